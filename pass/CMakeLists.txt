@@ -1,0 +1,55 @@
+# What needs no LLVM is compiled once.
+file(GLOB common_sources CONFIGURE_DEPENDS support/*.c core/*.c ptx/*.c)
+list(APPEND common_sources rules/alignment.c rules/dynamic_alias.c rules/misaligned_offset.c
+     rules/out_of_bounds.c rules/over_budget.c rules/sized_extern.c rules/zero_size_definition.c)
+add_library(smemfix_common OBJECT ${common_sources})
+target_include_directories(smemfix_common PUBLIC . include)
+
+file(GLOB ir_sources CONFIGURE_DEPENDS ir/*.c flow/*.c debug/*.c)
+list(APPEND ir_sources pipeline.c llvm_ext.cpp llvm_ext_debug.cpp rules/address_in_initializer.c
+     rules/debug_info.c rules/initializer.c rules/invalid_name.c rules/managed_pointer.c)
+
+foreach(major IN LISTS llvm_majors)
+  add_library(smemfix_ir_${major} OBJECT ${ir_sources})
+  target_link_libraries(smemfix_ir_${major} PUBLIC smemfix_common smemfix_llvm_${major})
+  set(objects_${major} $<TARGET_OBJECTS:smemfix_common> $<TARGET_OBJECTS:smemfix_ir_${major}>)
+
+  # For hosts that link an LLVM of their own statically.
+  add_library(smemfix_static_${major} STATIC ${objects_${major}})
+  target_include_directories(smemfix_static_${major} INTERFACE include)
+  smemfix_place_privately(smemfix_static_${major} libsmemfix-${major})
+
+  if(SMEMFIX_TOOLS AND major GREATER 7)
+    # It links no LLVM, and so uses its host's.
+    add_library(smemfix_plugin_${major} MODULE plugin.cpp)
+    target_link_libraries(smemfix_plugin_${major} PRIVATE smemfix_static_${major} smemfix_llvm_${major})
+    smemfix_export_only(smemfix_plugin_${major} llvmGetPassPluginInfo)
+    smemfix_place_privately(smemfix_plugin_${major} SmemFix-${major})
+  endif()
+endforeach()
+
+add_library(smemfix_shared SHARED ${objects_${main_llvm}})
+target_link_libraries(smemfix_shared PRIVATE ${main_llvm_libraries})
+smemfix_export_only(smemfix_shared "smemfix_*")
+set_target_properties(smemfix_shared PROPERTIES EXPORT_NAME smemfix VERSION ${PROJECT_VERSION}
+                      SOVERSION 0 INSTALL_RPATH "${llvm_${main_llvm}_libdir}")
+
+add_library(smemfix_static STATIC ${objects_${main_llvm}})
+target_link_libraries(smemfix_static INTERFACE stdc++)
+set_target_properties(smemfix_static PROPERTIES EXPORT_NAME static)
+
+foreach(library smemfix_shared smemfix_static)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME smemfix)
+  target_include_directories(${library} INTERFACE
+                             $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()
+install(TARGETS smemfix_shared smemfix_static EXPORT smemfix)
+install(FILES include/smemfix.h TYPE INCLUDE)
+
+# The names that find_package gives, for FetchContent.
+add_library(smemfix_llvm INTERFACE)
+target_link_libraries(smemfix_llvm INTERFACE smemfix_llvm_${main_llvm} ${main_llvm_libraries})
+add_library(smemfix::smemfix ALIAS smemfix_shared)
+add_library(smemfix::static ALIAS smemfix_static)
+add_library(smemfix::llvm ALIAS smemfix_llvm)

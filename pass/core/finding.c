@@ -1,0 +1,63 @@
+#include "core/finding.h"
+
+#include "core/demangle.h"
+
+static void add(struct smf_unit *unit, const struct smf_finding *finding, bool repaired,
+                const char *message) {
+    struct smf_variable *variable = finding->variable;
+    const void *at = finding->at || !variable ? finding->at : variable->origin;
+    struct smf_site site = at ? unit->format->locate(unit, at) : (struct smf_site){0};
+
+    if (finding->line && site.line) {
+        site.line = finding->line;
+        site.column = 0;
+    }
+    smemfix_severity severity = repaired ? SMEMFIX_NOTE : finding->severity;
+    if (severity == SMEMFIX_WARNING && unit->options->warnings_are_errors)
+        severity = SMEMFIX_ERROR;
+
+    smf_report_add(unit->report,
+                   (smemfix_finding){
+                       .rule = smemfix_rule_name(finding->rule),
+                       .severity = severity,
+                       .repaired = repaired,
+                       .symbol = variable ? variable->name : finding->symbol,
+                       .demangled = variable ? smf_variable_name(unit, variable)
+                                             : smf_demangle(unit->arena, finding->symbol),
+                       .message = message,
+                       .function = site.function ? smf_demangle(unit->arena, site.function) : NULL,
+                       .file = site.file,
+                       .line = site.line,
+                       .column = site.column,
+                       .value = site.value,
+                   });
+}
+
+void smf_report(struct smf_unit *unit, struct smf_finding finding, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = smf_vformat(unit->arena, format, arguments);
+    va_end(arguments);
+    add(unit, &finding, false, message);
+}
+
+bool smf_repair(struct smf_unit *unit, struct smf_finding finding, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *fault = smf_vformat(unit->arena, format, arguments);
+    va_end(arguments);
+    add(unit, &finding, unit->repairing,
+        unit->repairing ? smf_format(unit->arena, "%s; repaired with %s", fault, finding.remedy)
+                        : smf_format(unit->arena, "%s; it needs %s, which 'smemfix fix' provides",
+                                     fault, finding.remedy));
+    unit->report->changed |= unit->repairing;
+    return unit->repairing;
+}
+
+const char *smf_describe_access(struct smf_unit *unit, const struct smf_access *access) {
+    const char *function = unit->format->locate(unit, access->origin).function;
+    if (!function)
+        return smf_format(unit->arena, "the %s", access->operation);
+    return smf_format(unit->arena, "the %s in '%s'", access->operation,
+                      smf_demangle(unit->arena, function));
+}

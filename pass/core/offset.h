@@ -1,0 +1,84 @@
+/* What is known of an integer, or of an address's distance from its variable: a constant, plus
+ * unknown multiples of powers of two. Only powers of two matter for alignment, and they survive
+ * wrapping and changes of width. */
+#ifndef SMF_OFFSET_H
+#define SMF_OFFSET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Larger steps are recorded as this one, which no operand needs. */
+enum { SMF_LARGEST_STEP = 4096 };
+
+/* What decides an unknown term. A product of two takes the later source. */
+enum smf_source {
+    SMF_FROM_DATA,    /* thread indices, loop counters, loaded values */
+    SMF_FROM_LAUNCH,  /* a kernel argument */
+    SMF_FROM_ADDRESS, /* the bits of an address: the program sees to alignment itself */
+    SMF_SOURCE_COUNT,
+};
+
+/* All zeros is exactly zero. */
+struct smf_offset {
+    int64_t constant;
+    uint16_t step[SMF_SOURCE_COUNT]; /* 0 where there is no such term */
+    /* Of an address that the program rounded to this boundary, whatever its variable's alignment.
+     * The other fields then count from the boundary. */
+    uint16_t self_aligned;
+};
+
+/* The largest power of two that divides `value`, at most SMF_LARGEST_STEP. */
+static inline uint32_t smf_low_bit(uint64_t value) {
+    value |= SMF_LARGEST_STEP;
+    return (uint32_t)(value & (~value + 1));
+}
+
+static inline struct smf_offset smf_offset_exact(int64_t constant) {
+    return (struct smf_offset){.constant = constant};
+}
+
+static inline struct smf_offset smf_offset_unknown(enum smf_source source) {
+    struct smf_offset offset = {0};
+    offset.step[source] = 1;
+    return offset;
+}
+
+static inline bool smf_offset_is_exact(struct smf_offset offset) {
+    return !(offset.step[SMF_FROM_DATA] | offset.step[SMF_FROM_LAUNCH] |
+             offset.step[SMF_FROM_ADDRESS]);
+}
+
+/* The smallest step; SMF_LARGEST_STEP for an exact offset. */
+static inline uint32_t smf_offset_stride(struct smf_offset offset) {
+    return smf_low_bit((uint64_t)offset.step[SMF_FROM_DATA] | offset.step[SMF_FROM_LAUNCH] |
+                       offset.step[SMF_FROM_ADDRESS]);
+}
+
+bool smf_offset_equal(struct smf_offset a, struct smf_offset b);
+
+/* Either of the two. Keeps a's constant, so that repeated joins settle. */
+struct smf_offset smf_offset_join(struct smf_offset a, struct smf_offset b);
+
+/* `a` may be an address; `b` is an integer. */
+struct smf_offset smf_offset_add(struct smf_offset a, struct smf_offset b);
+struct smf_offset smf_offset_subtract(struct smf_offset a, struct smf_offset b);
+
+/* On integers. */
+struct smf_offset smf_offset_multiply(struct smf_offset a, struct smf_offset b);
+struct smf_offset smf_offset_and(struct smf_offset a, struct smf_offset b);
+struct smf_offset smf_offset_or(struct smf_offset a, struct smf_offset b);
+struct smf_offset smf_offset_xor(struct smf_offset a, struct smf_offset b);
+struct smf_offset smf_offset_shift_right(struct smf_offset a, unsigned bits);
+/* The result of any other operation on `a` and `b`, such as a division. */
+struct smf_offset smf_offset_scramble(struct smf_offset a, struct smf_offset b);
+
+/* An address after `or` or `xor` with `bits`, as in a swizzle. */
+struct smf_offset smf_address_swizzle(struct smf_offset address, struct smf_offset bits);
+
+/* An address after `and` with `mask`. Returns false if what is left is no address. */
+bool smf_address_mask(struct smf_offset *address, uint64_t mask);
+
+/* An address that counts `inner` from a pointer which itself lies at `outer`. */
+struct smf_offset smf_address_compose(struct smf_offset outer, struct smf_offset inner);
+
+#endif

@@ -1,0 +1,29 @@
+/* The report behind the public handle. */
+#ifndef SMF_REPORT_H
+#define SMF_REPORT_H
+
+#include "smemfix.h"
+#include "support/arena.h"
+
+struct smemfix_report {
+    struct smf_arena *arena;
+    SMF_VECTOR(smemfix_finding) findings;
+    bool changed;
+    SMF_VECTOR(smemfix_kernel) kernels;
+    const char *ptx;
+    size_t ptx_size;
+};
+
+/* The frame of every public call that gives a report: makes one, and runs `body` with an arena
+ * that lasts as long as the call. */
+smemfix_status smf_report_build(void (*body)(smemfix_report *report, struct smf_arena *scratch,
+                                             void *context),
+                                void *context, smemfix_report **result);
+
+/* A copy that lasts as long as the report. */
+const char *smf_report_keep(smemfix_report *report, const char *text);
+
+/* Copies the finding and its strings. NULL strings become empty. */
+void smf_report_add(smemfix_report *report, smemfix_finding finding);
+
+#endif

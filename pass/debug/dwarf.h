@@ -1,0 +1,38 @@
+/* The DWARF constants that we need; LLVM has them only in C++. */
+#ifndef SMF_DWARF_H
+#define SMF_DWARF_H
+
+enum { SMF_SHARED_CLASS = 8 };
+
+enum {
+    SMF_DW_TAG_CLASS = 0x02,
+    SMF_DW_TAG_MEMBER = 0x0d,
+    SMF_DW_TAG_POINTER = 0x0f,
+    SMF_DW_TAG_REFERENCE = 0x10,
+    SMF_DW_TAG_STRUCTURE = 0x13,
+    SMF_DW_TAG_TYPEDEF = 0x16,
+    SMF_DW_TAG_INHERITANCE = 0x1c,
+    SMF_DW_TAG_CONST = 0x26,
+    SMF_DW_TAG_VOLATILE = 0x35,
+    SMF_DW_TAG_RESTRICT = 0x37,
+    SMF_DW_TAG_RVALUE_REFERENCE = 0x42,
+};
+
+enum {
+    SMF_DW_OP_DEREF = 0x06,
+    SMF_DW_OP_CONSTU = 0x10,
+    SMF_DW_OP_SWAP = 0x16,
+    SMF_DW_OP_XDEREF = 0x18,
+    SMF_DW_OP_PLUS_UCONST = 0x23,
+    SMF_DW_OP_STACK_VALUE = 0x9f,
+    SMF_DW_OP_LLVM_FRAGMENT = 0x1000,
+};
+
+enum {
+    SMF_DW_ATE_FLOAT = 4,
+    SMF_DW_ATE_SIGNED = 5,
+    SMF_DW_ATE_UNSIGNED = 7,
+    SMF_DW_ATE_UNSIGNED_CHAR = 8
+};
+
+#endif

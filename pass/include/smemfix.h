@@ -1,0 +1,181 @@
+/* smemfix: find and repair NVPTX shared-memory faults.
+ *
+ * The library never prints, exits or aborts, and has no global state. Calls on different modules
+ * may run at once if the modules have different LLVM contexts; they may share one options object
+ * as long as nobody changes it. */
+#ifndef SMEMFIX_H
+#define SMEMFIX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define SMEMFIX_VERSION "0.1.0"
+
+/* Of PTX text, in bytes. */
+#define SMEMFIX_LARGEST_INPUT ((size_t)1 << 30)
+
+/* As in <llvm-c/Types.h>, so that this header needs none of LLVM's. */
+typedef struct LLVMOpaqueModule *LLVMModuleRef;
+typedef struct LLVMOpaqueValue *LLVMValueRef;
+
+typedef enum smemfix_status {
+    SMEMFIX_OK = 0, /* the call ran; the report says what it found */
+    SMEMFIX_BAD_ARGUMENT = 1,
+    SMEMFIX_BAD_INPUT = 2,
+    SMEMFIX_OUT_OF_MEMORY = 3,
+} smemfix_status;
+
+/* Options. Wherever a call only reads them, NULL means the defaults. */
+
+typedef struct smemfix_options smemfix_options;
+
+typedef enum smemfix_stage {
+    /* The only run on this module: every rule. */
+    SMEMFIX_STAGE_ONLY = 0,
+    /* The first of two: holds back what optimisation may still remove. */
+    SMEMFIX_STAGE_BEFORE_OPTIMIZATION = 1,
+    /* The second: only what was held back, and what optimisation can create. */
+    SMEMFIX_STAGE_AFTER_OPTIMIZATION = 2,
+} smemfix_stage;
+
+/* Returns NULL when out of memory. */
+smemfix_options *smemfix_options_new(void);
+void smemfix_options_free(smemfix_options *options);
+
+/* Sets one option, such as "keep=tile" or "--align=128". The dashes are optional. */
+smemfix_status smemfix_options_set(smemfix_options *options, const char *option);
+
+/* Sets a list of options, separated by white space or semicolons. NULL is an empty list. */
+smemfix_status smemfix_options_parse(smemfix_options *options, const char *list);
+
+/* Why the last call on these options failed. Never NULL. */
+const char *smemfix_options_error(const smemfix_options *options);
+
+void smemfix_options_set_stage(smemfix_options *options, smemfix_stage stage);
+
+/* Records what a unit of the same program defines, so that a declaration of it in another unit is
+ * left alone. The module is not kept. */
+smemfix_status smemfix_options_add_module(smemfix_options *options, LLVMModuleRef module);
+
+/* The rule names, for index 0 upward; then NULL. */
+const char *smemfix_rule_name(size_t index);
+
+/* Findings. */
+
+typedef enum smemfix_severity {
+    SMEMFIX_NOTE = 0,    /* harmless, or repaired */
+    SMEMFIX_WARNING = 1, /* the code may be wrong */
+    SMEMFIX_ERROR = 2,   /* the code is wrong on the GPU, or will not assemble */
+} smemfix_severity;
+
+/* Owned by its report. No string is NULL; one that is not known is empty. Later releases may add
+ * fields at the end. */
+typedef struct smemfix_finding {
+    const char *rule;
+    smemfix_severity severity;
+    bool repaired;
+    const char *symbol;    /* as the input spells it */
+    const char *demangled; /* as the source spells it */
+    const char *message;
+    const char *function; /* demangled */
+    const char *file;
+    unsigned line; /* 0 when not known */
+    unsigned column;
+    /* The instruction or function concerned, or NULL. Valid until the caller changes the module. */
+    LLVMValueRef value;
+} smemfix_finding;
+
+typedef struct smemfix_report smemfix_report;
+
+size_t smemfix_report_count(const smemfix_report *report);
+/* Returns NULL past the end. */
+const smemfix_finding *smemfix_report_finding(const smemfix_report *report, size_t index);
+bool smemfix_report_has_errors(const smemfix_report *report);
+bool smemfix_report_changed(const smemfix_report *report);
+void smemfix_report_free(smemfix_report *report);
+
+const char *smemfix_severity_name(smemfix_severity severity);
+
+/* Writes "file:line:col: severity: message [rule]" as snprintf would, and returns its full length.
+ * `input_name` stands in where the finding has no file. */
+size_t smemfix_finding_format(const smemfix_finding *finding, const char *input_name, char *buffer,
+                              size_t size);
+
+/* LLVM modules. The module must pass LLVM's verifier. On SMEMFIX_OK, *report is the caller's to
+ * free; otherwise it is NULL. If memory runs out during a fix, the module is still valid and holds
+ * the repairs made so far. */
+
+smemfix_status smemfix_module_check(LLVMModuleRef module, const smemfix_options *options,
+                                    smemfix_report **report);
+smemfix_status smemfix_module_fix(LLVMModuleRef module, const smemfix_options *options,
+                                  smemfix_report **report);
+
+/* PTX. The text need not be terminated, and may hold several modules as `cuobjdump -ptx` prints
+ * them. As for LLVM modules, except that SMEMFIX_BAD_INPUT gives a report too: its one finding, of
+ * rule "syntax", says where reading stopped. */
+
+smemfix_status smemfix_ptx_check(const char *text, size_t size, const smemfix_options *options,
+                                 smemfix_report **report);
+smemfix_status smemfix_ptx_fix(const char *text, size_t size, const smemfix_options *options,
+                               smemfix_report **report);
+
+/* The repaired PTX, owned by the report and followed by a NUL; NULL if nothing changed. */
+const char *smemfix_report_ptx(const smemfix_report *report, size_t *size);
+
+/* As smemfix_options_add_module. */
+smemfix_status smemfix_options_add_ptx(smemfix_options *options, const char *text, size_t size);
+
+/* Layout. Offsets are addresses in the shared window. Later releases may add fields at the end. */
+
+typedef enum smemfix_storage {
+    SMEMFIX_STATIC = 0,
+    SMEMFIX_DYNAMIC = 1,
+    SMEMFIX_SIZED_EXTERN = 2, /* placed as a static variable, unless another unit defines it */
+} smemfix_storage;
+
+typedef struct smemfix_variable {
+    const char *name;
+    const char *demangled;
+    smemfix_storage storage;
+    uint64_t offset;
+    uint64_t size; /* 0 for a dynamic one */
+    uint32_t align;
+    uint64_t padding; /* unused bytes just before it */
+} smemfix_variable;
+
+typedef struct smemfix_kernel {
+    const char *name;
+    const char *demangled;
+    const char *arch;
+    uint64_t reserved_bytes;
+    uint64_t static_bytes; /* as `ptxas -v` prints it */
+    bool has_dynamic;
+    uint64_t dynamic_offset;
+    bool has_limits; /* the architecture is known, and so what a launch may still ask for */
+    uint64_t dynamic_limit;
+    uint64_t dynamic_limit_opt_in;
+    /* It names a function or variable of another unit, so linking can add to it. */
+    bool may_grow;
+    /* It calls through a pointer, and was charged for every function whose address is taken. */
+    bool may_shrink;
+    size_t variable_count;
+    const smemfix_variable *const *variables; /* the static ones first, by address */
+} smemfix_kernel;
+
+/* The layout of the PTX as it is. The report has the kernels, and the findings of a check. */
+smemfix_status smemfix_ptx_layout(const char *text, size_t size, const smemfix_options *options,
+                                  smemfix_report **report);
+
+/* Returns NULL past the last kernel. */
+const smemfix_kernel *smemfix_report_kernel(const smemfix_report *report, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

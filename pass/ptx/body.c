@@ -1,0 +1,130 @@
+/* Reads a function's statements, then turns its data flow into accesses. */
+#include "ptx/body.h"
+
+enum { DEEPEST_SCOPE = 1024 };
+
+static uint32_t read_small_number(struct smf_lexer *lexer) {
+    uint64_t number = 0;
+    if (!smf_lexer_integer(lexer, &number))
+        smf_lexer_fail(lexer, "expected a number");
+    smf_lexer_next(lexer);
+    return (uint32_t)number;
+}
+
+/* .loc file line column [, function_name label [+ offset], inlined_at file line column] */
+static void read_location(struct smf_ptx_module *module) {
+    struct smf_lexer *lexer = &module->input->lexer;
+    smf_lexer_next(lexer);
+    module->source.file = read_small_number(lexer);
+    module->source.line = read_small_number(lexer);
+    module->source.column = read_small_number(lexer);
+    while (smf_lexer_accept(lexer, ',')) {
+        bool is_name = smf_text_is(lexer->token, "function_name");
+        smf_lexer_next(lexer);
+        if (is_name)
+            smf_lexer_next(lexer);
+        while (lexer->kind == SMF_TOKEN_NUMBER || lexer->kind == '+')
+            smf_lexer_next(lexer);
+    }
+}
+
+static void read_directive(struct smf_ptx_module *module) {
+    struct smf_text directive = module->input->lexer.token;
+    if (smf_text_is(directive, ".loc"))
+        read_location(module);
+    else if (smf_text_is(directive, ".reg") || smf_text_is(directive, ".param"))
+        smf_ptx_read_registers(module);
+    else if (smf_text_is(directive, ".shared"))
+        smf_ptx_read_shared(module, (struct smf_text){directive.start, 0});
+    else if (smf_text_is(directive, ".entry") || smf_text_is(directive, ".visible") ||
+             smf_text_is(directive, ".version"))
+        smf_lexer_fail(&module->input->lexer, "expected '}' before this, to end the function");
+    else
+        smf_ptx_skip_directive(module);
+}
+
+static void read_statements(struct smf_body *body) {
+    struct smf_ptx_module *module = body->module;
+    struct smf_lexer *lexer = &module->input->lexer;
+    size_t depth = 0;
+    do {
+        if (lexer->kind == SMF_TOKEN_NAME || lexer->kind == '@') {
+            if (smf_read_instruction(lexer, &module->input->instruction))
+                smf_body_add_instruction(body);
+            else
+                smf_registers_label(&module->registers);
+        } else if (lexer->kind == SMF_TOKEN_DIRECTIVE) {
+            read_directive(module);
+        } else if (lexer->kind == '{' && depth == DEEPEST_SCOPE) {
+            smf_lexer_fail(lexer, "scopes can be nested at most 1024 deep");
+        } else if (smf_lexer_accept(lexer, '{')) {
+            smf_scope_open(&module->scopes);
+            depth++;
+        } else if (smf_lexer_accept(lexer, '}')) {
+            smf_scope_close(&module->scopes);
+            depth--;
+        } else if (!smf_lexer_accept(lexer, ';')) {
+            smf_lexer_fail(lexer, lexer->kind == SMF_TOKEN_END ? "the input ends inside a function"
+                                                               : "expected an instruction");
+        }
+    } while (depth && !lexer->error);
+}
+
+static void note_examined(void *context, uint32_t root) {
+    const struct smf_ptx_module *module = context;
+    module->roots.items[root]->examined_in = module->function;
+}
+
+/* Without control flow, a test of an address casts doubt on all of the function's uses of it. */
+static uint8_t doubts_of(const struct smf_ptx_module *module, const struct smf_ptx_value *value,
+                         const struct smf_ptx_root *root) {
+    return value->uncertain || root->examined_in == module->function ? SMF_MAY_NOT_HAPPEN : 0;
+}
+
+static void record_uses(struct smf_body *body) {
+    struct smf_ptx_module *module = body->module;
+    struct smf_ptx_place *place = NULL;
+    SMF_EACH (use, body->uses) {
+        const struct smf_ptx_value *value = smf_registers_value(&module->registers, use->input);
+        for (unsigned i = 0; value->shift == use->shift && i < value->root_count; i++) {
+            struct smf_ptx_root *root = module->roots.items[value->roots[i]];
+            /* Few accesses are kept, so a place is used again until one is. */
+            place = place ? place : SMF_NEW(module->unit.arena, struct smf_ptx_place);
+            *place = use->place;
+            struct smf_access access = use->access;
+            access.origin = place;
+            access.offset = smf_offset_add(value->offset, access.offset);
+            access.doubts |= doubts_of(module, value, root);
+            if (smf_accesses_add(module->unit.arena, &root->summary.accesses, access))
+                place = NULL;
+        }
+    }
+}
+
+static void record_arguments(struct smf_body *body) {
+    struct smf_ptx_module *module = body->module;
+    SMF_EACH (argument, body->arguments) {
+        const struct smf_ptx_value *value =
+            smf_registers_value(&module->registers, argument->input);
+        for (unsigned i = 0; !value->shift && i < value->root_count; i++) {
+            struct smf_ptx_root *root = module->roots.items[value->roots[i]];
+            smf_summary_hand_over(module->unit.arena, &root->summary, &argument->parameter->summary,
+                                  value->offset, doubts_of(module, value, root));
+        }
+    }
+}
+
+void smf_ptx_read_body(struct smf_ptx_module *module) {
+    struct smf_body body = {.module = module, .arena = module->scopes.local_arena};
+    struct smf_ptx_function *function = module->function;
+    module->source = (struct smf_source_position){0};
+    read_statements(&body);
+    bool has_roots = !function->node->is_kernel || function->node->variables.count ||
+                     function->node->callees.count;
+    if (module->input->lexer.error || !has_roots)
+        return;
+    smf_registers_solve(&module->registers, body.arena, note_examined, module);
+    record_uses(&body);
+    record_arguments(&body);
+    function->result = *smf_registers_value(&module->registers, function->result_register);
+}

@@ -1,0 +1,10 @@
+#ifndef SMF_CONSTANT_H
+#define SMF_CONSTANT_H
+
+#include "ptx/lexer.h"
+
+/* Reads an integer expression of + - * / ~ << >> and parentheses. Returns false, and consumes
+ * nothing, if the tokens are anything else. */
+bool smf_read_constant(struct smf_lexer *lexer, int64_t *value);
+
+#endif

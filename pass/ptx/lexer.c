@@ -1,0 +1,181 @@
+#include "ptx/lexer.h"
+
+enum character_class { INVALID, SPACE, MARK, DIGIT, LETTER };
+
+static enum character_class class_of(char character) {
+    /* 32 characters to a row, from NUL on; the digit is the class. */
+    static const char classes[257] =
+        "\0\0\0\0\0\0\0\0\0\1\1\1\1\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+        "\1\2\2\2\4\4\2\2\2\2\2\2\2\2\2\2\3\3\3\3\3\3\3\3\3\3\2\2\2\2\2\2"
+        "\2\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\2\2\2\2\4"
+        "\2\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\2\2\2\2\0";
+    return (enum character_class)classes[(unsigned char)character];
+}
+
+static bool looking_at(const struct smf_lexer *lexer, const char *at, char first, char second) {
+    return lexer->end - at >= 2 && at[0] == first && at[1] == second;
+}
+
+static const char *end_of_word(const struct smf_lexer *lexer, const char *at) {
+    while (at < lexer->end && class_of(*at) >= DIGIT)
+        at++;
+    return at;
+}
+
+static bool starts_modifier(const struct smf_lexer *lexer, const char *at) {
+    return lexer->end - at >= 2 && at[0] == '.' && class_of(at[1]) >= DIGIT;
+}
+
+static const char *end_of_modifier(const struct smf_lexer *lexer, const char *dot) {
+    const char *at = end_of_word(lexer, dot + 1);
+    while (looking_at(lexer, at, ':', ':'))
+        at = end_of_word(lexer, at + 2);
+    return at;
+}
+
+static const char *end_of_number(const struct smf_lexer *lexer, const char *at) {
+    at = end_of_word(lexer, at);
+    return starts_modifier(lexer, at) && class_of(at[1]) == DIGIT ? end_of_word(lexer, at + 1) : at;
+}
+
+static const char *end_of_line(const struct smf_lexer *lexer, const char *at) {
+    const char *newline = memchr(at, '\n', (size_t)(lexer->end - at));
+    return newline ? newline : lexer->end;
+}
+
+static void set_token(struct smf_lexer *lexer, int kind, const char *start, const char *end) {
+    lexer->kind = kind;
+    lexer->token = (struct smf_text){start, (size_t)(end - start)};
+}
+
+void smf_lexer_fail(struct smf_lexer *lexer, const char *message) {
+    if (!lexer->error) {
+        lexer->error = message;
+        lexer->error_at = lexer->token.start;
+    }
+    set_token(lexer, SMF_TOKEN_END, lexer->end, lexer->end);
+}
+
+static const char *fail_at(struct smf_lexer *lexer, const char *at, const char *message) {
+    lexer->token.start = at;
+    smf_lexer_fail(lexer, message);
+    return lexer->end;
+}
+
+static const char *end_of_comment(struct smf_lexer *lexer, const char *start) {
+    for (const char *at = start + 2; at < lexer->end; at++) {
+        lexer->starts_line |= *at == '\n';
+        if (looking_at(lexer, at, '*', '/'))
+            return at + 2;
+    }
+    return fail_at(lexer, start, "this comment is never closed");
+}
+
+/* A line that starts with # is for the C preprocessor, and ptxas passes over it too. */
+static const char *skip_space(struct smf_lexer *lexer, const char *at) {
+    while (at < lexer->end) {
+        if (class_of(*at) == SPACE)
+            lexer->starts_line |= *at++ == '\n';
+        else if (class_of(*at) != MARK)
+            break;
+        else if (looking_at(lexer, at, '/', '/') || (*at == '#' && lexer->starts_line))
+            at = end_of_line(lexer, at);
+        else if (looking_at(lexer, at, '/', '*'))
+            at = end_of_comment(lexer, at);
+        else
+            break;
+    }
+    return at;
+}
+
+static void read_string(struct smf_lexer *lexer, const char *start) {
+    for (const char *at = start + 1; at < lexer->end && *at != '\n'; at++) {
+        if (*at == '"') {
+            set_token(lexer, SMF_TOKEN_STRING, start, at + 1);
+            return;
+        }
+        at += looking_at(lexer, at, '\\', '"') || looking_at(lexer, at, '\\', '\\');
+    }
+    fail_at(lexer, start, "this string is never closed");
+}
+
+static void read_token(struct smf_lexer *lexer, const char *from) {
+    const char *at = skip_space(lexer, from);
+    if (at == lexer->end)
+        set_token(lexer, SMF_TOKEN_END, at, at);
+    else if (class_of(*at) == LETTER)
+        set_token(lexer, SMF_TOKEN_NAME, at, end_of_word(lexer, at + 1));
+    else if (class_of(*at) == DIGIT)
+        set_token(lexer, SMF_TOKEN_NUMBER, at, end_of_number(lexer, at));
+    else if (starts_modifier(lexer, at))
+        set_token(lexer, SMF_TOKEN_DIRECTIVE, at, end_of_modifier(lexer, at));
+    else if (*at == '"')
+        read_string(lexer, at);
+    else if (class_of(*at) == MARK)
+        set_token(lexer, *at, at, at + 1);
+    else
+        fail_at(lexer, at, "PTX cannot contain this byte");
+}
+
+void smf_lexer_start(struct smf_lexer *lexer, const char *text, size_t size) {
+    *lexer = (struct smf_lexer){.end = text + size, .starts_line = true};
+    read_token(lexer, text);
+}
+
+void smf_lexer_resume(struct smf_lexer *lexer, const char *position) {
+    lexer->starts_line = false;
+    read_token(lexer, position);
+}
+
+void smf_lexer_next(struct smf_lexer *lexer) {
+    smf_lexer_resume(lexer, lexer->token.start + lexer->token.length);
+}
+
+bool smf_lexer_accept(struct smf_lexer *lexer, int kind) {
+    if (lexer->kind != kind)
+        return false;
+    smf_lexer_next(lexer);
+    return true;
+}
+
+bool smf_lexer_expect(struct smf_lexer *lexer, int kind, const char *message) {
+    if (smf_lexer_accept(lexer, kind))
+        return true;
+    smf_lexer_fail(lexer, message);
+    return false;
+}
+
+void smf_lexer_take_modifiers(struct smf_lexer *lexer) {
+    const char *at = lexer->token.start + lexer->token.length;
+    while (starts_modifier(lexer, at))
+        at = end_of_modifier(lexer, at);
+    set_token(lexer, lexer->kind, lexer->token.start, at);
+}
+
+static unsigned digit_value(char character) {
+    if (class_of(character) == DIGIT)
+        return (unsigned)(character - '0');
+    unsigned letter = ((unsigned)character | 0x20U) - 'a';
+    return letter < 6 ? 10 + letter : 16;
+}
+
+bool smf_lexer_integer(const struct smf_lexer *lexer, uint64_t *value) {
+    if (lexer->kind != SMF_TOKEN_NUMBER)
+        return false;
+    const char *at = lexer->token.start;
+    const char *end = at + lexer->token.length;
+    end -= end[-1] == 'U';
+    unsigned base = *at == '0' ? 8 : 10;
+    if (end - at > 2 && *at == '0' && class_of(at[1]) == LETTER) {
+        char prefix = (char)(at[1] | 0x20);
+        if (prefix != 'x' && prefix != 'b')
+            return false;
+        base = prefix == 'x' ? 16 : 2;
+        at += 2;
+    }
+    for (*value = 0; at < end; at++)
+        if (digit_value(*at) >= base || __builtin_mul_overflow(*value, base, value) ||
+            __builtin_add_overflow(*value, digit_value(*at), value))
+            return false;
+    return true;
+}

@@ -1,0 +1,60 @@
+/* PTX's tokens. The text need not be terminated. */
+#ifndef SMF_LEXER_H
+#define SMF_LEXER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct smf_text {
+    const char *start;
+    size_t length;
+};
+
+static inline bool smf_text_equal(struct smf_text a, struct smf_text b) {
+    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
+}
+
+static inline bool smf_text_is(struct smf_text text, const char *literal) {
+    return smf_text_equal(text, (struct smf_text){literal, strlen(literal)});
+}
+
+/* A punctuation mark is its own character. */
+enum smf_token_kind {
+    SMF_TOKEN_END = 256, /* also after an error */
+    SMF_TOKEN_NAME,
+    SMF_TOKEN_DIRECTIVE, /* with its dot; a modifier too */
+    SMF_TOKEN_NUMBER,
+    SMF_TOKEN_STRING, /* with its quotes */
+};
+
+struct smf_lexer {
+    int kind;
+    struct smf_text token;
+    bool starts_line;
+    const char *end;
+    const char *error; /* the first, or NULL */
+    const char *error_at;
+};
+
+void smf_lexer_start(struct smf_lexer *lexer, const char *text, size_t size);
+void smf_lexer_next(struct smf_lexer *lexer);
+/* Goes on from `position`, as if the current token ended there. */
+void smf_lexer_resume(struct smf_lexer *lexer, const char *position);
+
+/* Records an error at the current token, and ends the input. `message` must last. */
+void smf_lexer_fail(struct smf_lexer *lexer, const char *message);
+
+/* Consumes the current token if it is of this kind. */
+bool smf_lexer_accept(struct smf_lexer *lexer, int kind);
+/* The same, and fails with `message` if it is not. */
+bool smf_lexer_expect(struct smf_lexer *lexer, int kind, const char *message);
+
+/* Extends the current name over the modifiers that touch it, as in "ld.shared::cta.u32". */
+void smf_lexer_take_modifiers(struct smf_lexer *lexer);
+
+/* The value of the current token, if it is an integer literal. */
+bool smf_lexer_integer(const struct smf_lexer *lexer, uint64_t *value);
+
+#endif

@@ -1,0 +1,123 @@
+/* A PTX module as a unit, and the state of reading it. Shared by the files of this folder. */
+#ifndef SMF_PTX_MODULE_H
+#define SMF_PTX_MODULE_H
+
+#include "core/summary.h"
+#include "core/unit.h"
+#include "ptx/editor.h"
+#include "ptx/registers.h"
+#include "ptx/scope.h"
+
+/* The whole input, which may hold several modules. */
+struct smf_ptx_input {
+    struct smf_arena *arena;
+    struct smf_text text;
+    struct smf_lexer lexer;
+    struct smf_instruction instruction;
+    smf_edits edits;
+    size_t *newlines_before; /* for each stretch of the text; made on demand */
+};
+
+/* From a .loc directive; `line` is 0 without one. */
+struct smf_source_position {
+    uint32_t file, line, column;
+};
+
+/* Every origin in the unit is, or starts with, one of these. */
+struct smf_ptx_place {
+    const char *at;
+    const struct smf_ptx_function *function;
+    struct smf_source_position source;
+};
+
+struct smf_ptx_function {
+    struct smf_ptx_place place;
+    struct smf_function *node;
+    const char *start; /* of its definition */
+    bool is_address_taken;
+    smf_input result_register; /* SMF_UNKNOWN_INPUT without one */
+    SMF_VECTOR(struct smf_ptx_root *) parameters;
+    struct smf_ptx_value result; /* once its body has been read */
+};
+
+/* Where an address starts: a variable or a function's parameter. */
+struct smf_ptx_root {
+    struct smf_summary summary;
+    uint32_t id;                                /* its index in the module's roots */
+    uint32_t parameter;                         /* 1 for the first; 0 for a variable */
+    const struct smf_ptx_function *examined_in; /* the last to look at its low bits */
+};
+
+/* One statement, which may declare several variables. */
+struct smf_ptx_statement {
+    struct smf_text text;    /* without its semicolon */
+    struct smf_text linkage; /* where absent, these are empty at the place where they would go */
+    struct smf_text align;   /* the number */
+    const char *first_name;
+    const struct smf_ptx_function *function;
+    SMF_VECTOR(struct smf_ptx_variable *) variables;
+    bool is_edited;
+};
+
+struct smf_ptx_variable {
+    struct smf_ptx_place place;
+    struct smf_variable *variable;
+    struct smf_ptx_statement *statement;
+    struct smf_ptx_root *root;
+    struct smf_text name, dimensions;
+    uint64_t element_size;
+    const struct smf_ptx_function *last_user;
+    struct smf_ptx_variable *earlier; /* declaration of the same variable */
+    bool is_realigned, is_made_dynamic;
+};
+
+struct smf_ptx_module {
+    struct smf_unit unit; /* first, so that the format's functions can get here from it */
+    struct smf_ptx_input *input;
+    const char *arch;
+    bool is_debug;
+    bool has_percent_symbols; /* else a name with a % is a register */
+    struct smf_scopes scopes;
+    struct smf_names source_files; /* by number */
+    SMF_VECTOR(struct smf_ptx_statement *) statements;
+    SMF_VECTOR(struct smf_ptx_root *) roots;
+    struct smf_function *any_pointer_target;
+
+    /* The function whose body is being read. */
+    struct smf_ptx_function *function;
+    struct smf_source_position source;
+    struct smf_registers registers;
+};
+
+/* reader.c */
+
+/* Moves past what cuobjdump prints before a module. Returns false at the end of the input. */
+bool smf_ptx_find_module(struct smf_ptx_input *input);
+/* Reads up to the next module. A fault is left in the lexer. */
+void smf_ptx_read_module(struct smf_ptx_module *module);
+/* Passes over a directive that does not concern shared memory, known or not. */
+void smf_ptx_skip_directive(struct smf_ptx_module *module);
+
+/* declarations.c */
+
+/* At the state space. `linkage` is the directive before it, or empty there. */
+void smf_ptx_read_shared(struct smf_ptx_module *module, struct smf_text linkage);
+/* At .entry or .func. */
+void smf_ptx_read_function(struct smf_ptx_module *module, struct smf_text linkage);
+/* At .reg or .param, in a body. */
+void smf_ptx_read_registers(struct smf_ptx_module *module);
+struct smf_ptx_root *smf_ptx_parameter(struct smf_ptx_module *module,
+                                       struct smf_ptx_function *function, size_t index);
+void smf_ptx_take_address(struct smf_ptx_module *module, struct smf_ptx_function *function);
+
+/* body.c: at the opening brace. */
+void smf_ptx_read_body(struct smf_ptx_module *module);
+
+/* locate.c */
+struct smf_site smf_ptx_locate(struct smf_unit *unit, const void *origin);
+struct smf_site smf_ptx_position(struct smf_ptx_input *input, const char *at);
+
+/* layout.c: adds the module's kernels to the report. */
+void smf_ptx_add_layout(struct smf_ptx_module *module);
+
+#endif

@@ -1,0 +1,173 @@
+/* The top level of a module. */
+#include "ptx/module.h"
+
+static bool is_one_of(struct smf_text word, const char *const *words) {
+    while (*words && !smf_text_is(word, *words))
+        words++;
+    return *words;
+}
+
+/* cuobjdump puts "Fatbin ptx code:" and lines of "key = value" before each module, and "member
+ * FILE:" before each object of an archive. */
+static bool at_banner(const struct smf_lexer *lexer) {
+    return lexer->kind == SMF_TOKEN_NAME && lexer->starts_line &&
+           (smf_text_is(lexer->token, "Fatbin") || smf_text_is(lexer->token, "member"));
+}
+
+static bool at_version(const struct smf_lexer *lexer) {
+    return lexer->kind == SMF_TOKEN_DIRECTIVE && smf_text_is(lexer->token, ".version");
+}
+
+bool smf_ptx_find_module(struct smf_ptx_input *input) {
+    static const char version[] = ".version";
+    struct smf_lexer *lexer = &input->lexer;
+    if (!at_banner(lexer))
+        return lexer->kind != SMF_TOKEN_END;
+    const char *at = lexer->token.start;
+    while ((at = memchr(at, '\n', (size_t)(lexer->end - at)))) {
+        do
+            at++;
+        while (at < lexer->end && (*at == ' ' || *at == '\t'));
+        if ((size_t)(lexer->end - at) >= sizeof version &&
+            memcmp(at, version, sizeof version - 1) == 0)
+            break;
+    }
+    smf_lexer_resume(lexer, at ? at : lexer->end);
+    return at;
+}
+
+static void note_name(struct smf_ptx_module *module) {
+    uint32_t index = 0;
+    const struct smf_binding *binding =
+        smf_scope_find(&module->scopes, module->input->lexer.token, &index);
+    if (binding && binding->function)
+        smf_ptx_take_address(module, binding->function);
+}
+
+/* For a directive that we do not know, which may or may not end with a semicolon. */
+static bool starts_new_statement(const struct smf_lexer *lexer, int previous) {
+    return lexer->kind == '}' || (lexer->starts_line && previous != ',' && previous != '=' &&
+                                  (lexer->kind == SMF_TOKEN_DIRECTIVE ||
+                                   lexer->kind == SMF_TOKEN_NAME || lexer->kind == '@'));
+}
+
+void smf_ptx_skip_directive(struct smf_ptx_module *module) {
+    static const char *const with_semicolon[] = {
+        ".global", ".const",  ".local",         ".tex",         ".reg",           ".param",
+        ".alias",  ".pragma", ".branchtargets", ".calltargets", ".callprototype", NULL};
+    struct smf_lexer *lexer = &module->input->lexer;
+    bool needs_semicolon = is_one_of(lexer->token, with_semicolon);
+    /* Debug sections name every function without taking its address. */
+    bool takes_addresses = needs_semicolon && !smf_text_is(lexer->token, ".alias");
+    size_t depth = 0;
+    do {
+        int previous = lexer->kind;
+        if (previous == SMF_TOKEN_NAME && takes_addresses)
+            note_name(module);
+        depth += previous == '{';
+        depth -= previous == '}' && depth;
+        smf_lexer_next(lexer);
+        if (!depth &&
+            (smf_lexer_accept(lexer, ';') ||
+             (!needs_semicolon && (previous == '}' || starts_new_statement(lexer, previous)))))
+            return;
+    } while (lexer->kind != SMF_TOKEN_END);
+    if (depth || needs_semicolon)
+        smf_lexer_fail(lexer, "the input ends inside a directive");
+}
+
+static void read_header(struct smf_ptx_module *module) {
+    struct smf_lexer *lexer = &module->input->lexer;
+    if (!at_version(lexer))
+        smf_lexer_fail(lexer, "a PTX module starts with .version");
+    smf_lexer_next(lexer);
+    smf_lexer_expect(lexer, SMF_TOKEN_NUMBER, "expected a version number");
+    if (!smf_text_is(lexer->token, ".target"))
+        smf_lexer_fail(lexer, "expected .target after .version");
+    do {
+        smf_lexer_next(lexer);
+        if (!module->arch)
+            module->arch =
+                smf_copy_text(module->unit.arena, lexer->token.start, lexer->token.length);
+        module->is_debug |= smf_text_is(lexer->token, "debug");
+        smf_lexer_expect(lexer, SMF_TOKEN_NAME, "expected a target");
+    } while (lexer->kind == ',');
+}
+
+/* .file number "name" [, timestamp, size] */
+static void read_file(struct smf_ptx_module *module) {
+    struct smf_lexer *lexer = &module->input->lexer;
+    uint64_t number = 0;
+    smf_lexer_next(lexer);
+    smf_lexer_integer(lexer, &number);
+    smf_lexer_expect(lexer, SMF_TOKEN_NUMBER, "expected the file's number");
+    if (lexer->kind != SMF_TOKEN_STRING)
+        smf_lexer_fail(lexer, "expected the file's name");
+    uint32_t key = (uint32_t)number;
+    for (; lexer->kind == SMF_TOKEN_STRING; smf_lexer_next(lexer)) {
+        char *name =
+            smf_copy_text(module->unit.arena, lexer->token.start + 1, lexer->token.length - 2);
+        *smf_names_slot(module->unit.arena, &module->source_files, &key, sizeof key) = name;
+    }
+    while (smf_lexer_accept(lexer, ','))
+        smf_lexer_expect(lexer, SMF_TOKEN_NUMBER, "expected a number");
+}
+
+static void read_statement(struct smf_ptx_module *module) {
+    static const char *const linkages[] = {".extern", ".visible", ".weak", ".common", NULL};
+    struct smf_lexer *lexer = &module->input->lexer;
+    struct smf_text linkage = {lexer->token.start, 0};
+    if (is_one_of(lexer->token, linkages)) {
+        linkage = lexer->token;
+        smf_lexer_next(lexer);
+    }
+    if (lexer->kind != SMF_TOKEN_DIRECTIVE) {
+        smf_lexer_fail(lexer, "expected a directive");
+    } else if (smf_text_is(lexer->token, ".shared")) {
+        smf_ptx_read_shared(module, linkage);
+    } else if (smf_text_is(lexer->token, ".entry") || smf_text_is(lexer->token, ".func")) {
+        smf_ptx_read_function(module, linkage);
+    } else if (smf_text_is(lexer->token, ".file")) {
+        read_file(module);
+    } else if (smf_text_is(lexer->token, ".address_size")) {
+        smf_lexer_next(lexer);
+        smf_lexer_expect(lexer, SMF_TOKEN_NUMBER, "expected 32 or 64");
+    } else {
+        smf_ptx_skip_directive(module);
+    }
+}
+
+static void complete_accesses(struct smf_ptx_module *module) {
+    smf_summaries summaries = {0};
+    SMF_EACH (variable, module->unit.variables) {
+        const struct smf_ptx_variable *declared = (*variable)->origin;
+        SMF_PUSH(module->unit.arena, summaries, &declared->root->summary);
+    }
+    smf_summaries_complete(module->unit.arena, &summaries);
+    for (size_t i = 0; i < summaries.count; i++)
+        module->unit.variables.items[i]->accesses = summaries.items[i]->accesses;
+}
+
+void smf_ptx_read_module(struct smf_ptx_module *module) {
+    struct smf_lexer *lexer = &module->input->lexer;
+    struct smf_arena *arena = module->unit.arena;
+    module->scopes =
+        (struct smf_scopes){.module_arena = arena, .local_arena = smf_arena_child(arena)};
+    module->registers.arena = arena;
+    module->any_pointer_target = SMF_NEW(arena, struct smf_function);
+    module->any_pointer_target->is_any_target = true;
+
+    read_header(module);
+    while (lexer->kind != SMF_TOKEN_END && !at_version(lexer) && !at_banner(lexer)) {
+        if (smf_lexer_accept(lexer, '@')) {
+            /* The old form of debug data: a line of @@DWARF. */
+            smf_lexer_expect(lexer, '@', "expected a directive");
+            while (lexer->kind != SMF_TOKEN_END && !lexer->starts_line)
+                smf_lexer_next(lexer);
+        } else if (!smf_lexer_accept(lexer, ';')) {
+            read_statement(module);
+        }
+    }
+    if (!lexer->error)
+        complete_accesses(module);
+}

@@ -1,0 +1,46 @@
+/* The data flow of one function's registers.
+ *
+ * A use sees the last definition since the last label, or else a merge of all of the register's
+ * definitions. Compilers write nearly SSA, so that loses little and needs no control-flow graph. */
+#ifndef SMF_REGISTERS_H
+#define SMF_REGISTERS_H
+
+#include "ptx/instruction.h"
+#include "ptx/value.h"
+#include "support/arena.h"
+
+/* In one function. Real ones have some ten thousand. */
+enum { SMF_MOST_REGISTERS = 1 << 24 };
+
+/* A node's index, or a register's with SMF_ANY_DEFINITION added. */
+typedef uint32_t smf_input;
+#define SMF_ANY_DEFINITION 0x80000000U
+enum { SMF_UNKNOWN_INPUT = 1, SMF_LAUNCH_INPUT = 2 };
+
+/* Start with `arena` set. The vectors keep their room from one function to the next. */
+struct smf_registers {
+    struct smf_arena *arena;
+    SMF_VECTOR(struct smf_node) nodes;
+    SMF_VECTOR(struct smf_register) registers; /* as far as the highest one in use */
+    uint32_t declared;
+    uint32_t block;
+};
+
+void smf_registers_start(struct smf_registers *registers);
+void smf_registers_label(struct smf_registers *registers);
+
+smf_input smf_registers_fixed(struct smf_registers *registers, struct smf_ptx_value value);
+smf_input smf_registers_compute(struct smf_registers *registers, enum smf_ptx_operation operation,
+                                unsigned bits, smf_input a, smf_input b);
+
+smf_input smf_registers_read(struct smf_registers *registers, uint32_t index);
+void smf_registers_write(struct smf_registers *registers, uint32_t index, smf_input input,
+                         bool is_predicated);
+
+/* Works out every value. Calls `examined` for each root whose low bits the function looks at. */
+void smf_registers_solve(struct smf_registers *registers, struct smf_arena *scratch,
+                         void (*examined)(void *context, uint32_t root), void *context);
+const struct smf_ptx_value *smf_registers_value(const struct smf_registers *registers,
+                                                smf_input input);
+
+#endif

@@ -1,0 +1,182 @@
+#include "ptx/value.h"
+
+enum { LARGEST_SHIFT = 12 };
+
+struct smf_ptx_value smf_ptx_integer(struct smf_offset offset) {
+    return (struct smf_ptx_value){.offset = offset, .is_known = true};
+}
+
+static struct smf_offset as_integer(const struct smf_ptx_value *value) {
+    if (!value->root_count)
+        return value->offset;
+    return smf_offset_unknown(value->has_variable ? SMF_FROM_ADDRESS : SMF_FROM_DATA);
+}
+
+static bool has_root(const struct smf_ptx_value *value, uint32_t root) {
+    for (unsigned i = 0; i < value->root_count; i++)
+        if (value->roots[i] == root)
+            return true;
+    return false;
+}
+
+static void add_roots(struct smf_ptx_value *value, const struct smf_ptx_value *from) {
+    for (unsigned i = 0; i < from->root_count && value->root_count < SMF_MOST_ROOTS; i++)
+        if (!has_root(value, from->roots[i]))
+            value->roots[value->root_count++] = from->roots[i];
+    value->has_variable |= from->has_variable;
+}
+
+bool smf_ptx_value_join(struct smf_ptx_value *value, const struct smf_ptx_value *also) {
+    if (!also->is_known)
+        return false;
+    struct smf_ptx_value old = *value;
+    if (!old.is_known || (!old.root_count && also->root_count)) {
+        *value = *also;
+        value->uncertain |= old.is_known;
+        /* A parameter may be a plain number, so what it was joined with still counts. */
+        if (old.is_known && !also->has_variable)
+            value->offset = smf_offset_join(value->offset, smf_offset_unknown(SMF_FROM_DATA));
+        return true;
+    }
+    if (!old.root_count == !also->root_count && old.shift == also->shift) {
+        value->offset = smf_offset_join(old.offset, also->offset);
+        add_roots(value, also);
+        value->uncertain |= also->uncertain || value->root_count != old.root_count ||
+                            value->root_count != also->root_count;
+    } else {
+        value->uncertain = true;
+    }
+    return value->uncertain != old.uncertain || value->root_count != old.root_count ||
+           value->has_variable != old.has_variable || !smf_offset_equal(value->offset, old.offset);
+}
+
+static int small_constant(struct smf_offset offset, unsigned limit) {
+    return smf_offset_is_exact(offset) && offset.constant >= 0 && offset.constant < limit
+               ? (int)offset.constant
+               : -1;
+}
+
+static struct smf_offset on_integers(enum smf_ptx_operation operation, unsigned bits,
+                                     struct smf_offset a, struct smf_offset b) {
+    int shift = small_constant(b, bits);
+    switch (operation) {
+    case SMF_OP_ADD:
+        return smf_offset_add(a, b);
+    case SMF_OP_SUBTRACT:
+        return smf_offset_subtract(a, b);
+    case SMF_OP_MULTIPLY:
+        return smf_offset_multiply(a, b);
+    case SMF_OP_SHIFT_LEFT:
+        return smf_offset_multiply(a, shift < 0
+                                          ? smf_offset_scramble(b, b)
+                                          : smf_offset_exact((int64_t)((uint64_t)1 << shift)));
+    case SMF_OP_SHIFT_RIGHT:
+        /* Whether the sign is kept is not recorded, nor how wide the unknown part is. */
+        if (shift < 0 || (smf_offset_is_exact(a) ? a.constant < 0 : bits < 32))
+            return smf_offset_scramble(a, b);
+        return smf_offset_shift_right(a, (unsigned)shift);
+    case SMF_OP_AND:
+        return smf_offset_and(a, b);
+    case SMF_OP_OR:
+        return smf_offset_or(a, b);
+    case SMF_OP_XOR:
+        return smf_offset_xor(a, b);
+    default:
+        return smf_offset_scramble(a, b);
+    }
+}
+
+static bool shift_address(enum smf_ptx_operation operation, struct smf_ptx_value *address,
+                          int shift) {
+    if (operation == SMF_OP_SHIFT_RIGHT) {
+        address->shift = (uint8_t)(address->shift + shift);
+        return shift >= 0 && address->shift <= LARGEST_SHIFT;
+    }
+    /* Shifting down and up again rounds the address. */
+    if (shift != address->shift)
+        return false;
+    address->shift = 0;
+    address->offset = smf_offset_add(address->offset, smf_offset_unknown(SMF_FROM_DATA));
+    return smf_address_mask(&address->offset, UINT64_MAX << shift);
+}
+
+/* Returns false if the result is no address. */
+static bool on_address(enum smf_ptx_operation operation, struct smf_ptx_value *address,
+                       struct smf_offset other) {
+    if (operation == SMF_OP_SHIFT_LEFT || operation == SMF_OP_SHIFT_RIGHT)
+        return shift_address(operation, address, small_constant(other, 64));
+    if (operation == SMF_OP_MULTIPLY || operation == SMF_OP_SCRAMBLE)
+        return false;
+    if (address->shift)
+        address->offset =
+            smf_address_swizzle(address->offset, smf_offset_exact((int64_t)1 << address->shift));
+    else if (operation == SMF_OP_ADD)
+        address->offset = smf_offset_add(address->offset, other);
+    else if (operation == SMF_OP_SUBTRACT)
+        address->offset = smf_offset_subtract(address->offset, other);
+    else if (operation != SMF_OP_AND)
+        address->offset = smf_address_swizzle(address->offset, other);
+    else
+        return smf_offset_is_exact(other) &&
+               smf_address_mask(&address->offset, (uint64_t)other.constant);
+    return true;
+}
+
+static struct smf_ptx_value through_call(const struct smf_ptx_value *argument,
+                                         const struct smf_ptx_value *result) {
+    if (!argument->root_count || argument->shift)
+        return smf_ptx_integer(smf_offset_scramble(as_integer(argument), as_integer(argument)));
+    struct smf_ptx_value value = *argument;
+    value.offset = smf_address_compose(argument->offset, result->offset);
+    value.shift = result->shift;
+    value.uncertain |= result->uncertain;
+    return value;
+}
+
+static bool commutes(enum smf_ptx_operation operation) {
+    return operation == SMF_OP_ADD || operation == SMF_OP_AND || operation == SMF_OP_OR ||
+           operation == SMF_OP_XOR;
+}
+
+static struct smf_ptx_value arithmetic(enum smf_ptx_operation operation, unsigned bits,
+                                       const struct smf_ptx_value *a,
+                                       const struct smf_ptx_value *b) {
+    bool swaps = commutes(operation) && b->root_count &&
+                 (!a->root_count || b->has_variable > a->has_variable);
+    const struct smf_ptx_value *other = swaps ? a : b;
+    struct smf_ptx_value value = swaps ? *b : *a;
+    bool is_difference = operation == SMF_OP_SUBTRACT && b->has_variable;
+    if (value.root_count && !is_difference && on_address(operation, &value, as_integer(other))) {
+        /* Of two parameters, either may be the address. */
+        if (commutes(operation) && !value.has_variable && !value.shift && !other->shift)
+            add_roots(&value, other);
+        return value;
+    }
+    struct smf_offset result = on_integers(operation, bits, as_integer(a), as_integer(b));
+    result.constant = (int64_t)((uint64_t)result.constant << (64 - bits)) >> (64 - bits);
+    return smf_ptx_integer(result);
+}
+
+struct smf_ptx_value smf_ptx_compute(enum smf_ptx_operation operation, unsigned bits,
+                                     const struct smf_ptx_value *a, const struct smf_ptx_value *b) {
+    struct smf_ptx_value value = *a;
+    if (operation == SMF_OP_EITHER)
+        smf_ptx_value_join(&value, b);
+    if (operation == SMF_OP_EITHER || operation == SMF_OP_COPY || !a->is_known)
+        return value;
+    if (operation == SMF_OP_RELOAD) {
+        value.uncertain = true;
+        return a->root_count ? value : smf_ptx_integer(smf_offset_scramble(a->offset, a->offset));
+    }
+    if (!b->is_known)
+        return *b;
+    return operation == SMF_OP_THROUGH ? through_call(a, b) : arithmetic(operation, bits, a, b);
+}
+
+bool smf_ptx_examines(enum smf_ptx_operation operation, const struct smf_ptx_value *a,
+                      const struct smf_ptx_value *b) {
+    return a->root_count && !a->shift &&
+           (operation == SMF_OP_SCRAMBLE ||
+            (operation == SMF_OP_AND && !b->root_count && (b->offset.constant & 1) &&
+             b->offset.constant > 0 && b->offset.constant < SMF_LARGEST_STEP));
+}

@@ -1,0 +1,180 @@
+/* Raises each variable to what its uses need. All names for one dynamic region are raised together,
+ * since different alignments would part them. */
+#include "core/exposure.h"
+#include "core/reach.h"
+#include "rules/rules.h"
+
+#include <inttypes.h>
+
+struct raise {
+    struct smf_variable *variable;
+    uint32_t from, to;
+    /* The use that needs the most, and of those the surest; NULL if that is less than `from`. */
+    const struct smf_access *access;
+    const char *obstacle;
+};
+
+typedef SMF_VECTOR(struct raise) raises;
+
+static uint32_t larger(uint32_t a, uint32_t b) {
+    return a > b ? a : b;
+}
+
+static bool is_sure(const struct smf_access *access) {
+    return !(access->doubts & (SMF_MAY_NOT_HAPPEN | SMF_ADVISORY));
+}
+
+static const struct smf_access *neediest(const struct smf_access *so_far,
+                                         const struct smf_variable *variable) {
+    SMF_EACH (access, variable->accesses.kept) {
+        uint32_t need = smf_access_base_need(access);
+        if (need > 1 && (!so_far || need > so_far->need ||
+                         (need == so_far->need && is_sure(access) > is_sure(so_far))))
+            so_far = access;
+    }
+    return so_far;
+}
+
+static const char *obstacle_of(const struct smf_variable *variable) {
+    if (variable->kept)
+        return "--keep forbids a change";
+    return variable->storage == SMF_SIZED_EXTERN ? "it is defined elsewhere" : NULL;
+}
+
+static void plan(struct smf_unit *unit, raises *planned, const smf_variables *group) {
+    const struct smf_access *access = NULL;
+    const char *obstacle = NULL;
+    uint32_t need = 1;
+    SMF_EACH (each, *group) {
+        const struct smf_variable *variable = *each;
+        access = neediest(access, variable);
+        obstacle = obstacle ? obstacle : obstacle_of(variable);
+        need = larger(need, variable->storage == SMF_DYNAMIC ? unit->options->dynamic_align : 0);
+        need = larger(need, variable->used ? variable->assumed_align : 0);
+    }
+    need = larger(need, access ? access->need : 0);
+    SMF_EACH (each, *group) {
+        struct smf_variable *variable = *each;
+        if (need > variable->align)
+            SMF_PUSH(unit->arena, *planned,
+                     (struct raise){variable, variable->align, need,
+                                    access && access->need > variable->align ? access : NULL,
+                                    obstacle});
+    }
+}
+
+static raises plan_all(struct smf_unit *unit) {
+    raises planned = {0};
+    SMF_EACH (variable, unit->variables)
+        if ((*variable)->storage != SMF_DYNAMIC)
+            plan(unit, &planned, &(smf_variables){variable, 1, 1});
+    smf_regions regions = smf_unit_regions(unit);
+    SMF_EACH (region, regions)
+        plan(unit, &planned, region);
+    return planned;
+}
+
+static void apply_to_model(const raises *planned) {
+    SMF_EACH (raise, *planned)
+        raise->variable->align = raise->obstacle ? raise->from : raise->to;
+}
+
+static smemfix_severity severity_of(const struct raise *raise,
+                                    const struct smf_exposure *exposure) {
+    if (!raise->access || exposure->certain_align >= raise->access->need)
+        return SMEMFIX_NOTE;
+    bool lands_badly = exposure->likely_align && exposure->likely_align < raise->access->need;
+    return lands_badly && is_sure(raise->access) ? SMEMFIX_ERROR : SMEMFIX_WARNING;
+}
+
+static const char *describe_fault(struct smf_unit *unit, const struct raise *raise,
+                                  smemfix_severity severity) {
+    static const char *const outcomes[] = {
+        [SMEMFIX_NOTE] = "which it meets only through its place in the window",
+        [SMEMFIX_WARNING] = "so it may fault with a misaligned address",
+        [SMEMFIX_ERROR] = "so it faults with a misaligned address",
+    };
+    const char *name = smf_variable_name(unit, raise->variable);
+    if (raise->access)
+        return smf_format(unit->arena, "'%s' is aligned to %u, but %s needs %u, %s", name,
+                          raise->from, smf_describe_access(unit, raise->access),
+                          raise->access->need, outcomes[severity]);
+    if (raise->variable->storage == SMF_DYNAMIC)
+        return smf_format(unit->arena, "'%s' is aligned to %u, but --align asks for %u", name,
+                          raise->from, raise->to);
+    return smf_format(
+        unit->arena,
+        "'%s' has no stated alignment, and the optimiser may assume %u where the back "
+        "end gives %u",
+        name, raise->to, raise->from);
+}
+
+static void carry_out(struct smf_unit *unit, const struct raise *raise,
+                      const struct smf_exposure *exposure) {
+    struct smf_finding finding = {.rule = SMF_RULE_ALIGNMENT,
+                                  .severity = severity_of(raise, exposure),
+                                  .variable = raise->variable,
+                                  .at = raise->access ? raise->access->origin : NULL};
+    const char *fault = describe_fault(unit, raise, finding.severity);
+    if (raise->obstacle) {
+        /* The definition may be more aligned than this declaration says. */
+        if (raise->variable->storage == SMF_SIZED_EXTERN && finding.severity == SMEMFIX_ERROR) {
+            finding.severity = SMEMFIX_WARNING;
+            fault = describe_fault(unit, raise, finding.severity);
+        }
+        smf_report(unit, finding, "%s; it is left alone because %s, but needs alignment %u", fault,
+                   raise->obstacle, raise->to);
+        return;
+    }
+    finding.remedy =
+        exposure->added_padding
+            ? smf_format(unit->arena,
+                         "alignment %u (up to %" PRIu64 " more bytes of padding a block)",
+                         raise->to, exposure->added_padding)
+            : smf_format(unit->arena, "alignment %u (no more padding)", raise->to);
+    if (smf_repair(unit, finding, "%s", fault))
+        unit->format->set_alignment(unit, raise->variable);
+}
+
+static void warn_of_unmet_request(struct smf_unit *unit, struct smf_variable *variable) {
+    if (variable->align <= SMF_WINDOW_ALIGN || variable->merged_into)
+        return;
+    smf_report(
+        unit,
+        (struct smf_finding){
+            .rule = SMF_RULE_ALIGNMENT, .severity = SMEMFIX_WARNING, .variable = variable},
+        "'%s' asks for alignment %u, but the GPU gives no more than %d; ask for that, or round "
+        "the address up in the kernel",
+        smf_variable_name(unit, variable), variable->align, SMF_WINDOW_ALIGN);
+}
+
+static void raise_all(struct smf_unit *unit, const raises *planned) {
+    struct smf_exposures before = smf_exposures_measure(unit);
+    apply_to_model(planned);
+    smf_exposures_compare(unit, &before);
+
+    bool withdrawn = false;
+    SMF_EACH (raise, *planned) {
+        if (!raise->obstacle && before.of[raise->variable->index].breaks_limit) {
+            raise->obstacle = "the padding would put a kernel over its limit";
+            withdrawn = true;
+        }
+    }
+    if (withdrawn) {
+        apply_to_model(planned);
+        smf_exposures_compare(unit, &before);
+    }
+    SMF_EACH (raise, *planned)
+        carry_out(unit, raise, &before.of[raise->variable->index]);
+}
+
+void smf_rule_alignment(struct smf_unit *unit) {
+    if (!smf_unit_runs(unit, SMF_RULE_ALIGNMENT))
+        return;
+    smf_unit_trace(unit);
+    raises planned = plan_all(unit);
+    if (planned.count)
+        raise_all(unit, &planned);
+    SMF_EACH (variable, unit->variables)
+        warn_of_unmet_request(unit, *variable);
+}

@@ -1,0 +1,74 @@
+/* llc renames only local symbols that PTX cannot spell. The dynamic region's name binds to nothing,
+ * so it is free to change; any other exported name is not. */
+#include "ir/values.h"
+#include "rules/ir_rules.h"
+
+#include <string.h>
+
+static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+static bool can_continue_name(char character) {
+    return strchr(letters, character) || strchr("0123456789_$", character);
+}
+
+static bool can_start_name(const char *name) {
+    return strchr(letters, name[0]) || (strchr("_$", name[0]) && name[1]);
+}
+
+static bool is_valid(const char *name) {
+    name += *name == '\1'; /* LLVM's mark for "print as it is" */
+    if (!can_start_name(name) || strcmp(name, "WARP_SZ") == 0)
+        return false;
+    while (*name && can_continue_name(*name))
+        name++;
+    return !*name;
+}
+
+static bool is_taken(LLVMModuleRef llvm, const char *name) {
+    return LLVMGetNamedGlobal(llvm, name) || LLVMGetNamedFunction(llvm, name) ||
+           LLVMGetNamedGlobalAlias(llvm, name, strlen(name));
+}
+
+static const char *valid_name(struct smf_module *module, const char *name) {
+    struct smf_arena *arena = module->unit.arena;
+    char *stem = smf_format(arena, "_%s", name);
+    for (char *character = stem; *character; character++)
+        if (!can_continue_name(*character))
+            *character = '_';
+    stem += is_valid(stem + 1);
+    const char *candidate = stem;
+    for (unsigned number = 1; is_taken(module->llvm, candidate); number++)
+        candidate = smf_format(arena, "%s_%u", stem, number);
+    return candidate;
+}
+
+static void examine(struct smf_module *module, struct smf_variable *variable) {
+    struct smf_unit *unit = &module->unit;
+    struct smf_finding finding = {
+        .rule = SMF_RULE_INVALID_NAME, .severity = SMEMFIX_ERROR, .variable = variable};
+    if (variable->storage == SMF_DYNAMIC && !variable->kept) {
+        const char *name = valid_name(module, variable->name);
+        finding.remedy = smf_format(unit->arena, "the name '%s'", name);
+        if (smf_repair(
+                unit, finding,
+                "PTX cannot spell the dynamic shared symbol '%s', so the module will not assemble",
+                variable->name))
+            LLVMSetValueName2(variable->origin, name, strlen(name));
+    } else if (!smf_has_local_linkage(variable->origin) &&
+               unit->options->stage != SMEMFIX_STAGE_BEFORE_OPTIMIZATION) {
+        /* A later step may still make a definition internal. */
+        finding.severity = variable->exported ? SMEMFIX_WARNING : SMEMFIX_ERROR;
+        smf_report(unit, finding,
+                   "PTX cannot spell the external shared symbol '%s', so the module will not "
+                   "assemble as it is; use only letters, digits, '_' and '$'",
+                   variable->name);
+    }
+}
+
+void smf_rule_invalid_name(struct smf_module *module) {
+    if (!smf_unit_runs(&module->unit, SMF_RULE_INVALID_NAME))
+        return;
+    SMF_EACH (variable, module->unit.variables)
+        if (!(*variable)->merged_into && *(*variable)->name && !is_valid((*variable)->name))
+            examine(module, *variable);
+}

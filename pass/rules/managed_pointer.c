@@ -1,0 +1,104 @@
+/* flang reaches a managed module variable through a companion pointer. The runtime fills in one
+ * pointer for each variable, and only those registered before the image is first initialised. */
+#include "core/demangle.h"
+#include "ir/constructors.h"
+#include "ir/managed.h"
+#include "rules/ir_rules.h"
+
+static bool is_kept(struct smf_unit *unit, const struct smf_registration *registration) {
+    return smf_unit_marked(unit, SMF_MARK_KEEP, registration->variable_name) ||
+           smf_unit_marked(unit, SMF_MARK_KEEP, smf_value_name(registration->pointer));
+}
+
+static bool is_private_copy(struct smf_unit *unit, const struct smf_registration *registration) {
+    return registration->role != SMF_MANAGED_LOCAL &&
+           smf_has_local_linkage(registration->pointer) && !LLVMGetFirstUse(registration->call) &&
+           !is_kept(unit, registration);
+}
+
+static bool report_copy(struct smf_unit *unit, const struct smf_registration *registration) {
+    const char *symbol = smf_value_name(registration->pointer);
+    bool is_user = registration->role == SMF_MANAGED_USER;
+    bool is_mixed = smf_options_marked(unit->options, SMF_MARK_PROGRAM_POINTER, symbol);
+    const char *outcome = is_user ? "which stays null or names a second copy"
+                                  : "so other units that use the variable cannot share it";
+    return smf_repair(
+        unit,
+        (struct smf_finding){.rule = SMF_RULE_MANAGED_POINTER,
+                             .severity = is_user || is_mixed ? SMEMFIX_ERROR : SMEMFIX_WARNING,
+                             .symbol = symbol,
+                             .at = smf_function_of(registration->call),
+                             .remedy = "one pointer for the whole program"},
+        "%sthis unit has its own pointer to the managed variable '%s', %s",
+        is_mixed ? "repaired and unrepaired units are mixed: " : "",
+        smf_demangle(unit->arena, registration->variable_name), outcome);
+}
+
+static void share_pointer(const struct smf_registration *registration) {
+    LLVMValueRef pointer = registration->pointer;
+    LLVMLinkage linkage = LLVMExternalLinkage;
+    if (registration->role == SMF_MANAGED_USER) {
+        LLVMSetInitializer(pointer, NULL);
+        LLVMSetSection(pointer, "");
+    } else if (LLVMGetLinkage(registration->variable) != LLVMExternalLinkage &&
+               LLVMGetLinkage(registration->variable) != LLVMCommonLinkage) {
+        linkage = LLVMWeakAnyLinkage; /* as several units may define the variable */
+    }
+    LLVMSetLinkage(pointer, linkage);
+    LLVMSetUnnamedAddress(pointer, LLVMNoUnnamedAddr);
+    smf_llvm_clear_dso_local(pointer);
+}
+
+/* Only a call that its constructor always makes can move without a condition going with it. */
+static bool can_postpone(LLVMValueRef call, int64_t *priority) {
+    LLVMValueRef function = smf_function_of(call);
+    return LLVMGetNumArgOperands(call) == 1 && !LLVMGetFirstUse(call) &&
+           LLVMGetInstructionParent(call) == LLVMGetEntryBasicBlock(function) &&
+           smf_constructor_priority(function, priority) && *priority < SMF_LAST_PRIORITY;
+}
+
+static void postpone(struct smf_unit *unit, LLVMValueRef call,
+                     const struct smf_registration *definer) {
+    static const char fault[] =
+        "this unit initialises its managed variables before later units have "
+        "registered theirs, whose pointers then stay null";
+    struct smf_finding finding = {.rule = SMF_RULE_MANAGED_POINTER,
+                                  .severity = SMEMFIX_WARNING,
+                                  .symbol = smf_value_name(definer->pointer),
+                                  .at = smf_function_of(call),
+                                  .remedy = "a later constructor for the initialisation"};
+    int64_t priority = 0;
+    if (!can_postpone(call, &priority))
+        smf_report(unit, finding, "%s; call _FortranACUFInitModule after all registrations", fault);
+    else if (smf_repair(unit, finding, "%s", fault))
+        smf_postpone_call(unit->arena, call, priority + 1);
+}
+
+void smf_rule_managed_pointer(struct smf_module *module) {
+    struct smf_unit *unit = &module->unit;
+    if (!smf_unit_runs(unit, SMF_RULE_MANAGED_POINTER))
+        return;
+    struct smf_managed managed = smf_find_managed(unit->arena, module->llvm);
+    size_t remaining = managed.other_registrations + managed.registrations.count;
+    const struct smf_registration *definer = NULL;
+    struct smf_map repaired = {0};
+    SMF_EACH (registration, managed.registrations) {
+        if (registration->role == SMF_MANAGED_DEFINER && !is_kept(unit, registration))
+            definer = registration;
+        if (is_private_copy(unit, registration) &&
+            smf_map_mark(unit->arena, &repaired, registration->pointer) &&
+            report_copy(unit, registration))
+            share_pointer(registration);
+        if (unit->repairing && registration->role == SMF_MANAGED_USER &&
+            smf_map_get(&repaired, registration->pointer)) {
+            LLVMInstructionEraseFromParent(registration->call);
+            remaining--;
+        }
+    }
+    SMF_EACH (call, managed.initializations) {
+        if (definer && smf_function_of(*call) == smf_function_of(definer->call))
+            postpone(unit, *call, definer);
+        else if (managed.registrations.count && !remaining && !LLVMGetFirstUse(*call))
+            LLVMInstructionEraseFromParent(*call);
+    }
+}

@@ -1,0 +1,50 @@
+/* An access at a constant offset outside a static variable. Forming such a pointer is no fault. */
+#include "rules/rules.h"
+
+#include <inttypes.h>
+
+static bool is_outside(const struct smf_variable *variable, const struct smf_access *access) {
+    if (!(access->effects & (SMF_READS | SMF_WRITES)) || !smf_offset_is_exact(access->offset))
+        return false;
+    uint64_t start = (uint64_t)access->offset.constant;
+    if (access->offset.constant < 0 || start > variable->size)
+        return true;
+    /* A copy of unknown length may be empty. */
+    return access->size > variable->size - start;
+}
+
+static void report(struct smf_unit *unit, struct smf_variable *variable,
+                   const struct smf_access *access) {
+    bool is_sure = !(access->doubts & (SMF_MAY_NOT_HAPPEN | SMF_ADDRESS_TESTED));
+    const char *extent =
+        access->size ? smf_format(unit->arena, "%" PRIu64 " bytes ", access->size) : "";
+    smf_report(unit,
+               (struct smf_finding){.rule = SMF_RULE_OUT_OF_BOUNDS,
+                                    .severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,
+                                    .variable = variable,
+                                    .at = access->origin},
+               "%s %s %sat offset %" PRId64 " of '%s', which has %" PRIu64
+               " bytes, and so %s other "
+               "shared memory; correct the index, or make the variable larger",
+               smf_describe_access(unit, access), is_sure ? "reaches" : "may reach", extent,
+               access->offset.constant, smf_variable_name(unit, variable), variable->size,
+               access->effects & SMF_WRITES ? "overwrites" : "reads");
+}
+
+/* An empty one is another rule's business, and a weak one may be replaced by a larger. */
+static bool has_bounds(const struct smf_variable *variable) {
+    return variable->storage == SMF_STATIC && variable->size && !variable->replaceable;
+}
+
+void smf_rule_out_of_bounds(struct smf_unit *unit) {
+    if (!smf_unit_runs(unit, SMF_RULE_OUT_OF_BOUNDS))
+        return;
+    smf_unit_trace(unit);
+    SMF_EACH (variable, unit->variables) {
+        struct smf_map reported = {0};
+        SMF_EACH (access, (*variable)->accesses.kept)
+            if (has_bounds(*variable) && is_outside(*variable, access) &&
+                smf_map_mark(unit->arena, &reported, access->origin))
+                report(unit, *variable, access);
+    }
+}

@@ -1,0 +1,64 @@
+/* ptxas rejects a kernel with too much static shared memory, and gives only the total. */
+#include "core/demangle.h"
+#include "core/reach.h"
+#include "core/window.h"
+#include "rules/rules.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MOST_NAMED = 5 };
+
+static uint64_t static_size(const struct smf_placement *placed) {
+    return placed->variable->storage == SMF_DYNAMIC ? 0 : smf_static_size(placed->variable);
+}
+
+static int largest_first(const void *a, const void *b) {
+    const struct smf_placement *left = a;
+    const struct smf_placement *right = b;
+    if (static_size(left) != static_size(right))
+        return static_size(left) < static_size(right) ? 1 : -1;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+static const char *list_largest(struct smf_unit *unit, const struct smf_window *sorted) {
+    const char *list = "";
+    for (size_t i = 0; i < sorted->placements.count && i < MOST_NAMED; i++) {
+        const struct smf_placement *placed = &sorted->placements.items[i];
+        if (static_size(placed))
+            list = smf_format(unit->arena, "%s%s'%s' (%" PRIu64 ")", list, i ? ", " : "",
+                              smf_variable_name(unit, placed->variable), static_size(placed));
+    }
+    return list;
+}
+
+static void examine(struct smf_unit *unit, const struct smf_function *kernel) {
+    struct smf_window window = smf_window_place(unit, kernel);
+    if (window.static_end <= SMF_DEFAULT_LIMIT)
+        return;
+    struct smf_target target = smf_unit_target(unit, kernel);
+    if (window.static_end <= target.static_limit)
+        return;
+    qsort(window.placements.items, window.placements.count, sizeof *window.placements.items,
+          largest_first);
+    bool is_sure = target.known || window.static_end > target.opt_in_limit;
+    smf_report(unit,
+               (struct smf_finding){.rule = SMF_RULE_OVER_BUDGET,
+                                    .severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,
+                                    .symbol = kernel->name,
+                                    .at = kernel->origin},
+               "kernel '%s' has %" PRIu64 " bytes of static shared memory, and ptxas rejects more "
+               "than %u on %s; the largest variables are %s; shrink them, or move some to the "
+               "dynamic region",
+               smf_demangle(unit->arena, kernel->name), window.static_end, target.static_limit,
+               target.known ? target.name : "most targets", list_largest(unit, &window));
+}
+
+void smf_rule_over_budget(struct smf_unit *unit) {
+    if (!smf_unit_runs(unit, SMF_RULE_OVER_BUDGET))
+        return;
+    const smf_functions *entries = smf_unit_entries(unit);
+    SMF_EACH (entry, *entries)
+        if ((*entry)->is_kernel)
+            examine(unit, *entry);
+}

@@ -1,0 +1,64 @@
+/* An empty definition is printed as a one-byte static. One that is accessed can only be meant for
+ * the dynamic region; one that is not may be a real empty array. */
+#include "rules/rules.h"
+
+static void make_dynamic(struct smf_unit *unit, struct smf_variable *variable,
+                         smemfix_severity severity, const char *why) {
+    struct smf_finding finding = {.rule = SMF_RULE_ZERO_SIZE_DEFINITION,
+                                  .severity = severity,
+                                  .variable = variable,
+                                  .remedy = "an unsized extern declaration"};
+    bool edit = smf_repair(unit, finding,
+                           "the shared variable '%s' %s, but as a definition it lies among the "
+                           "static variables, and writes past its end overwrite them",
+                           smf_variable_name(unit, variable), why);
+    variable->storage = SMF_DYNAMIC;
+    variable->assumed_align = 0;
+    if (edit)
+        unit->format->make_dynamic(unit, variable);
+}
+
+static void examine_empty(struct smf_unit *unit, struct smf_variable *variable) {
+    smf_unit_trace(unit);
+    uint8_t effects = variable->accesses.effects;
+    struct smf_finding finding = {.rule = SMF_RULE_ZERO_SIZE_DEFINITION, .variable = variable};
+    const char *name = smf_variable_name(unit, variable);
+    /* Rewritten, it would no longer give way to, or be found by, another unit. */
+    const char *open = variable->exported ? smf_unit_open_to_linking(unit, variable) : NULL;
+
+    if (!(effects & (SMF_READS | SMF_WRITES))) {
+        if (effects & SMF_ESCAPES)
+            smf_report(unit, finding,
+                       "the empty shared variable '%s' is left alone, since no access to it can be "
+                       "seen; if it is meant for the dynamic region, pass --dynamic=%s",
+                       name, variable->name);
+    } else if (variable->kept) {
+        smf_report(unit, finding, "the empty shared variable '%s' is left alone, as --keep asks",
+                   name);
+    } else if (open) {
+        finding.severity = SMEMFIX_WARNING;
+        smf_report(unit, finding,
+                   "the shared variable '%s' is empty yet accessed, which overwrites other shared "
+                   "variables unless another unit's definition replaces it; if it is meant for the "
+                   "dynamic region, pass --dynamic=%s",
+                   name, variable->name);
+    } else {
+        make_dynamic(unit, variable, SMEMFIX_ERROR,
+                     "is empty yet accessed, so it stands for the dynamic region");
+    }
+}
+
+void smf_rule_zero_size_definition(struct smf_unit *unit) {
+    if (!smf_unit_runs(unit, SMF_RULE_ZERO_SIZE_DEFINITION))
+        return;
+    SMF_EACH (each, unit->variables) {
+        struct smf_variable *variable = *each;
+        if (variable->storage != SMF_STATIC)
+            continue;
+        if (variable->forced_dynamic)
+            make_dynamic(unit, variable, variable->used ? SMEMFIX_ERROR : SMEMFIX_NOTE,
+                         "is the dynamic region by --dynamic");
+        else if (!variable->size && variable->used)
+            examine_empty(unit, variable);
+    }
+}

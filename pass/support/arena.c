@@ -1,0 +1,186 @@
+#include "support/arena.h"
+
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* With a block for each allocation, a sanitizer sees overruns and a test can fail any one. */
+#ifdef SMF_ARENA_UNPOOLED
+enum { FIRST_BLOCK_BYTES = 0, LARGEST_BLOCK_BYTES = 0 };
+#else
+enum { FIRST_BLOCK_BYTES = 4096, LARGEST_BLOCK_BYTES = 64 * 1024 };
+#endif
+
+struct block {
+    struct block *next;
+    alignas(max_align_t) char bytes[];
+};
+
+struct cleanup {
+    struct cleanup *next;
+    void (*release)(void *object);
+    void *object;
+};
+
+struct smf_arena {
+    struct smf_arena *parent;
+    jmp_buf *escape;
+    struct block *blocks;
+    struct cleanup *cleanups;
+    char *unused;
+    size_t unused_bytes;
+    size_t block_bytes;
+};
+
+struct smf_arena *smf_arena_new(void) {
+    struct smf_arena *arena = malloc(sizeof *arena);
+    if (arena)
+        *arena = (struct smf_arena){.block_bytes = FIRST_BLOCK_BYTES};
+    return arena;
+}
+
+void smf_arena_reset(struct smf_arena *arena) {
+    for (struct cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->release(cleanup->object);
+    while (arena->blocks) {
+        struct block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+    arena->cleanups = NULL;
+    arena->unused = NULL;
+    arena->unused_bytes = 0;
+}
+
+void smf_arena_free(struct smf_arena *arena) {
+    if (arena)
+        smf_arena_reset(arena);
+    free(arena);
+}
+
+bool smf_arena_try(struct smf_arena *arena, void (*body)(void *context), void *context) {
+    jmp_buf escape;
+    jmp_buf *const outer = arena->escape;
+    arena->escape = &escape;
+    if (setjmp(escape)) {
+        arena->escape = outer;
+        return false;
+    }
+    body(context);
+    arena->escape = outer;
+    return true;
+}
+
+_Noreturn void smf_arena_abandon(struct smf_arena *arena) {
+    while (!arena->escape)
+        arena = arena->parent;
+    longjmp(*arena->escape, 1);
+}
+
+static void *add_block(struct smf_arena *arena, size_t bytes) {
+    struct block *block = malloc(sizeof *block + bytes);
+    if (!block)
+        return NULL;
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
+
+/* Not zeroed; NULL when out of memory. */
+static void *take(struct smf_arena *arena, size_t bytes) {
+    if (bytes >= arena->block_bytes / 4)
+        return add_block(arena, bytes);
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena->unused || bytes > arena->unused_bytes) {
+        if (arena->unused && arena->block_bytes != LARGEST_BLOCK_BYTES)
+            arena->block_bytes *= 2;
+        char *fresh = add_block(arena, arena->block_bytes);
+        if (!fresh)
+            return NULL;
+        arena->unused = fresh;
+        arena->unused_bytes = arena->block_bytes;
+    }
+    void *memory = arena->unused;
+    arena->unused += bytes;
+    arena->unused_bytes -= bytes;
+    return memory;
+}
+
+static void *take_or_abandon(struct smf_arena *arena, size_t count, size_t size) {
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        smf_arena_abandon(arena);
+    void *memory = take(arena, bytes);
+    if (!memory)
+        smf_arena_abandon(arena);
+    return memory;
+}
+
+void *smf_alloc(struct smf_arena *arena, size_t count, size_t size) {
+    return memset(take_or_abandon(arena, count, size), 0, count * size);
+}
+
+void smf_arena_defer(struct smf_arena *arena, void (*release)(void *object), void *object) {
+    struct cleanup *cleanup = take(arena, sizeof *cleanup);
+    if (!cleanup) {
+        release(object);
+        smf_arena_abandon(arena);
+    }
+    *cleanup = (struct cleanup){arena->cleanups, release, object};
+    arena->cleanups = cleanup;
+}
+
+static void reset_child(void *child) {
+    smf_arena_reset(child);
+}
+
+struct smf_arena *smf_arena_child(struct smf_arena *parent) {
+    struct smf_arena *child = SMF_NEW(parent, struct smf_arena);
+    child->parent = parent;
+    child->block_bytes = FIRST_BLOCK_BYTES;
+    smf_arena_defer(parent, reset_child, child);
+    return child;
+}
+
+void *smf_grow(struct smf_arena *arena, const void *items, size_t *capacity, size_t item_size) {
+    size_t larger = *capacity ? *capacity * 2 : 2;
+    void *moved = take_or_abandon(arena, larger, item_size);
+    if (items)
+        memcpy(moved, items, *capacity * item_size);
+    *capacity = larger;
+    return moved;
+}
+
+char *smf_copy_text(struct smf_arena *arena, const char *text, size_t length) {
+    char *copy = take_or_abandon(arena, length + 1, 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *smf_vformat(struct smf_arena *arena, const char *format, va_list arguments) {
+    char usual[512];
+    va_list first_try;
+    va_copy(first_try, arguments);
+    int length = vsnprintf(usual, sizeof usual, format, first_try);
+    va_end(first_try);
+    if (length < 0)
+        smf_arena_abandon(arena);
+    if ((size_t)length < sizeof usual)
+        return smf_copy_text(arena, usual, (size_t)length);
+    char *text = take_or_abandon(arena, (size_t)length + 1, 1);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    return text;
+}
+
+char *smf_format(struct smf_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = smf_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}

@@ -1,0 +1,49 @@
+#include "support/printable.h"
+
+size_t smf_utf8_length(const char *text) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return bytes[0] != 0;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
+    unsigned code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return overlong || surrogate || code > 0x10ffff ? 0 : length;
+}
+
+bool smf_is_control(const char *text) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    return bytes[0] < 0x20 || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
+}
+
+static void append(char *buffer, size_t size, size_t *used, const char *bytes, size_t count) {
+    for (size_t i = 0; i < count; i++, ++*used)
+        if (*used + 1 < size)
+            buffer[*used] = bytes[i];
+}
+
+size_t smf_printable(const char *text, char *buffer, size_t size) {
+    static const char digits[] = "0123456789abcdef";
+    size_t used = 0;
+    while (*text) {
+        size_t length = smf_utf8_length(text);
+        if (length && !smf_is_control(text)) {
+            append(buffer, size, &used, text, length);
+            text += length;
+        } else {
+            unsigned char byte = (unsigned char)*text++;
+            char escape[] = {'\\', 'x', digits[byte >> 4], digits[byte & 15]};
+            append(buffer, size, &used, escape, sizeof escape);
+        }
+    }
+    if (size)
+        buffer[used < size ? used : size - 1] = '\0';
+    return used;
+}

@@ -1,0 +1,39 @@
+/* The command line's shared state. Unlike the library, its code prints and exits. */
+#ifndef SMF_CLI_H
+#define SMF_CLI_H
+
+#include "engine/loader.h"
+#include "support/arena.h"
+
+#include <stdio.h>
+
+enum { EXIT_CLEAN = 0, EXIT_ERRORS = 1, EXIT_UNUSABLE = 2 };
+
+typedef SMF_VECTOR(char *) cli_words;
+
+struct cli {
+    struct smf_arena *arena;
+    const char *folder; /* of the engines and the drop-in */
+    smemfix_options *options;
+    cli_words option_words; /* as given, for `exec` */
+    cli_words inputs;       /* or the command, for `exec` */
+    const char *output;
+    const char *arch;
+    unsigned only_llvm;
+    bool is_json;
+};
+
+/* Each returns the exit status. */
+int cli_fix(struct cli *cli);
+int cli_check(struct cli *cli);
+int cli_layout(struct cli *cli);
+int cli_exec(struct cli *cli);
+
+/* Prints "SUBJECT: SEVERITY: message" on standard error, as safe text. */
+void cli_say(struct cli *cli, const char *subject, const char *severity, const char *format, ...)
+    SMF_PRINTF(4, 5);
+
+/* With control characters escaped. */
+const char *cli_printable(struct cli *cli, const char *text);
+
+#endif

@@ -1,0 +1,78 @@
+#include "cli/findings.h"
+#include "cli/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct bytes {
+    const char *start;
+    size_t size;
+};
+
+/* LLVM's printer knows neither the input's module name nor its line ends. */
+static struct bytes restore_text_form(struct cli *cli, const char *input, struct bytes printed) {
+    static const char header[] = "; ModuleID = ";
+    size_t first_line = strcspn(input, "\n");
+    bool uses_crlf = first_line && input[first_line - 1] == '\r';
+    size_t header_size = strncmp(input, header, sizeof header - 1) == 0 ? first_line + 1 : 0;
+
+    char *text = smf_alloc(cli->arena, header_size + printed.size * (uses_crlf ? 2 : 1) + 1, 1);
+    memcpy(text, input, header_size);
+    size_t size = header_size;
+    for (size_t i = 0; i < printed.size; i++) {
+        if (uses_crlf && printed.start[i] == '\n')
+            text[size++] = '\r';
+        text[size++] = printed.start[i];
+    }
+    return (struct bytes){text, size};
+}
+
+static void warn_of_dialect(struct cli *cli, const struct input *input) {
+    const struct smf_ir *ir = &input->ir;
+    unsigned major = ir->engine->llvm_major;
+    if (cli->only_llvm || smf_ir_keeps_dialect(ir))
+        return;
+    if (ir->llvm_major > SMF_TYPED_POINTER_LLVM)
+        cli_say(cli, input->name, "warning",
+                "the input is from LLVM %u, which may not read the output of LLVM %u",
+                ir->llvm_major, major);
+    else
+        cli_say(cli, input->name, "warning",
+                "the input has typed pointers, but %s; the output is LLVM %u IR, which libNVVM "
+                "refuses below compute_100",
+                smf_load_engine(cli->folder, SMF_TYPED_POINTER_LLVM)
+                    ? "LLVM 7 cannot read it"
+                    : "smemfix was built without LLVM 7",
+                major);
+}
+
+static struct bytes repaired(struct cli *cli, const struct input *input,
+                             const smemfix_report *report) {
+    struct bytes result = {input->bytes, input->size};
+    if (!smemfix_report_changed(report))
+        return result;
+    if (input->is_ptx) {
+        result.start = smemfix_report_ptx(report, &result.size);
+        return result;
+    }
+    char *written = input->ir.engine->write(input->ir.module, input->ir.is_bitcode, &result.size);
+    if (!written)
+        smf_arena_abandon(cli->arena);
+    smf_arena_defer(cli->arena, free, written);
+    result.start = written;
+    warn_of_dialect(cli, input);
+    return input->ir.is_bitcode ? result : restore_text_form(cli, input->ir.bytes, result);
+}
+
+int cli_fix(struct cli *cli) {
+    struct input *input = input_new(cli, cli->inputs.items[0]);
+    const smemfix_report *report = input_open(cli, input) ? input_examine(cli, input, true) : NULL;
+    if (!report)
+        return EXIT_UNUSABLE;
+    located_findings findings = findings_locate(cli, input, report);
+    struct bytes result = repaired(cli, input, report);
+    if (!output_write(cli, result.start, result.size))
+        return EXIT_UNUSABLE;
+    findings_print(cli, &findings);
+    return smemfix_report_has_errors(report) ? EXIT_ERRORS : EXIT_CLEAN;
+}

@@ -1,0 +1,158 @@
+#include "cli/input.h"
+
+#include "cli/guard.h"
+#include "cli/sniff.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_PIPE_BUFFER = 64 * 1024 };
+
+static void release(void *object) {
+    struct input *input = object;
+    smf_ir_dispose(&input->ir);
+    free(input->bytes);
+    input->bytes = NULL;
+}
+
+struct input *input_new(struct cli *cli, const char *path) {
+    struct input *input = SMF_NEW(cli->arena, struct input);
+    input->path = path;
+    input->name = strcmp(path, "-") == 0 ? "<stdin>" : path;
+    smf_arena_defer(cli->arena, release, input);
+    return input;
+}
+
+void input_close(struct input *input) {
+    smf_ir_dispose(&input->ir);
+    if (input->can_reread)
+        release(input);
+}
+
+/* Returns an errno value. The bytes are followed by a NUL. */
+static int read_all(int file, size_t expected, struct input *input) {
+    size_t capacity = 0;
+    for (input->size = 0;;) {
+        if (expected > SMEMFIX_LARGEST_INPUT || input->size > SMEMFIX_LARGEST_INPUT)
+            return EFBIG;
+        if (input->size == capacity) {
+            capacity = capacity ? capacity + capacity / 2 : expected + FIRST_PIPE_BUFFER;
+            char *larger = realloc(input->bytes, capacity + 1);
+            if (!larger)
+                return ENOMEM;
+            input->bytes = larger;
+        }
+        ssize_t count = read(file, input->bytes + input->size, capacity - input->size);
+        if (count < 0 && errno != EINTR)
+            return errno;
+        input->size += count > 0 ? (size_t)count : 0;
+        input->bytes[input->size] = '\0';
+        if (count == 0)
+            return 0;
+    }
+}
+
+static bool read_file(struct cli *cli, struct input *input) {
+    bool is_standard = strcmp(input->path, "-") == 0;
+    int file = is_standard ? STDIN_FILENO : open(input->path, O_RDONLY | O_CLOEXEC);
+    struct stat status = {0};
+    int error = file < 0 || fstat(file, &status) != 0
+                    ? errno
+                    : read_all(file, (size_t)status.st_size, input);
+    input->can_reread = !is_standard && S_ISREG(status.st_mode);
+    if (file >= 0 && !is_standard)
+        close(file);
+    if (error == EFBIG)
+        cli_say(cli, input->name, "error", "the input is larger than the limit of 1 GiB");
+    else if (error)
+        cli_say(cli, input->name, "error", "cannot read it: %s", strerror(error));
+    return !error;
+}
+
+static const char *advice_for(struct cli *cli, const struct smf_ir *ir) {
+    unsigned newest = 0;
+    for (const unsigned *major = smf_llvm_majors; *major; major++)
+        newest = smf_load_engine(cli->folder, *major) ? *major : newest;
+    if (!newest)
+        return smf_format(cli->arena, "; its engines belong in %s", cli->folder);
+    if (ir->llvm_major > newest)
+        return smf_format(cli->arena,
+                          "; it is from LLVM %u, which is newer than the LLVM %u here, so give "
+                          "smemfix its PTX instead",
+                          ir->llvm_major, newest);
+    if (ir->is_bitcode || ir->error.was_parsed)
+        return "";
+    return smf_format(cli->arena, "; it is not valid LLVM IR, or is from an LLVM newer than %u",
+                      newest);
+}
+
+static bool parse(struct cli *cli, struct input *input) {
+    input->ir = smf_ir_identify(input->bytes, input->size);
+    guard_start(input->name, input->size);
+    bool is_read = smf_ir_read(
+        &input->ir, &(struct smf_reading){cli->folder, cli->only_llvm, guard_fatal_error});
+    guard_lift_limits();
+    if (is_read)
+        return true;
+
+    const struct smf_read_error *error = &input->ir.error;
+    /* The verifier goes on to print the values concerned, on lines of their own. */
+    char *message = smf_format(cli->arena, "%s", error->message);
+    size_t length = strlen(message);
+    while (length && message[length - 1] == '\n')
+        message[--length] = '\0';
+    for (char *newline = strchr(message, '\n'); newline; newline = strchr(newline, '\n'))
+        *newline = ' ';
+    cli_say(cli,
+            error->line
+                ? smf_format(cli->arena, "%s:%u:%u", input->name, error->line, error->column)
+                : input->name,
+            "error", "%s%s%s",
+            input->ir.is_bitcode && !error->was_parsed ? "cannot read this bitcode: " : "", message,
+            advice_for(cli, &input->ir));
+    return false;
+}
+
+bool input_open(struct cli *cli, struct input *input) {
+    if (!input->bytes && !read_file(cli, input))
+        return false;
+    struct sniffed sniffed = sniff(input->bytes, input->size);
+    if (sniffed.rejection) {
+        cli_say(cli, input->name, "error", "%s", sniffed.rejection);
+        return false;
+    }
+    input->is_ptx = sniffed.is_ptx;
+    return input->is_ptx || parse(cli, input);
+}
+
+static void free_report(void *report) {
+    smemfix_report_free(report);
+}
+
+const smemfix_report *input_accept(struct cli *cli, const struct input *input,
+                                   smemfix_status status, smemfix_report *report) {
+    smf_arena_defer(cli->arena, free_report, report);
+    if (status == SMEMFIX_OK)
+        return report;
+    const smemfix_finding *fault = smemfix_report_finding(report, 0);
+    if (fault)
+        cli_say(cli, smf_format(cli->arena, "%s:%u:%u", input->name, fault->line, fault->column),
+                "error", "malformed PTX: %s", fault->message);
+    else
+        cli_say(cli, input->name, "error", "out of memory");
+    return NULL;
+}
+
+const smemfix_report *input_examine(struct cli *cli, struct input *input, bool repairs) {
+    smemfix_report *report = NULL;
+    smemfix_status status =
+        input->is_ptx ? (repairs ? smemfix_ptx_fix : smemfix_ptx_check)(input->bytes, input->size,
+                                                                        cli->options, &report)
+                      : (repairs ? input->ir.engine->fix : input->ir.engine->check)(
+                            input->ir.module, cli->options, &report);
+    return input_accept(cli, input, status, report);
+}

@@ -1,0 +1,86 @@
+/* Compiles IR to PTX as `llc -O2` does, for `smemfix layout`. */
+#include "engine/llvm_io.h"
+
+#include <llvm-c/ErrorHandling.h>
+#include <llvm-c/TargetMachine.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Leaves `value` as it is if no function names an architecture. */
+static void find_arch(LLVMModuleRef module, char *value, size_t size) {
+    static const char key[] = "target-cpu";
+    for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each)) {
+        LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
+            each, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, key, sizeof key - 1);
+        unsigned length = 0;
+        const char *text = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
+        if (length > 3 && strncmp(text, "sm_", 3) == 0) {
+            snprintf(value, size, "%.*s", (int)length, text);
+            return;
+        }
+    }
+}
+
+static void keep_first_error(LLVMDiagnosticInfoRef diagnostic, void *context) {
+    struct smf_read_error *error = context;
+    if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || *error->message)
+        return;
+    char *description = LLVMGetDiagInfoDescription(diagnostic);
+    snprintf(error->message, sizeof error->message, "%s", description);
+    LLVMDisposeMessage(description);
+}
+
+static LLVMTargetMachineRef create_machine(LLVMModuleRef module, const char *arch,
+                                           struct smf_read_error *error) {
+    if (!*LLVMGetTarget(module))
+        LLVMSetTarget(module, "nvptx64-nvidia-cuda");
+    const char *triple = LLVMGetTarget(module);
+    LLVMTargetRef target = NULL;
+    if (LLVMGetTargetFromTriple(triple, &target, NULL)) {
+        snprintf(error->message, sizeof error->message,
+                 "the module is for %s, which has no shared window", triple);
+        return NULL;
+    }
+    char cpu[32] = "sm_90";
+    if (arch)
+        snprintf(cpu, sizeof cpu, "sm_%s", strchr(arch, '_') + 1);
+    else
+        find_arch(module, cpu, sizeof cpu);
+    /* The newest PTX, so that every intrinsic can be selected. */
+    return LLVMCreateTargetMachine(target, triple, cpu, SMF_NEWEST_PTX, LLVMCodeGenLevelDefault,
+                                   LLVMRelocDefault, LLVMCodeModelDefault);
+}
+
+static char *emit(LLVMTargetMachineRef machine, LLVMModuleRef module,
+                  struct smf_read_error *error) {
+    LLVMContextSetDiagnosticHandler(LLVMGetModuleContext(module), keep_first_error, error);
+    char *message = NULL;
+    LLVMMemoryBufferRef buffer = NULL;
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMAssemblyFile, &message, &buffer))
+        snprintf(error->message, sizeof error->message, "%s", message);
+    char *ptx =
+        *error->message ? NULL : strndup(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+    LLVMDisposeMessage(message);
+    LLVMDisposeMemoryBuffer(buffer);
+    return ptx;
+}
+
+char *smemfix_compile(const char *bytes, size_t size, bool is_bitcode, const char *arch,
+                      void (*on_fatal_error)(const char *reason), struct smf_read_error *error) {
+    LLVMInstallFatalErrorHandler(on_fatal_error);
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+
+    LLVMModuleRef module = smf_llvm_read(bytes, size, is_bitcode, error);
+    if (!module)
+        return NULL;
+    smf_llvm_upgrade_annotations(module);
+    LLVMTargetMachineRef machine = create_machine(module, arch, error);
+    char *ptx = machine ? emit(machine, module, error) : NULL;
+    LLVMDisposeTargetMachine(machine);
+    smf_llvm_dispose(module);
+    return ptx;
+}

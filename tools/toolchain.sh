@@ -1,0 +1,165 @@
+# shellcheck shell=bash
+# Finds or installs what tools/dev needs. Each use_* function sets the variable of the same name.
+# shellcheck disable=SC2034  # the variables are for tools/dev
+
+toolchain=${SMEMFIX_TOOLCHAIN:-$root/.toolchain}
+
+say() { echo "tools/dev: $*" >&2; }
+die() {
+    say "error: $*"
+    exit 2
+}
+
+# wait_showing DESCRIPTION JOB LOG: shows progress once the job takes a while, and its output only
+# if it fails.
+wait_showing() {
+    local started=$SECONDS next=2 status=0
+    while kill -0 "$2" 2>/dev/null; do
+        sleep 0.05
+        if ((SECONDS - started >= next)); then
+            say "$1 (${next}s) $(grep -oE '^\[[0-9]+/[0-9]+\]' "$3" | tail -n 1)"
+            next=$((next + 10 - next % 10))
+        fi
+    done
+    wait "$2" || status=$?
+    ((status == 0)) || tail -n 60 "$3" >&2
+    rm -f "$3"
+    return "$status"
+}
+
+# quietly DESCRIPTION COMMAND...
+quietly() {
+    local log
+    log=$(mktemp)
+    "${@:2}" >"$log" 2>&1 </dev/null &
+    wait_showing "$1" $! "$log"
+}
+
+conda_program() { command -v micromamba || command -v mamba || command -v conda; }
+
+# conda_env NAME PACKAGE...: makes $toolchain/NAME, unless it is there with these packages.
+conda_env() {
+    local prefix=$toolchain/$1 program
+    shift
+    [[ $(cat "$prefix/.complete" 2>/dev/null) != "$prefix $*" ]] || return 0
+    if ! program=$(conda_program); then
+        say "these conda-forge packages are needed: $*"
+        say "install micromamba, mamba or conda; or install them yourself (see docs/building.md)"
+        return 1
+    fi
+    rm -rf "$prefix"
+    mkdir -p "$toolchain"
+    say "installing $* into $prefix"
+    quietly installing \
+        "$program" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" &&
+        echo "$prefix $*" >"$prefix/.complete"
+}
+
+has_all() {
+    local program
+    for program; do command -v "$program" >/dev/null || return 1; done
+}
+
+at_least() { [[ $(printf '%s\n' "$2" "$1" | sort -V | head -n 1) == "$2" ]]; }
+
+use_build_tools() {
+    if ! has_all cmake ninja || ! at_least "$(cmake --version | grep -oE -m 1 '[0-9.]+')" 3.20; then
+        conda_env cmake cmake=4.2.3 ninja || die "CMake 3.20 or later and Ninja are missing"
+        PATH=$toolchain/cmake/bin:$PATH
+    fi
+    if ! has_all "${CC:-cc}" "${CXX:-c++}"; then
+        conda_env gcc gcc=14 gxx=14 binutils || die "a C and a C++ compiler are missing"
+        PATH=$toolchain/gcc/bin:$PATH
+        export CC=gcc CXX=g++
+    fi
+}
+
+file_check_in() {
+    local path
+    for path in "$1/bin/FileCheck" "$1/libexec/llvm/FileCheck"; do
+        [[ ! -x $path ]] || { echo "$path" && return; }
+    done
+    return 1
+}
+
+# installed_llvm MAJOR PROGRAM...: prints the prefix of one that has static libraries and these.
+installed_llvm() {
+    local major=$1 chosen=SMEMFIX_LLVM$1 config prefix
+    shift
+    for config in "${!chosen:+${!chosen}/bin/llvm-config}" "llvm-config-$major" llvm-config; do
+        [[ $("$config" --version 2>/dev/null) == "$major".* ]] || continue
+        prefix=$("$config" --prefix)
+        "$config" --link-static --libnames irreader bitwriter >/dev/null 2>&1 || continue
+        [[ -d $prefix/include/llvm-c ]] && has_all "${@/#/$prefix/bin/}" || continue
+        [[ $* != *clang* ]] || file_check_in "$prefix" >/dev/null || continue
+        echo "$prefix"
+        return
+    done
+    return 1
+}
+
+# use_llvm MAJOR PROGRAM...: sets llvmMAJOR to a prefix.
+use_llvm() {
+    local major=$1 prefix packages
+    case $major in
+    7) packages=(llvmdev=7.0.1) ;;
+    21) packages=({llvmdev,llvm-tools,clang,clangxx}'=21.1.8') ;;
+    22) packages=({llvmdev,llvm-tools,clang}'=22.1.0') ;;
+    esac
+    if ! prefix=$(installed_llvm "$@"); then
+        conda_env "llvm$major" "${packages[@]}" || return 1
+        prefix=$toolchain/llvm$major
+    fi
+    printf -v "llvm$major" %s "$prefix"
+}
+
+use_lit() {
+    lit=$(command -v lit) && "$lit" --version >/dev/null 2>&1 && return
+    conda_env lit lit=22.1.1 python=3.12 || die "lit is missing; 'pip install lit' provides it"
+    lit=$toolchain/lit/bin/lit
+}
+
+# The tests compile for compute_120, and with the toolkit's own C++ libraries.
+is_usable_cuda() {
+    has_all "$1"/bin/{nvcc,ptxas,nvlink,fatbinary} &&
+        at_least "$("$1/bin/ptxas" --version | grep -oP 'release \K[0-9.]+')" 13.0 &&
+        compgen -G "$1/@(nvvm/lib64|lib64|lib)/libnvvm.so.4" >/dev/null &&
+        compgen -G "$1/@(include|targets)" >/dev/null
+}
+
+use_cuda() {
+    local nvcc
+    nvcc=$(command -v nvcc) || true
+    for cuda in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda; do
+        [[ ${SMEMFIX_OWN_CUDA:-} || ! $cuda ]] || ! is_usable_cuda "$cuda" || return 0
+    done
+    cuda=$toolchain/cuda
+    conda_env cuda cuda-version=13.0 {cuda-nvcc-tools,cuda-nvcc-impl,cuda-nvvm-impl,cuda-nvvm-tools}=13.0.88 \
+        cuda-cudart-dev cuda-cccl libcurand-dev || die "CUDA 13 is missing; set CUDA_HOME if you have it"
+}
+
+use_numba() {
+    numba=$toolchain/numba
+    local packages=(numba-cuda==0.30.4 'numpy<2.4' 'cuda-bindings==13.0.*' 'cuda-toolkit[nvvm,nvrtc,cudart,cccl]==13.0.*')
+    [[ $(cat "$numba/.pip" 2>/dev/null) != "$numba ${packages[*]}" ]] || return 0
+    conda_env numba python=3.12 pip &&
+        quietly "installing numba-cuda" "$numba/bin/python" -m pip install "${packages[@]}" &&
+        echo "$numba ${packages[*]}" >"$numba/.pip"
+}
+
+# Their places under $toolchain are known to lit.cfg.py.
+use_front_ends() {
+    conda_env flang flang=22.1.0 &&
+        conda_env rust rust=1.94.0 rust-src=1.94.0 &&
+        conda_env cuobjdump cuda-cuobjdump=13.0.85 cuda-nvdisasm=13.0.85 &&
+        conda_env pkg-config pkg-config &&
+        conda_env nvvm12.9 cuda-nvvm-impl=12.9.86 &&
+        conda_env nvvm13.0 cuda-nvvm-impl=13.0.88 &&
+        conda_env nvvm13.2 cuda-nvvm-impl=13.2.51 &&
+        use_numba
+}
+
+use_linters() {
+    conda_env linters clang-tools=21.1.8 clangxx=21.1.8 ruff=0.15.9 mypy=1.19.1 shellcheck=0.11.0 python=3.12 &&
+        conda_env rust rust=1.94.0 rust-src=1.94.0
+}
