@@ -34,7 +34,7 @@ if tools.llvm == 7:
     config.excludes += ["opaque"]
     config.suffixes.remove(".cu")
 if tools.llvm != 21:
-    config.excludes += ["packaging", "rust", "fuzz", "gpu"]
+    config.excludes += ["packaging", "rust", "fuzz", "gpu", "all-llvms"]
 if tools.llvm != 22:
     config.excludes += ["flang"]
 if not everything:
@@ -57,6 +57,7 @@ commands = {
     "%repair": [sys.executable, tests / "support" / "rule_steps.py", "repair"],
     "%untouched": [sys.executable, tests / "support" / "rule_steps.py", "untouched"],
     "%cases": [sys.executable, tests / "support" / "rule_steps.py", "cases"],
+    "%debug-llc": tools.debug_llc,
     "%dwarf": [sys.executable, tests / "support" / "rule_steps.py", "dwarf"],
     "%python": [sys.executable],
     "%opt": tools.opt,

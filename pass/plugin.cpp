@@ -75,8 +75,8 @@ void diagnoseAll(const smemfix_report *report, Module &module) {
 
 class SmemFixPass : public PassInfoMixin<SmemFixPass> {
   public:
-    SmemFixPass(bool repairs, smemfix_stage stage, StringRef parameters = "")
-        : repairs(repairs), stage(stage), parameters(parameters) {}
+    SmemFixPass(bool isFix, smemfix_stage when, StringRef given = "")
+        : repairs(isFix), stage(when), parameters(given) {}
 
     PreservedAnalyses run(Module &module, ModuleAnalysisManager & /*analyses*/) const {
         const std::unique_ptr<smemfix_options, void (*)(smemfix_options *)> options(
@@ -128,15 +128,24 @@ bool parsePass(StringRef text, ModulePassManager &passes,
     return true;
 }
 
+void addBeforeOptimization(ModulePassManager &passes, OptimizationLevel /*level*/) {
+    passes.addPass(SmemFixPass(true, SMEMFIX_STAGE_BEFORE_OPTIMIZATION));
+}
+
+void addAfterOptimization(ModulePassManager &passes, OptimizationLevel /*level*/) {
+    passes.addPass(SmemFixPass(true, SMEMFIX_STAGE_AFTER_OPTIMIZATION));
+}
+
 void registerPasses(PassBuilder &builder) {
     builder.registerPipelineParsingCallback(parsePass);
-    builder.registerPipelineStartEPCallback([](ModulePassManager &passes, OptimizationLevel) {
-        passes.addPass(SmemFixPass(true, SMEMFIX_STAGE_BEFORE_OPTIMIZATION));
-    });
+    builder.registerPipelineStartEPCallback(addBeforeOptimization);
     builder.registerOptimizerLastEPCallback(
-        [](ModulePassManager &passes, OptimizationLevel, ThinOrFullLTOPhase) {
-            passes.addPass(SmemFixPass(true, SMEMFIX_STAGE_AFTER_OPTIMIZATION));
+        [](ModulePassManager &passes, OptimizationLevel level, ThinOrFullLTOPhase) {
+            addAfterOptimization(passes, level);
         });
+    // Linking brings together dynamic symbols that no one unit had.
+    builder.registerFullLinkTimeOptimizationEarlyEPCallback(addBeforeOptimization);
+    builder.registerFullLinkTimeOptimizationLastEPCallback(addAfterOptimization);
 }
 
 } // namespace

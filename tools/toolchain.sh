@@ -104,7 +104,7 @@ use_llvm() {
     case $major in
     7) packages=(llvmdev=7.0.1) ;;
     21) packages=({llvmdev,llvm-tools,clang,clangxx}'=21.1.8') ;;
-    22) packages=({llvmdev,llvm-tools,clang}'=22.1.0') ;;
+    22) packages=({llvmdev,llvm-tools,clang,clangxx}'=22.1.0') ;;
     esac
     if ! prefix=$(installed_llvm "$@"); then
         conda_env "llvm$major" "${packages[@]}" || return 1
@@ -140,7 +140,7 @@ use_cuda() {
 
 use_numba() {
     numba=$toolchain/numba
-    local packages=(numba-cuda==0.30.4 'numpy<2.4' 'cuda-bindings==13.0.*' 'cuda-toolkit[nvvm,nvrtc,cudart,cccl]==13.0.*')
+    local packages=(numba-cuda==0.30.4 'numpy<2.4' numba==0.68.1 cuda-core==1.3.1 'cuda-bindings>=13.5,<14'  'cuda-toolkit[nvvm,nvrtc,cudart,cccl]==13.0.*')
     [[ $(cat "$numba/.pip" 2>/dev/null) != "$numba ${packages[*]}" ]] || return 0
     conda_env numba python=3.12 pip &&
         quietly "installing numba-cuda" "$numba/bin/python" -m pip install "${packages[@]}" &&

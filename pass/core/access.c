@@ -57,16 +57,31 @@ bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set, struct 
     return true;
 }
 
+void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
+                             enum smf_effect effect) {
+    if (effect & ~set->effects)
+        smf_accesses_add(arena, set,
+                         (struct smf_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
+                                             .need = 1,
+                                             .effects = (uint8_t)effect});
+}
+
 void smf_accesses_settle(struct smf_accesses *set) {
-    if (set->effects & SMF_EXAMINES)
-        return;
-    SMF_EACH (access, set->kept)
-        if (access->doubts & SMF_ADDRESS_TESTED)
+    bool is_examined = set->effects & SMF_EXAMINES;
+    SMF_EACH (access, set->kept) {
+        if (is_examined && (access->doubts & (SMF_CONDITIONAL | SMF_MAY_NOT_HAPPEN)))
+            access->doubts |= SMF_MAYBE_TESTED;
+        if (!is_examined && (access->doubts & SMF_ADDRESS_TESTED))
             access->doubts = (uint8_t)((access->doubts & ~SMF_ADDRESS_TESTED) | SMF_MAY_NOT_HAPPEN);
+    }
+}
+
+bool smf_access_is_sure(const struct smf_access *access) {
+    return !(access->doubts & ~(SMF_CONDITIONAL | SMF_LAUNCH_TESTED));
 }
 
 uint32_t smf_access_misalignment(const struct smf_access *access) {
-    return access->doubts & SMF_ADDRESS_TESTED ? 0 : known_remainder(access);
+    return access->doubts & (SMF_ADDRESS_TESTED | SMF_MAYBE_TESTED) ? 0 : known_remainder(access);
 }
 
 uint32_t smf_access_base_need(const struct smf_access *access) {
@@ -77,7 +92,8 @@ uint32_t smf_access_base_need(const struct smf_access *access) {
 }
 
 bool smf_access_depends_on_launch(const struct smf_access *access) {
-    return !(access->doubts & (SMF_LAUNCH_TESTED | SMF_ADDRESS_TESTED | SMF_ADVISORY)) &&
+    return !(access->doubts &
+             (SMF_LAUNCH_TESTED | SMF_ADDRESS_TESTED | SMF_MAYBE_TESTED | SMF_ADVISORY)) &&
            step_below_need(access, SMF_FROM_LAUNCH) && !step_below_need(access, SMF_FROM_DATA) &&
            !step_below_need(access, SMF_FROM_ADDRESS) && !known_remainder(access);
 }

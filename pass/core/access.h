@@ -22,6 +22,10 @@ enum smf_doubt {
     SMF_LAUNCH_TESTED = 4,
     /* It runs only after a test of an address, so the program has another way. */
     SMF_ADDRESS_TESTED = 8,
+    /* Some branch may come before it. */
+    SMF_CONDITIONAL = 16,
+    /* That, in a program that examines the address: the branch may depend on it after all. */
+    SMF_MAYBE_TESTED = 32,
 };
 
 struct smf_access {
@@ -45,9 +49,16 @@ struct smf_accesses {
 /* Returns whether the set changed. */
 bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set, struct smf_access access);
 
+/* For an effect that is no access of its own. */
+void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
+                             enum smf_effect effect);
+
 /* For a variable's complete set. A test of some address excuses an access only if the program
  * examines this variable's; otherwise the test is of another pointer, such as a copy's source. */
 void smf_accesses_settle(struct smf_accesses *set);
+
+/* Whether it happens, and faults if it is misaligned, as far as can be told. */
+bool smf_access_is_sure(const struct smf_access *access);
 
 /* The alignment that the variable needs for this access; 1 if the program aligns the address
  * itself, or if no alignment would help. */

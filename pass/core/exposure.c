@@ -43,7 +43,7 @@ struct smf_exposures smf_exposures_measure(struct smf_unit *unit) {
     struct smf_exposures exposures = {
         smf_alloc(unit->arena, unit->variables.count, sizeof *exposures.of),
         smf_alloc(unit->arena, entries->count, sizeof *exposures.windows),
-        smf_largest_dynamic_align(unit)};
+        smf_settle_dynamic_aligns(unit)};
     for (size_t i = 0; i < entries->count; i++) {
         exposures.windows[i] = smf_window_place(unit, entries->items[i]);
         if (entries->items[i]->is_kernel)
@@ -58,7 +58,7 @@ void smf_exposures_compare(struct smf_unit *unit, struct smf_exposures *before) 
         before->of[i].breaks_limit = false;
     }
     const smf_functions *entries = smf_unit_entries(unit);
-    uint32_t dynamic_align = smf_largest_dynamic_align(unit);
+    uint32_t dynamic_align = smf_settle_dynamic_aligns(unit);
     uint64_t rounding = 0;
     for (size_t i = 0; i < entries->count; i++) {
         const struct smf_window *old = &before->windows[i];

@@ -19,6 +19,7 @@ struct smf_variable *smf_unit_add_variable(struct smf_unit *unit, struct smf_var
     struct smf_variable *added = SMF_NEW(unit->arena, struct smf_variable);
     *added = variable;
     added->index = unit->variables.count;
+    added->placed_align = added->align;
     added->kept = smf_unit_marked(unit, SMF_MARK_KEEP, added->name);
     added->forced_dynamic = !added->kept && smf_unit_marked(unit, SMF_MARK_DYNAMIC, added->name);
     SMF_PUSH(unit->arena, unit->variables, added);

@@ -35,6 +35,7 @@ struct smf_variable {
     size_t index;
     bool kept;
     bool forced_dynamic;
+    uint32_t placed_align;            /* see core/window.h */
     const char *demangled;            /* read it through smf_variable_name */
     struct smf_variable *merged_into; /* the one that has taken over its uses */
 };

@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
-uint32_t smf_largest_dynamic_align(const struct smf_unit *unit) {
+uint32_t smf_settle_dynamic_aligns(struct smf_unit *unit) {
     uint32_t largest = 1;
     SMF_EACH (each, unit->variables) {
-        const struct smf_variable *variable = *each;
-        if (variable->storage == SMF_DYNAMIC && !variable->merged_into)
-            largest = (uint32_t)smf_align_up(smf_align_up(largest, SMF_DYNAMIC_BASE_ALIGN),
-                                             variable->align);
+        struct smf_variable *variable = *each;
+        if (variable->storage != SMF_DYNAMIC || variable->merged_into)
+            continue;
+        largest = largest > variable->align ? largest : variable->align;
+        largest = largest > SMF_DYNAMIC_BASE_ALIGN ? largest : SMF_DYNAMIC_BASE_ALIGN;
+        variable->placed_align = largest;
     }
     return largest;
 }
@@ -48,8 +50,7 @@ struct smf_window smf_window_place(const struct smf_unit *unit, const struct smf
         struct smf_variable *variable = *each;
         if (variable->storage != SMF_DYNAMIC || variable->merged_into)
             continue;
-        uint64_t offset =
-            smf_align_up(smf_align_up(window.static_end, SMF_DYNAMIC_BASE_ALIGN), variable->align);
+        uint64_t offset = smf_align_up(window.static_end, variable->placed_align);
         SMF_PUSH(arena, window.placements,
                  (struct smf_placement){variable, offset, offset - window.static_end});
     }

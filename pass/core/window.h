@@ -26,11 +26,12 @@ static inline uint64_t smf_static_size(const struct smf_variable *variable) {
     return variable->size ? variable->size : 1;
 }
 
-/* ptxas rounds every kernel's static size up to this, whether the kernel uses the dynamic region or
- * not. 1 if the unit has no dynamic symbol. */
-uint32_t smf_largest_dynamic_align(const struct smf_unit *unit);
+/* A dynamic symbol gets the largest alignment of all those declared up to it, used or not. This
+ * sets each one's `placed_align`, and returns the last, to which ptxas rounds up every kernel's
+ * static size; 1 if there is none. */
+uint32_t smf_settle_dynamic_aligns(struct smf_unit *unit);
 
-/* `entry` comes from smf_unit_entries. */
+/* `entry` comes from smf_unit_entries. Dynamic symbols are placed as they were last settled. */
 struct smf_window smf_window_place(const struct smf_unit *unit, const struct smf_function *entry);
 
 #endif

@@ -130,9 +130,5 @@ void smf_record(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instr
 }
 
 void smf_record_effect(struct smf_flow *flow, struct smf_root *root, enum smf_effect effect) {
-    if (effect & ~root->summary.accesses.effects)
-        smf_accesses_add(flow->module->unit.arena, &root->summary.accesses,
-                         (struct smf_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
-                                             .need = 1,
-                                             .effects = (uint8_t)effect});
+    smf_accesses_add_effect(flow->module->unit.arena, &root->summary.accesses, effect);
 }

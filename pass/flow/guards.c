@@ -20,13 +20,15 @@ static uint8_t doubts_of_edge(struct smf_guards *guards, LLVMValueRef branch,
             return SMF_MAY_NOT_HAPPEN;
         return chosen_successor(branch, condition.value.constant) == to ? 0 : SMF_NEVER_RUNS;
     }
-    uint8_t doubts = 0;
-    if ((condition.traits & SMF_OF_ADDRESS_BITS) && (is_switch || !is_assertion(branch, to)))
+    if (!is_switch && is_assertion(branch, to))
+        return 0;
+    uint8_t doubts = SMF_CONDITIONAL;
+    if (condition.traits & SMF_OF_ADDRESS_BITS)
         doubts |= SMF_ADDRESS_TESTED;
     if (condition.traits & SMF_OF_LAUNCH_BITS)
         doubts |= SMF_LAUNCH_TESTED;
     if (condition.traits & (SMF_OF_HIDDEN_CONSTANT | SMF_OF_ADDRESS))
-        doubts |= condition.traits & SMF_OF_ADDRESS_BITS ? 0 : SMF_MAY_NOT_HAPPEN;
+        doubts |= SMF_MAY_NOT_HAPPEN;
     return doubts;
 }
 

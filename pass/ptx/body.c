@@ -72,13 +72,13 @@ static void read_statements(struct smf_body *body) {
 
 static void note_examined(void *context, uint32_t root) {
     const struct smf_ptx_module *module = context;
-    module->roots.items[root]->examined_in = module->function;
+    smf_accesses_add_effect(module->unit.arena, &module->roots.items[root]->summary.accesses,
+                            SMF_EXAMINES);
 }
 
-/* Without control flow, a test of an address casts doubt on all of the function's uses of it. */
-static uint8_t doubts_of(const struct smf_ptx_module *module, const struct smf_ptx_value *value,
-                         const struct smf_ptx_root *root) {
-    return value->uncertain || root->examined_in == module->function ? SMF_MAY_NOT_HAPPEN : 0;
+/* Control flow is not followed, so any instruction may lie behind a branch. */
+static uint8_t doubts_of(const struct smf_ptx_value *value) {
+    return SMF_CONDITIONAL | (value->uncertain ? SMF_MAY_NOT_HAPPEN : 0);
 }
 
 static void record_uses(struct smf_body *body) {
@@ -94,7 +94,7 @@ static void record_uses(struct smf_body *body) {
             struct smf_access access = use->access;
             access.origin = place;
             access.offset = smf_offset_add(value->offset, access.offset);
-            access.doubts |= doubts_of(module, value, root);
+            access.doubts |= doubts_of(value);
             if (smf_accesses_add(module->unit.arena, &root->summary.accesses, access))
                 place = NULL;
         }
@@ -109,7 +109,7 @@ static void record_arguments(struct smf_body *body) {
         for (unsigned i = 0; !value->shift && i < value->root_count; i++) {
             struct smf_ptx_root *root = module->roots.items[value->roots[i]];
             smf_summary_hand_over(module->unit.arena, &root->summary, &argument->parameter->summary,
-                                  value->offset, doubts_of(module, value, root));
+                                  value->offset, doubts_of(value));
         }
     }
 }

@@ -62,7 +62,7 @@ static void add_kernel(struct smf_unit *unit, const struct smf_function *entry,
 }
 
 static struct smf_window *optimized_windows(struct smf_unit *unit, const smf_functions *entries) {
-    uint32_t dynamic_align = smf_largest_dynamic_align(unit);
+    uint32_t dynamic_align = smf_settle_dynamic_aligns(unit);
     struct smf_window *windows = smf_alloc(unit->arena, entries->count, sizeof *windows);
     for (size_t i = 0; i < entries->count; i++) {
         windows[i] = smf_window_place(unit, entries->items[i]);

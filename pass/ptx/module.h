@@ -43,9 +43,8 @@ struct smf_ptx_function {
 /* Where an address starts: a variable or a function's parameter. */
 struct smf_ptx_root {
     struct smf_summary summary;
-    uint32_t id;                                /* its index in the module's roots */
-    uint32_t parameter;                         /* 1 for the first; 0 for a variable */
-    const struct smf_ptx_function *examined_in; /* the last to look at its low bits */
+    uint32_t id;        /* its index in the module's roots */
+    uint32_t parameter; /* 1 for the first; 0 for a variable */
 };
 
 /* One statement, which may declare several variables. */

@@ -72,7 +72,7 @@ void smf_ptx_skip_directive(struct smf_ptx_module *module) {
              (!needs_semicolon && (previous == '}' || starts_new_statement(lexer, previous)))))
             return;
     } while (lexer->kind != SMF_TOKEN_END);
-    if (depth || needs_semicolon)
+    if (depth || needs_semicolon || !lexer->starts_line)
         smf_lexer_fail(lexer, "the input ends inside a directive");
 }
 

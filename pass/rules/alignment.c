@@ -20,16 +20,13 @@ static uint32_t larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
-static bool is_sure(const struct smf_access *access) {
-    return !(access->doubts & (SMF_MAY_NOT_HAPPEN | SMF_ADVISORY));
-}
-
 static const struct smf_access *neediest(const struct smf_access *so_far,
                                          const struct smf_variable *variable) {
     SMF_EACH (access, variable->accesses.kept) {
         uint32_t need = smf_access_base_need(access);
-        if (need > 1 && (!so_far || need > so_far->need ||
-                         (need == so_far->need && is_sure(access) > is_sure(so_far))))
+        if (need > 1 &&
+            (!so_far || need > so_far->need ||
+             (need == so_far->need && smf_access_is_sure(access) > smf_access_is_sure(so_far))))
             so_far = access;
     }
     return so_far;
@@ -41,36 +38,70 @@ static const char *obstacle_of(const struct smf_variable *variable) {
     return variable->storage == SMF_SIZED_EXTERN ? "it is defined elsewhere" : NULL;
 }
 
-static void plan(struct smf_unit *unit, raises *planned, const smf_variables *group) {
-    const struct smf_access *access = NULL;
-    const char *obstacle = NULL;
-    uint32_t need = 1;
+struct demand {
+    uint32_t align;
+    const struct smf_access *access;
+    const char *obstacle;
+    bool is_met;
+};
+
+static struct demand demand_of(const struct smf_unit *unit, const smf_variables *group) {
+    struct demand demand = {.align = 1, .is_met = true};
     SMF_EACH (each, *group) {
         const struct smf_variable *variable = *each;
-        access = neediest(access, variable);
-        obstacle = obstacle ? obstacle : obstacle_of(variable);
-        need = larger(need, variable->storage == SMF_DYNAMIC ? unit->options->dynamic_align : 0);
-        need = larger(need, variable->used ? variable->assumed_align : 0);
+        demand.access = neediest(demand.access, variable);
+        demand.obstacle = demand.obstacle ? demand.obstacle : obstacle_of(variable);
+        demand.align = larger(demand.align,
+                              variable->storage == SMF_DYNAMIC ? unit->options->dynamic_align : 0);
+        demand.align = larger(demand.align, variable->used ? variable->assumed_align : 0);
     }
-    need = larger(need, access ? access->need : 0);
+    demand.align = larger(demand.align, demand.access ? demand.access->need : 0);
+    SMF_EACH (variable, *group)
+        demand.is_met &= (*variable)->align >= demand.align;
+    return demand;
+}
+
+static void plan(struct smf_unit *unit, raises *planned, const smf_variables *group,
+                 struct demand demand) {
     SMF_EACH (each, *group) {
         struct smf_variable *variable = *each;
-        if (need > variable->align)
+        bool is_for_access = demand.access && demand.access->need > variable->align;
+        if (demand.align > variable->align)
             SMF_PUSH(unit->arena, *planned,
-                     (struct raise){variable, variable->align, need,
-                                    access && access->need > variable->align ? access : NULL,
-                                    obstacle});
+                     (struct raise){variable, variable->align, demand.align,
+                                    is_for_access ? demand.access : NULL, demand.obstacle});
+    }
+}
+
+/* Raising a dynamic symbol moves those declared after it, and could so part two names for another
+ * region. Names that could not be merged therefore go to the largest alignment with it. */
+static void plan_regions(struct smf_unit *unit, raises *planned) {
+    smf_regions regions = smf_unit_regions(unit);
+    uint32_t largest = smf_settle_dynamic_aligns(unit);
+    bool moves_any = false;
+    SMF_EACH (region, regions) {
+        struct demand demand = demand_of(unit, region);
+        if (!demand.is_met && !demand.obstacle && demand.align > SMF_DYNAMIC_BASE_ALIGN) {
+            moves_any = true;
+            largest = larger(largest, demand.align);
+        }
+    }
+    SMF_EACH (region, regions) {
+        struct demand demand = demand_of(unit, region);
+        if (moves_any && region->count > 1)
+            demand.align = larger(demand.align, largest);
+        plan(unit, planned, region, demand);
     }
 }
 
 static raises plan_all(struct smf_unit *unit) {
     raises planned = {0};
-    SMF_EACH (variable, unit->variables)
+    SMF_EACH (variable, unit->variables) {
+        smf_variables alone = {variable, 1, 1};
         if ((*variable)->storage != SMF_DYNAMIC)
-            plan(unit, &planned, &(smf_variables){variable, 1, 1});
-    smf_regions regions = smf_unit_regions(unit);
-    SMF_EACH (region, regions)
-        plan(unit, &planned, region);
+            plan(unit, &planned, &alone, demand_of(unit, &alone));
+    }
+    plan_regions(unit, &planned);
     return planned;
 }
 
@@ -84,7 +115,7 @@ static smemfix_severity severity_of(const struct raise *raise,
     if (!raise->access || exposure->certain_align >= raise->access->need)
         return SMEMFIX_NOTE;
     bool lands_badly = exposure->likely_align && exposure->likely_align < raise->access->need;
-    return lands_badly && is_sure(raise->access) ? SMEMFIX_ERROR : SMEMFIX_WARNING;
+    return lands_badly && smf_access_is_sure(raise->access) ? SMEMFIX_ERROR : SMEMFIX_WARNING;
 }
 
 static const char *describe_fault(struct smf_unit *unit, const struct raise *raise,
@@ -100,8 +131,11 @@ static const char *describe_fault(struct smf_unit *unit, const struct raise *rai
                           raise->from, smf_describe_access(unit, raise->access),
                           raise->access->need, outcomes[severity]);
     if (raise->variable->storage == SMF_DYNAMIC)
-        return smf_format(unit->arena, "'%s' is aligned to %u, but --align asks for %u", name,
-                          raise->from, raise->to);
+        return smf_format(unit->arena, "'%s' is aligned to %u, but %s %u", name, raise->from,
+                          raise->to == unit->options->dynamic_align
+                              ? "--align asks for"
+                              : "stays with its other names only at",
+                          raise->to);
     return smf_format(
         unit->arena,
         "'%s' has no stated alignment, and the optimiser may assume %u where the back "

@@ -1,6 +1,7 @@
 /* CUDA promises that all dynamic symbols start at one address. But LLVM takes different symbols for
  * different memory, and ptxas aligns each by itself. */
 #include "core/reach.h"
+#include "core/window.h"
 #include "rules/rules.h"
 
 static struct smf_finding finding_for(struct smf_variable *variable) {
@@ -57,29 +58,50 @@ static void merge_region(struct smf_unit *unit, const smf_variables *region) {
     }
 }
 
-static void align_region(struct smf_unit *unit, const smf_variables *region) {
-    struct smf_variable *strictest = NULL;
+static bool is_uneven(const smf_variables *region) {
     SMF_EACH (variable, *region)
-        if (!strictest || (*variable)->align > strictest->align)
-            strictest = *variable;
+        if ((*variable)->align != region->items[0]->align ||
+            (*variable)->placed_align != region->items[0]->placed_align)
+            return true;
+    return false;
+}
+
+static void align_region(struct smf_unit *unit, const smf_variables *region, uint32_t align) {
+    bool is_parted =
+        region->items[0]->placed_align != region->items[region->count - 1]->placed_align;
     SMF_EACH (each, *region) {
         struct smf_variable *variable = *each;
-        if (variable->align == strictest->align || variable->kept)
+        if (variable->align == align || variable->kept)
             continue;
         struct smf_finding finding = finding_for(variable);
-        if (strictest->align <= SMF_DYNAMIC_BASE_ALIGN)
-            finding.severity = SMEMFIX_NOTE;
-        finding.remedy = smf_format(unit->arena, "alignment %u", strictest->align);
-        bool edit =
-            smf_repair(unit, finding,
-                       "'%s' is aligned to %u and '%s' to %u, and above 16 that puts two names "
-                       "for the dynamic region at different addresses",
-                       smf_variable_name(unit, variable), variable->align,
-                       smf_variable_name(unit, strictest), strictest->align);
-        variable->align = strictest->align;
+        finding.severity = is_parted ? SMEMFIX_WARNING : SMEMFIX_NOTE;
+        finding.remedy = smf_format(unit->arena, "alignment %u, the module's largest", align);
+        bool edit = smf_repair(
+            unit, finding,
+            "'%s' and '%s' are the same dynamic shared memory, but ptxas can put them at "
+            "different addresses unless the dynamic symbols have one alignment",
+            smf_variable_name(unit, variable),
+            smf_variable_name(unit, region->items[variable == region->items[0]]));
+        variable->align = align;
         if (edit)
             unit->format->set_alignment(unit, variable);
     }
+}
+
+/* Raising one symbol moves all that are declared after it, so it is every region or none. The
+ * largest alignment is free, since ptxas pads every kernel to it already. */
+static void align_regions(struct smf_unit *unit, const smf_regions *regions) {
+    smf_settle_dynamic_aligns(unit);
+    bool is_needed = false;
+    uint32_t largest = 1;
+    SMF_EACH (region, *regions) {
+        is_needed |= is_uneven(region);
+        SMF_EACH (variable, *region)
+            largest = largest > (*variable)->align ? largest : (*variable)->align;
+    }
+    SMF_EACH (region, *regions)
+        if (is_needed && region->count > 1)
+            align_region(unit, region, largest);
 }
 
 static void warn_of_entry(struct smf_unit *unit, const struct smf_function *entry) {
@@ -101,16 +123,13 @@ void smf_rule_dynamic_alias(struct smf_unit *unit) {
     if (!smf_unit_runs(unit, SMF_RULE_DYNAMIC_ALIAS))
         return;
     smf_regions regions = smf_unit_regions(unit);
-    SMF_EACH (region, regions) {
-        if (region->count < 2)
-            continue;
-        if (unit->format->merge)
-            merge_region(unit, region);
-        else
-            align_region(unit, region);
-    }
-    if (unit->format->merge)
+    if (unit->format->merge) {
+        SMF_EACH (region, regions)
+            if (region->count > 1)
+                merge_region(unit, region);
         return;
+    }
+    align_regions(unit, &regions);
     const smf_functions *entries = smf_unit_entries(unit);
     SMF_EACH (entry, *entries)
         warn_of_entry(unit, *entry);

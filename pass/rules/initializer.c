@@ -25,6 +25,8 @@ static bool is_read_and_never_written(struct smf_unit *unit, const struct smf_va
     uint8_t effects = variable->accesses.effects;
     if (LLVMIsGlobalConstant(variable->origin))
         return effects & (SMF_READS | SMF_ESCAPES);
+    if (variable->exported && smf_unit_open_to_linking(unit, variable))
+        return false;
     return (effects & SMF_READS) && !(effects & (SMF_WRITES | SMF_ESCAPES));
 }
 

@@ -22,7 +22,7 @@ static const char *describe_offset(struct smf_unit *unit, const struct smf_acces
 
 static void report_constant(struct smf_unit *unit, struct smf_variable *variable,
                             const struct smf_access *access) {
-    bool is_sure = !(access->doubts & (SMF_MAY_NOT_HAPPEN | SMF_ADVISORY));
+    bool is_sure = smf_access_is_sure(access);
     smf_report(unit, finding_for(variable, access, is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING),
                "%s needs alignment %u, but reaches '%s' %s, so it %s with a misaligned address; "
                "pad the offset to a multiple of %u",

@@ -74,10 +74,10 @@ char *smemfix_compile(const char *bytes, size_t size, bool is_bitcode, const cha
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
 
-    LLVMModuleRef module = smf_llvm_read(bytes, size, is_bitcode, error);
+    LLVMModuleRef module = smf_llvm_read(bytes, size, is_bitcode, 0, error);
     if (!module)
         return NULL;
-    smf_llvm_upgrade_annotations(module);
+
     LLVMTargetMachineRef machine = create_machine(module, arch, error);
     char *ptx = machine ? emit(machine, module, error) : NULL;
     LLVMDisposeTargetMachine(machine);

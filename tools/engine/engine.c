@@ -3,6 +3,15 @@
 #include <llvm-c/ErrorHandling.h>
 #include <llvm/Config/llvm-config.h>
 
+/* An intrinsic that is undeclared, or has an older signature, is valid only once it is upgraded. */
+static LLVMModuleRef read_module(const char *bytes, size_t size, bool is_bitcode,
+                                 struct smf_read_error *error) {
+    LLVMModuleRef module = smf_llvm_read(bytes, size, is_bitcode,
+                                         SMF_PRESERVE_ANNOTATIONS | SMF_PRESERVE_INTRINSICS, error);
+    return module ? module
+                  : smf_llvm_read(bytes, size, is_bitcode, SMF_PRESERVE_ANNOTATIONS, error);
+}
+
 static void on_fatal_error(LLVMFatalErrorHandler handler) {
     LLVMResetFatalErrorHandler();
     LLVMInstallFatalErrorHandler(handler);
@@ -13,7 +22,7 @@ const struct smf_engine *smemfix_engine(void) {
         .smemfix_version = SMEMFIX_VERSION,
         .llvm_version = LLVM_VERSION_STRING,
         .llvm_major = LLVM_VERSION_MAJOR,
-        .read = smf_llvm_read,
+        .read = read_module,
         .dispose = smf_llvm_dispose,
         .write = smf_llvm_write,
         .add_module = smemfix_options_add_module,

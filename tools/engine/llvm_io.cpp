@@ -4,7 +4,6 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Config/llvm-config.h>
-#include <llvm/IR/AutoUpgrade.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -20,9 +19,20 @@ using namespace llvm;
 
 namespace {
 
-// Of equal length, so that the text can be changed in place.
-constexpr const char *annotations = "nvvm.annotations";
-constexpr const char *hiddenAnnotations = "smem.annotations";
+// LLVM's readers upgrade these by name, so under another name they stay as they are. Each pair has
+// one length, so that the input can be changed in place.
+struct Disguise {
+    const char *name;
+    const char *mask;
+};
+constexpr Disguise annotations = {"nvvm.annotations", "smem.annotations"};
+constexpr Disguise intrinsics = {"llvm.nvvm.", "smem.nvvm."};
+
+std::string verifierFaults(const Module &module) {
+    std::string faults;
+    raw_string_ostream stream(faults);
+    return verifyModule(module, &stream) ? "the module fails LLVM's verifier: " + stream.str() : "";
+}
 
 #if LLVM_VERSION_MAJOR >= 21
 
@@ -40,13 +50,7 @@ Error checkBeforeUpgrade(Module & /*module*/) {
     return Error::success();
 }
 
-void upgradeAnnotations(Module &module) {
-    UpgradeNVVMAnnotations(module);
-}
-
 #else
-
-void upgradeAnnotations(Module & /*module*/) {}
 
 bool keepDebugInfo() {
     return true;
@@ -60,18 +64,24 @@ Error checkBeforeUpgrade(Module &module) {
     for (Function &function : module)
         if (Error error = function.materialize())
             return error;
-    std::string faults;
-    raw_string_ostream stream(faults);
-    if (!verifyModule(module, &stream))
+    const std::string faults = verifierFaults(module);
+    if (faults.empty())
         return Error::success();
-    return make_error<StringError>("the module fails LLVM's verifier: " + stream.str(),
-                                   inconvertibleErrorCode());
+    return make_error<StringError>(faults, inconvertibleErrorCode());
 }
 
 #endif
 
 void setMessage(smf_read_error &error, const std::string &message) {
     std::snprintf(error.message, sizeof error.message, "%s", message.c_str());
+}
+
+void disguiseAfter(std::string &bytes, const std::string &lead, Disguise disguise,
+                   size_t from = 0) {
+    const std::string wanted = lead + disguise.name;
+    for (size_t at = bytes.find(wanted, from); at != std::string::npos;
+         at = bytes.find(wanted, at + 1))
+        bytes.replace(at + lead.size(), std::strlen(disguise.mask), disguise.mask);
 }
 
 void renameMetadata(Module &module, const char *from, const char *to) {
@@ -84,11 +94,21 @@ void renameMetadata(Module &module, const char *from, const char *to) {
     module.eraseNamedMetadata(old);
 }
 
-std::unique_ptr<Module> readText(StringRef bytes, LLVMContext &context, smf_read_error &error) {
-    std::string text = bytes.str();
-    const size_t name = text.rfind(std::string("\n!") + annotations + " =");
-    if (name != std::string::npos)
-        text.replace(name + 2, std::strlen(annotations), hiddenAnnotations);
+void unmask(Module &module) {
+    renameMetadata(module, annotations.mask, annotations.name);
+    const size_t length = std::strlen(intrinsics.mask);
+    for (Function &function : module)
+        if (function.getName().take_front(length) == intrinsics.mask)
+            function.setName(intrinsics.name + function.getName().drop_front(length).str());
+}
+
+std::unique_ptr<Module> readText(std::string text, unsigned preserved, LLVMContext &context,
+                                 smf_read_error &error) {
+    if (preserved & SMF_PRESERVE_ANNOTATIONS)
+        disguiseAfter(text, "\n!", annotations);
+    if (preserved & SMF_PRESERVE_INTRINSICS)
+        for (const char *lead : {"@", "@\""})
+            disguiseAfter(text, lead, intrinsics);
     SMDiagnostic diagnostic;
     std::unique_ptr<Module> module = parseText(MemoryBufferRef(text, ""), diagnostic, context);
     if (!module) {
@@ -99,18 +119,32 @@ std::unique_ptr<Module> readText(StringRef bytes, LLVMContext &context, smf_read
     return module;
 }
 
-Error materialize(Module &module) {
+// Symbol names are plain text in the string table, which ends the file.
+void disguiseInStringTable(std::string &bytes) {
+    auto modules = getBitcodeModuleList(MemoryBufferRef(bytes, ""));
+    if (!modules)
+        consumeError(modules.takeError());
+    else if (!modules->empty() && !modules->front().getStrtab().empty())
+        disguiseAfter(bytes, "", intrinsics,
+                      static_cast<size_t>(modules->front().getStrtab().begin() - bytes.data()));
+}
+
+Error materialize(Module &module, unsigned preserved) {
     if (Error error = module.materializeMetadata())
         return error;
-    renameMetadata(module, annotations, hiddenAnnotations);
+    if (preserved & SMF_PRESERVE_ANNOTATIONS)
+        renameMetadata(module, annotations.name, annotations.mask);
     if (Error error = checkBeforeUpgrade(module))
         return error;
     return module.materializeAll();
 }
 
-std::unique_ptr<Module> readBitcode(StringRef bytes, LLVMContext &context, smf_read_error &error) {
+std::unique_ptr<Module> readBitcode(std::string bytes, unsigned preserved, LLVMContext &context,
+                                    smf_read_error &error) {
+    if (preserved & SMF_PRESERVE_INTRINSICS)
+        disguiseInStringTable(bytes);
     auto module = getLazyBitcodeModule(MemoryBufferRef(bytes, ""), context);
-    if (Error failure = module ? materialize(**module) : module.takeError()) {
+    if (Error failure = module ? materialize(**module, preserved) : module.takeError()) {
         setMessage(error, toString(std::move(failure)));
         return nullptr;
     }
@@ -121,32 +155,25 @@ void ignoreDiagnostic(LLVMDiagnosticInfoRef /*diagnostic*/, void * /*context*/) 
 
 } // namespace
 
-LLVMModuleRef smf_llvm_read(const char *bytes, size_t size, bool is_bitcode,
+LLVMModuleRef smf_llvm_read(const char *bytes, size_t size, bool is_bitcode, unsigned preserved,
                             smf_read_error *error) {
     static const bool isConfigured = keepDebugInfo();
     (void)isConfigured;
     *error = {};
-    std::unique_ptr<LLVMContext> context(new LLVMContext);
-    LLVMContextSetDiagnosticHandler(wrap(context.get()), ignoreDiagnostic, nullptr);
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMContextSetDiagnosticHandler(context, ignoreDiagnostic, nullptr);
     std::unique_ptr<Module> module =
-        (is_bitcode ? readBitcode : readText)({bytes, size}, *context, *error);
-    if (!module)
-        return nullptr;
-    renameMetadata(*module, hiddenAnnotations, annotations);
-
-    std::string faults;
-    raw_string_ostream stream(faults);
-    if (verifyModule(*module, &stream)) {
+        (is_bitcode ? readBitcode : readText)({bytes, size}, preserved, *unwrap(context), *error);
+    if (module) {
+        unmask(*module);
+        setMessage(*error, verifierFaults(*module));
+        if (!*error->message)
+            return wrap(module.release());
         error->was_parsed = true;
-        setMessage(*error, "the module fails LLVM's verifier: " + stream.str());
-        return nullptr;
     }
-    static_cast<void>(context.release()); // NOLINT(bugprone-unused-return-value): see dispose
-    return wrap(module.release());
-}
-
-void smf_llvm_upgrade_annotations(LLVMModuleRef module) {
-    upgradeAnnotations(*unwrap(module));
+    module.reset();
+    LLVMContextDispose(context);
+    return nullptr;
 }
 
 void smf_llvm_dispose(LLVMModuleRef module) {

@@ -10,12 +10,13 @@
 extern "C" {
 #endif
 
+/* What the reader is not to rewrite into forms that the user's libNVVM may not know. */
+enum { SMF_PRESERVE_ANNOTATIONS = 1, SMF_PRESERVE_INTRINSICS = 2 };
+
 /* As in struct smf_engine. LLVM-C's reader aborts on an invalid module with debug info, strips
- * invalid debug info, and rewrites !nvvm.annotations into a form that libNVVM may not know. */
-LLVMModuleRef smf_llvm_read(const char *bytes, size_t size, bool is_bitcode,
+ * invalid debug info, and preserves nothing. */
+LLVMModuleRef smf_llvm_read(const char *bytes, size_t size, bool is_bitcode, unsigned preserved,
                             struct smf_read_error *error);
-/* What the reader left undone; the code generator knows only the new form. */
-void smf_llvm_upgrade_annotations(LLVMModuleRef module);
 void smf_llvm_dispose(LLVMModuleRef module);
 char *smf_llvm_write(LLVMModuleRef module, bool as_bitcode, size_t *size);
 

@@ -105,15 +105,26 @@ struct build {
     const char **options;
 };
 
-static int build_shadow(const struct build *build) {
+/* libNVVM takes an intrinsic that it does not know for an external function, without a word. */
+static bool calls_unknown_intrinsic(nvvm_program handle) {
+    size_t size = 0;
+    char *result =
+        real_nvvm()->result_size(handle, &size) == NVVM_SUCCESS ? calloc(size + 1, 1) : NULL;
+    bool does = result && real_nvvm()->result(handle, result) == NVVM_SUCCESS &&
+                (strstr(result, ".func llvm.") || strstr(result, ") llvm."));
+    free(result);
+    return does;
+}
+
+static bool build_shadow(const struct build *build) {
     struct program *program = build->program;
     int status = real_nvvm()->create(&program->shadow);
     SMF_EACH (module, program->modules)
         if (status == NVVM_SUCCESS)
             status = add_to_real(program->shadow, module);
-    return status == NVVM_SUCCESS
-               ? build->step(program->shadow, build->option_count, build->options)
-               : status;
+    return status == NVVM_SUCCESS &&
+           build->step(program->shadow, build->option_count, build->options) == NVVM_SUCCESS &&
+           (build->step != real_nvvm()->compile || !calls_unknown_intrinsic(program->shadow));
 }
 
 static void build_repaired(void *context) {
@@ -123,7 +134,7 @@ static void build_repaired(void *context) {
     bool has_repairs = false;
     SMF_EACH (module, program->modules)
         has_repairs |= module->repaired != NULL;
-    if (!has_repairs || build_shadow(build) == NVVM_SUCCESS) {
+    if (!has_repairs || build_shadow(build)) {
         program->log = program->findings;
         return;
     }

@@ -1,0 +1,96 @@
+"""bench.py [PTX...]: prints each speed ratio beside its goal. Times are processor times."""
+
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import modules
+from harness import fresh_folder, run, tools
+from nvvm_client import environment
+
+BIN = tools().build / "test" / "bin"
+
+
+def row(name, figure, goal, detail):
+    print(f"{name:<44} {figure:>9}  {goal:<9} {detail}", flush=True)
+
+
+def seconds_of(*words):
+    process = subprocess.Popen([str(word) for word in words], stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, words
+    return usage.ru_utime + usage.ru_stime
+
+
+def pass_cost(path, stage="fix"):
+    """The best seconds of several fresh processes, and the peak heap."""
+    results = [run(BIN / "pass-time", path, stage).stdout.split() for _ in range(7)]
+    return min(float(seconds) for seconds, _ in results), int(results[0][1])
+
+
+def against_the_compiler(name, source):
+    run(tools().clang, "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", "in.ll")
+    theirs = seconds_of(tools().llvm_bin / "opt", "-O2", "-S", "in.ll", "-o", "out.ll") + seconds_of(*tools().llc, "out.ll", "-o", f"{Path(source).stem}.ptx")
+    ours = pass_cost("in.ll")[0] + pass_cost("out.ll", "late")[0]
+    row(f"pass / (opt -O2 + llc), {name}", f"{ours / theirs:.2%}", "<= 1%", f"{ours * 1e3:.1f} ms / {theirs:.1f} s")
+
+
+def growth(generate, count, goal):
+    costs = []
+    for size in count, 10 * count:
+        Path("in.ll").write_text(generate(size))
+        costs.append(pass_cost("in.ll"))
+    (time, heap), (more_time, more_heap) = costs
+    detail = f"{time * 1e3:.2f} -> {more_time * 1e3:.2f} ms; memory {more_heap / heap:.1f}x"
+    row(f"{count} -> {10 * count} {generate.__name__.replace('_', ' ')}", f"{more_time / time:.1f}x", goal, detail)
+
+
+def peak_mib(*words):
+    # Through a small parent, since a child's peak starts at its parent's.
+    return int(run(BIN / "peak-memory", *words).stdout) / 1024
+
+
+def against_ptxas(path):
+    text = Path(path).read_text()
+    arch = text.split(".target ")[1].split()[0].rstrip(",")
+    theirs = seconds_of(tools().cuda / "bin/ptxas", f"-arch={arch}", path, "-o", os.devnull)
+    ours = min(seconds_of(tools().program, "check", path) for _ in range(5))
+    mib = len(text) / 2**20
+    detail = f"{theirs:.1f} s / {ours * 1e3:.0f} ms; {peak_mib(tools().program, 'check', path):.0f} of {2 * mib + 61:.0f} MiB"
+    row(f"ptxas / check, {Path(path).name[:20]} ({mib:.0f} MiB)", f"{theirs / ours:.0f}x", ">= 200x", detail)
+
+
+def against_libnvvm(name, count, dynamic_type, rounds, goal):
+    Path("in.ll").write_text(modules.for_libnvvm(count, dynamic_type))
+    command = [BIN / "nvvm-time", rounds, "-arch=compute_90", "in.ll", next(tools().cuda.glob("nvvm/libdevice/*.bc"))]
+    times = {None: [], "LD_LIBRARY_PATH": []}
+    for _ in range(7):
+        for how, runs in times.items():
+            runs.append([float(each) for each in run(command, env=environment(how)).stdout.split()])
+    plain, through = (min(statistics.median(each) for each in runs) for runs in times.values())
+    first_plain, first_through = (min(each[0] for each in runs) for runs in times.values())
+    detail = f"{plain * 1e3:.1f} ms; a process's first: {first_through / first_plain - 1:+.1%}"
+    row(f"drop-in / libNVVM, {name}", f"{through / plain - 1:+.1%}", goal, detail)
+
+
+def main(*ptx_files):
+    ptx_files = [Path(each).resolve() for each in ptx_files]
+    os.chdir(fresh_folder(tools().build / "bench"))
+    row("", "measured", "goal", "")
+    Path("kernels.cu").write_text(modules.cuda_source(2000))
+    against_the_compiler("2000 kernels", "kernels.cu")
+    against_the_compiler("CUB and others", tools().source / "test/real-code/Inputs/libraries.cu")
+    growth(modules.without_shared, 20_000, "flat")
+    for generate in modules.kernels, modules.symbols, modules.call_depth, modules.uses:
+        growth(generate, 2000, "<= 12x")
+    for path in ptx_files or ["kernels.ptx"]:
+        against_ptxas(path)
+    for state, dynamic_type in ("clean", "[0 x i8]"), ("repaired", "i128"):
+        against_libnvvm(f"1 kernel, {state}", 1, dynamic_type, 21, "<= +10%")
+        against_libnvvm(f"300 kernels, {state}", 300, dynamic_type, 3, "<= +5%")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

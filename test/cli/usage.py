@@ -1,0 +1,85 @@
+# RUN: %python %s %t
+import json
+import re
+import unittest
+from pathlib import Path
+
+from harness import findings, main, module, run, tools
+from samples import FIXED_PTX, SIZED_PTX, rust_cuda
+
+
+def smemfix(*words, **options):
+    return run(tools().program, *words, **options)
+
+
+class Usage(unittest.TestCase):
+    def test_bad_arguments(self):
+        for words, message in {
+            "": "a command is needed",
+            "repair a": "unknown command 'repair'",
+            "fix": "needs an input",
+            "fix a b": "takes one input",
+            "fix a -o": "-o needs a file name",
+            "check a -o b": "only 'fix' takes -o",
+            "fix a --format=json": "only 'check' and 'layout'",
+            "check a --format=xml": "'text' or 'json'",
+            "check a --bogus": "unknown option '--bogus'",
+            "check a --align=100": "power of two",
+            "check a --disable=sized": "the rules are: sized-extern",
+            "check a --llvm=15": "no LLVM '15'",
+            "exec": "needs a command to run",
+        }.items():
+            with self.subTest(words):
+                self.assertIn(message, smemfix(words.split(), status=2).stderr)
+
+    def test_help_and_manuals_name_everything(self):
+        text = smemfix("--help").stdout
+        options, rules = re.findall(r"^  (--[a-z-]+)", text, re.M), text.split("Rules:")[1].split()
+        self.assertEqual((len(options), len(rules)), (11, 12))
+        page = (tools().source / "tools/cli/smemfix.1").read_text().replace("\\-", "-")
+        self.assertEqual([each for each in options + rules if each not in page], [])
+        manual = (tools().source / "docs/rules.md").read_text()
+        self.assertEqual([each for each in rules if f"## {each}\n" not in manual], [])
+
+    def test_version(self):
+        self.assertRegex(smemfix("--version").stdout, rf"(?s)^smemfix \d+\.\d+\.\d+\n.*\nLLVM {tools().llvm}\.")
+
+    def test_streams_and_status(self):
+        result = smemfix("fix", "-", input=SIZED_PTX)
+        self.assertEqual(result.stdout, FIXED_PTX)
+        self.assertRegex(result.stderr, r"^<stdin>:6:31: note: .* \[sized-extern\]\n$")
+        self.assertEqual(smemfix("fix", "-o", "-", "/dev/stdin", input=SIZED_PTX).stdout, FIXED_PTX)
+        self.assertEqual(smemfix("check", "-", input=SIZED_PTX, status=1).stdout, "")
+        self.assertEqual(smemfix("fix", "-", input=SIZED_PTX.replace("tile+4", "tile+1024"), status=1).stdout.count("dyn[];"), 1)
+
+    def test_json(self):
+        (found,) = findings(rust_cuda())
+        self.assertIn("static bytes", found.pop("message"))
+        symbol = "_Zcuda_std_dyn_shared"
+        self.assertEqual(found, {"rule": "sized-extern", "severity": "error", "symbol": symbol, "demangled": symbol,
+                                 "function": "kernel", "file": "<stdin>", "line": 5, "column": 1})
+        self.assertEqual(json.loads(smemfix("check", "--format=json", "-", input=FIXED_PTX).stdout), {"version": 1, "findings": []})
+
+    def test_one_bad_input_among_several(self):
+        Path("good").write_text(SIZED_PTX)
+        result = smemfix("check", "--format=json", "missing", "good", status=2)
+        self.assertEqual(result.stdout, "")
+        self.assertRegex(result.stderr, r"missing: error: cannot read it: No such file.*\ngood:6:31: error")
+
+    def test_names_stay_text(self):
+        text = module(r'@"a\1B[2J\22\5C\FF\0A\C2\9Bü" = external addrspace(3) global i32')
+        self.assertEqual(findings(text)[0]["symbol"], 'a\x1b[2J"\\\ufffd\n\x9bü')
+        printed = run(tools().smemfix, "check", "-", input=text, status=1).stderr
+        self.assertIn(r"a\x1b[2J" '"' r"\\xff\x0a\xc2\x9bü", printed)
+        self.assertTrue(printed.replace("\n", "").isprintable())
+
+    def test_demangling(self):
+        for symbol, plain in {
+            "_ZZ6kernelPfE4tile": "kernel(float*)::tile",
+            "_ZN7kernels6shared4TILE17h0123456789abcdefE": "kernels::shared::TILE",
+            "_QMmodPsub__shared_mem__array": "mod::sub::array",
+        }.items():
+            self.assertEqual(findings(module(f"@{symbol} = external addrspace(3) global i32"))[0]["demangled"], plain)
+
+
+main()

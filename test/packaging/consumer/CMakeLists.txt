@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.20)
+project(consumer C)
+
+if(SMEMFIX_URL)
+  include(FetchContent)
+  FetchContent_Declare(smemfix GIT_REPOSITORY ${SMEMFIX_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(smemfix)
+else()
+  find_package(smemfix 0.1 REQUIRED)
+endif()
+
+add_executable(with_shared main.c)
+target_link_libraries(with_shared smemfix::smemfix smemfix::llvm)
+add_executable(with_static main.c)
+target_link_libraries(with_static smemfix::static smemfix::llvm)

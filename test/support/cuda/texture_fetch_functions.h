@@ -1,0 +1,1 @@
+/* clang 21's CUDA wrapper includes this header, which CUDA 13 no longer has. */
