@@ -72,7 +72,7 @@ static void extend(struct plan *plan, const struct item *item, uint64_t end) {
 }
 
 static void place_common(struct plan *plan, items list) {
-    struct group *groups = smf_alloc(plan->arena, list.count + 1, sizeof *groups);
+    struct group *groups = smf_alloc(plan->arena, list.count, sizeof *groups);
     SMF_EACH (each, list) {
         struct item *item = *each;
         SMF_EACH (kernel, item->kernels)
@@ -86,7 +86,7 @@ static void place_common(struct plan *plan, items list) {
         group->size = group->size ? group->size : smf_static_size(item->variable);
         group->align = group->align > item->variable->align ? group->align : item->variable->align;
     }
-    for (size_t i = 1; groups[i].size; i++)
+    for (size_t i = 1; i < list.count && groups[i].size; i++)
         groups[i].offset = smf_align_up(groups[i - 1].offset + groups[i - 1].size, groups[i].align);
     SMF_EACH (item, list) {
         (*item)->offset = groups[(*item)->group].offset;
