@@ -72,18 +72,31 @@ bool smf_llvm_is_byval(LLVMValueRef argument) {
     return unwrap<Argument>(argument)->hasByValAttr();
 }
 
+struct smf_dominators {
+    DominatorTree before;
+    PostDomTreeBase<BasicBlock> after;
+};
+
 smf_dominators *smf_llvm_dominators_new(LLVMValueRef function) {
-    return reinterpret_cast<smf_dominators *>(new DominatorTree(*unwrap<Function>(function)));
+    auto *dominators = new smf_dominators;
+    dominators->before.recalculate(*unwrap<Function>(function));
+    dominators->after.recalculate(*unwrap<Function>(function));
+    return dominators;
 }
 
 void smf_llvm_dominators_free(void *dominators) {
-    delete static_cast<DominatorTree *>(dominators);
+    delete static_cast<smf_dominators *>(dominators);
 }
 
 LLVMBasicBlockRef smf_llvm_immediate_dominator(smf_dominators *dominators,
                                                LLVMBasicBlockRef block) {
-    const DomTreeNode *node = reinterpret_cast<DominatorTree *>(dominators)->getNode(unwrap(block));
+    const DomTreeNode *node = dominators->before.getNode(unwrap(block));
     return node && node->getIDom() ? wrap(node->getIDom()->getBlock()) : nullptr;
+}
+
+bool smf_llvm_post_dominates(smf_dominators *dominators, LLVMBasicBlockRef later,
+                             LLVMBasicBlockRef earlier) {
+    return dominators->after.dominates(unwrap(later), unwrap(earlier));
 }
 
 #if LLVM_VERSION_MAJOR >= 22
@@ -109,6 +122,10 @@ bool smf_llvm_is_disjoint_or(LLVMValueRef value) {
     return instruction && instruction->isDisjoint();
 }
 
+LLVMTypeRef smf_llvm_byval_type(LLVMValueRef argument) {
+    return wrap(unwrap<Argument>(argument)->getParamByValType());
+}
+
 bool smf_llvm_is_freeze(LLVMValueRef value) {
     return isa<FreezeInst>(unwrap(value));
 }
@@ -131,6 +148,10 @@ LLVMValueRef smf_llvm_make_unsized_declaration(LLVMValueRef global) {
 
 bool smf_llvm_is_disjoint_or(LLVMValueRef /*value*/) {
     return false;
+}
+
+LLVMTypeRef smf_llvm_byval_type(LLVMValueRef argument) {
+    return LLVMGetElementType(LLVMTypeOf(argument));
 }
 
 bool smf_llvm_is_freeze(LLVMValueRef /*value*/) {

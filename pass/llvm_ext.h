@@ -31,6 +31,7 @@ LLVMValueRef smf_llvm_strip_pointer_casts(LLVMValueRef value);
 bool smf_llvm_is_interposable(LLVMValueRef global);
 void smf_llvm_clear_dso_local(LLVMValueRef global);
 bool smf_llvm_is_byval(LLVMValueRef argument);
+LLVMTypeRef smf_llvm_byval_type(LLVMValueRef argument);
 /* 0 if the call does not say. */
 unsigned smf_llvm_call_argument_alignment(LLVMValueRef call, unsigned index);
 
@@ -49,6 +50,9 @@ void smf_llvm_dominators_free(void *dominators);
 /* NULL for the entry block and for an unreachable one. */
 LLVMBasicBlockRef smf_llvm_immediate_dominator(struct smf_dominators *dominators,
                                                LLVMBasicBlockRef block);
+
+bool smf_llvm_post_dominates(struct smf_dominators *dominators, LLVMBasicBlockRef later,
+                             LLVMBasicBlockRef earlier);
 
 #ifdef __cplusplus
 }

@@ -22,7 +22,7 @@ enum smf_doubt {
     SMF_LAUNCH_TESTED = 4,
     /* It runs only after a test of an address, so the program has another way. */
     SMF_ADDRESS_TESTED = 8,
-    /* Some branch may come before it. */
+    /* It runs only after a branch that the first thread is not known to take. */
     SMF_CONDITIONAL = 16,
     /* That, in a program that examines the address: the branch may depend on it after all. */
     SMF_MAYBE_TESTED = 32,

@@ -10,7 +10,8 @@ static const struct {
     [SMF_RULE_ZERO_SIZE_DEFINITION] = {"zero-size-definition", BEFORE},
     [SMF_RULE_DYNAMIC_ALIAS] = {"dynamic-alias", BEFORE},
     [SMF_RULE_INVALID_NAME] = {"invalid-name", BEFORE | AFTER},
-    [SMF_RULE_ALIGNMENT] = {"alignment", BEFORE},
+    /* Inlining shows uses that lay behind function pointers. */
+    [SMF_RULE_ALIGNMENT] = {"alignment", BEFORE | AFTER},
     [SMF_RULE_MISALIGNED_OFFSET] = {"misaligned-offset", BEFORE},
     [SMF_RULE_OUT_OF_BOUNDS] = {"out-of-bounds", BEFORE},
     [SMF_RULE_INITIALIZER] = {"initializer", BEFORE},

@@ -2,6 +2,8 @@
 
 #include "core/demangle.h"
 
+#include <string.h>
+
 const char *smf_variable_name(struct smf_unit *unit, struct smf_variable *variable) {
     if (!variable->demangled)
         variable->demangled =
@@ -42,7 +44,9 @@ void smf_unit_trace(struct smf_unit *unit) {
 const char *smf_unit_open_to_linking(const struct smf_unit *unit,
                                      const struct smf_variable *variable) {
     if (variable->storage == SMF_SIZED_EXTERN &&
-        smf_options_marked(unit->options, SMF_MARK_DEFINED, variable->name))
+        (smf_options_marked(unit->options, SMF_MARK_DEFINED, variable->name) ||
+         (unit->defined_nearby &&
+          smf_names_get(unit->defined_nearby, variable->name, strlen(variable->name)))))
         return "another input defines it";
     if (unit->options->linking == SMF_LINKING_RELOCATABLE)
         return "under --relocatable another unit may define it";

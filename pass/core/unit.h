@@ -97,6 +97,8 @@ struct smf_unit {
     bool repairing;
     /* Why another unit may define a sized extern when no option says; NULL if none may. */
     const char *relocatable_because;
+    /* What the other modules of the same input define, or NULL. */
+    const struct smf_names *defined_nearby;
     smf_variables variables; /* in the input's order */
     smf_functions functions; /* at least those that reach a variable */
 

@@ -108,6 +108,8 @@ static void add_memory(const struct view *view, LLVMValueRef address, uint8_t *h
     }
     if (LLVMIsAAllocaInst(base))
         add_typed(view, LLVMGetAllocatedType(base), start, 0, declared);
+    if (LLVMIsAArgument(base) && smf_llvm_is_byval(base))
+        add_typed(view, smf_llvm_byval_type(base), start, 0, declared);
     for (size_t i = 0; i < view->members->count; i++) {
         uint64_t offset = 0;
         uint8_t holding = sees_all && accessed[i] ? accessed[i] : accessed[i] | declared[i];

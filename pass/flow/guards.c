@@ -1,7 +1,42 @@
 #include "flow/guards.h"
 
+#include "flow/arithmetic.h"
+
+enum { DEEPEST_CONDITION = 8 };
+
+/* Exact if it depends only on constants and on which thread runs it. */
+static struct smf_integer for_first_thread(struct smf_guards *guards, LLVMValueRef value,
+                                           unsigned depth) {
+    static const char *const indices[] = {"llvm.nvvm.read.ptx.sreg.tid.",
+                                          "llvm.nvvm.read.ptx.sreg.ctaid.",
+                                          "llvm.nvvm.read.ptx.sreg.laneid", NULL};
+    struct smf_integer known = smf_integer_of(guards->integers, value);
+    LLVMOpcode opcode = smf_opcode_of(value);
+    if (smf_offset_is_exact(known.value) || known.traits || depth == DEEPEST_CONDITION)
+        return known;
+    if (opcode == LLVMCall && smf_starts_with_any(smf_callee_name(value), indices))
+        return (struct smf_integer){0};
+    const struct smf_definition *copy =
+        opcode == LLVMLoad ? smf_slot_definition(guards->integers->slots, value) : NULL;
+    if (copy && copy->stored)
+        return for_first_thread(guards, copy->stored, depth + 1);
+    if (!smf_is_arithmetic(opcode))
+        return known;
+    struct smf_integer a = for_first_thread(guards, LLVMGetOperand(value, 0), depth + 1);
+    return smf_compute(value, a,
+                       LLVMGetNumOperands(value) > 1
+                           ? for_first_thread(guards, LLVMGetOperand(value, 1), depth + 1)
+                           : a);
+}
+
 static LLVMBasicBlockRef chosen_successor(LLVMValueRef branch, int64_t condition) {
     return LLVMGetSuccessor(branch, condition ? 0 : 1);
+}
+
+static bool first_thread_goes(struct smf_guards *guards, LLVMValueRef branch,
+                              LLVMBasicBlockRef to) {
+    struct smf_offset condition = for_first_thread(guards, LLVMGetCondition(branch), 0).value;
+    return smf_offset_is_exact(condition) && chosen_successor(branch, condition.constant) == to;
 }
 
 /* An assertion offers no other way to do the work. */
@@ -20,7 +55,7 @@ static uint8_t doubts_of_edge(struct smf_guards *guards, LLVMValueRef branch,
             return SMF_MAY_NOT_HAPPEN;
         return chosen_successor(branch, condition.value.constant) == to ? 0 : SMF_NEVER_RUNS;
     }
-    if (!is_switch && is_assertion(branch, to))
+    if (!is_switch && (is_assertion(branch, to) || first_thread_goes(guards, branch, to)))
         return 0;
     uint8_t doubts = SMF_CONDITIONAL;
     if (condition.traits & SMF_OF_ADDRESS_BITS)
@@ -36,22 +71,6 @@ static bool is_conditional(LLVMValueRef user) {
     return LLVMIsASwitchInst(user) || (LLVMIsABranchInst(user) && LLVMIsConditional(user));
 }
 
-/* A block that is also entered unconditionally is where branches meet again, or a loop's head. */
-static uint8_t doubts_of_entering(struct smf_guards *guards, LLVMBasicBlockRef block) {
-    LLVMValueRef label = LLVMBasicBlockAsValue(block);
-    SMF_EACH_USE (use, label)
-        if (!is_conditional(LLVMGetUser(use)))
-            return 0;
-    uint8_t doubts = 0;
-    uint8_t dead = SMF_NEVER_RUNS;
-    SMF_EACH_USE (use, label) {
-        uint8_t edge = doubts_of_edge(guards, LLVMGetUser(use), block);
-        doubts |= edge & (uint8_t)~SMF_NEVER_RUNS;
-        dead &= edge;
-    }
-    return doubts | dead;
-}
-
 static struct smf_dominators *dominators_of(struct smf_guards *guards, LLVMValueRef function) {
     struct smf_arena *arena = guards->integers->arena;
     void **slot = smf_map_slot(arena, &guards->dominators, function);
@@ -65,6 +84,26 @@ static struct smf_dominators *dominators_of(struct smf_guards *guards, LLVMValue
 static LLVMBasicBlockRef dominator_of(struct smf_guards *guards, LLVMBasicBlockRef block) {
     return smf_llvm_immediate_dominator(dominators_of(guards, LLVMGetBasicBlockParent(block)),
                                         block);
+}
+
+static uint8_t doubts_of_entering(struct smf_guards *guards, LLVMBasicBlockRef block) {
+    /* Where branches meet again, and at a loop's head and exit. */
+    if (smf_llvm_post_dominates(dominators_of(guards, LLVMGetBasicBlockParent(block)), block,
+                                dominator_of(guards, block)))
+        return 0;
+    /* Only some of them meet here, as when one case falls into the next. */
+    LLVMValueRef label = LLVMBasicBlockAsValue(block);
+    SMF_EACH_USE (use, label)
+        if (!is_conditional(LLVMGetUser(use)))
+            return SMF_CONDITIONAL | SMF_MAY_NOT_HAPPEN;
+    uint8_t doubts = 0;
+    uint8_t dead = SMF_NEVER_RUNS;
+    SMF_EACH_USE (use, label) {
+        uint8_t edge = doubts_of_edge(guards, LLVMGetUser(use), block);
+        doubts |= edge & (uint8_t)~SMF_NEVER_RUNS;
+        dead &= edge;
+    }
+    return doubts | dead;
 }
 
 uint8_t smf_doubts_at(struct smf_guards *guards, LLVMValueRef instruction) {

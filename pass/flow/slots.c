@@ -1,5 +1,8 @@
 #include "flow/slots.h"
 
+/* Beyond this many blocks, a slot may hold any of its stores. That keeps the work linear. */
+enum { LONGEST_LIFETIME = 64 };
+
 struct pending_merge {
     struct smf_definition *merge;
     LLVMBasicBlockRef block;
@@ -11,6 +14,8 @@ struct history {
     struct smf_map at_start; /* by block */
     smf_values first_loads;  /* loads that no store in their block precedes */
     SMF_VECTOR(struct pending_merge) pending;
+    SMF_VECTOR(struct smf_definition *) stores;
+    struct smf_definition *any_store;
 };
 
 struct slot {
@@ -104,6 +109,7 @@ static void scan_function(struct smf_slots *slots, LLVMValueRef function) {
         struct smf_definition *latest = smf_map_get(&history->at_end, block);
         if (LLVMIsAStoreInst(instruction)) {
             latest = define(slots, instruction);
+            SMF_PUSH(slots->arena, history->stores, latest);
             *smf_map_slot(slots->arena, &history->at_end, block) = latest;
         } else if (latest) {
             attach_load(slots, instruction, latest);
@@ -113,8 +119,26 @@ static void scan_function(struct smf_slots *slots, LLVMValueRef function) {
     }
 }
 
+static void add_input(struct smf_slots *slots, struct smf_definition *merge,
+                      struct smf_definition *input) {
+    SMF_PUSH(slots->arena, merge->inputs, input);
+    SMF_PUSH(slots->arena, input->merges, merge);
+}
+
+static struct smf_definition *any_store(struct smf_slots *slots, struct history *history) {
+    if (!history->any_store) {
+        history->any_store = define(slots, NULL);
+        SMF_EACH (store, history->stores)
+            add_input(slots, history->any_store, *store);
+    }
+    return history->any_store;
+}
+
 static struct smf_definition *at_start(struct smf_slots *slots, struct history *history,
                                        LLVMBasicBlockRef block) {
+    if (history->at_start.table.count >= LONGEST_LIFETIME &&
+        !smf_map_get(&history->at_start, block))
+        return any_store(slots, history);
     void **entry = smf_map_slot(slots->arena, &history->at_start, block);
     if (!*entry) {
         struct smf_definition *merge = define(slots, NULL);
@@ -136,10 +160,7 @@ static void connect_blocks(struct smf_slots *slots, struct history *history) {
                 continue;
             LLVMBasicBlockRef from = LLVMGetInstructionParent(branch);
             struct smf_definition *input = smf_map_get(&history->at_end, from);
-            if (!input)
-                input = at_start(slots, history, from);
-            SMF_PUSH(slots->arena, next.merge->inputs, input);
-            SMF_PUSH(slots->arena, input->merges, next.merge);
+            add_input(slots, next.merge, input ? input : at_start(slots, history, from));
         }
     }
 }

@@ -126,7 +126,12 @@ static void follow_register(struct snippet *snippet, const struct smf_instructio
     const struct smf_step *step = snippet->step;
     const struct smf_operand *operands = instruction->operands;
     struct smf_access access;
-    if (passes_address_on(instruction->opcode) && operands[0].kind == SMF_OPERAND_NAME) {
+    if (smf_opcode_is(instruction->opcode, "mad") && index == 3 &&
+        operands[0].kind == SMF_OPERAND_NAME) {
+        set_holder(snippet, operands[0].name,
+                   smf_offset_add(offset, smf_offset_unknown(SMF_FROM_DATA)));
+        *is_result_set = true;
+    } else if (passes_address_on(instruction->opcode) && operands[0].kind == SMF_OPERAND_NAME) {
         if (smf_opcode_is(instruction->opcode, "add") && index <= 2 &&
             instruction->operand_count == 3) {
             const struct smf_operand *other = &operands[3 - index];
@@ -154,6 +159,7 @@ static void follow_instruction(struct snippet *snippet, const struct smf_instruc
         if (holder && operand->kind == SMF_OPERAND_ADDRESS && !step->fact->carried.shape->shift) {
             struct smf_access access = smf_instruction_access(instruction, i);
             access.offset = smf_offset_add(holder->offset, access.offset);
+            access.doubts |= instruction->is_predicated ? SMF_CONDITIONAL : 0;
             smf_record(step->flow, step->fact, step->user, access);
         } else if (holder && i > 0) {
             follow_register(snippet, instruction, i, holder->offset, &is_result_set);

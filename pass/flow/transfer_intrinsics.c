@@ -106,6 +106,9 @@ static void transfer_nvvm(const struct smf_step *step, const char *name) {
     struct smf_access access;
     if (smf_is_plain_address(shape) && smf_starts_with(name, "atomic."))
         smf_transfer_atomic(step);
+    else if (smf_starts_with(name, "shfl.sync.") && step->operand == 1 &&
+             LLVMTypeOf(step->user) == LLVMTypeOf(step->fact->place.value))
+        smf_carry(step->flow, step->user, step->fact->carried); /* another thread's copy of it */
     else if (smf_is_plain_address(shape))
         smf_record(step->flow, step->fact, step->user, table_access(step, name));
     else if (shape->shift == SMF_DESCRIPTOR_SHIFT &&

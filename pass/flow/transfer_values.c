@@ -132,6 +132,10 @@ static void transfer_cast(const struct smf_step *step) {
             smf_carry(step->flow, step->user, smf_reshaped(step->fact->carried, shape->inner));
     } else if (kind == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) < NARROWEST_ADDRESS_BITS) {
         smf_record_effect(step->flow, step->fact->carried.root, SMF_EXAMINES);
+    } else if (kind == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) <= 32) {
+        struct smf_carried carried = step->fact->carried;
+        carried.offset.constant = (int32_t)carried.offset.constant;
+        smf_carry(step->flow, step->user, carried);
     } else if (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind ||
                shape->kind == SMF_IN_AGGREGATE) {
         pass_on(step);

@@ -39,7 +39,7 @@ typedef enum smemfix_stage {
     SMEMFIX_STAGE_ONLY = 0,
     /* The first of two: holds back what optimisation may still remove. */
     SMEMFIX_STAGE_BEFORE_OPTIMIZATION = 1,
-    /* The second: only what was held back, and what optimisation can create. */
+    /* The second: only what was held back, and what optimisation can create or reveal. */
     SMEMFIX_STAGE_AFTER_OPTIMIZATION = 2,
 } smemfix_stage;
 

@@ -43,16 +43,61 @@ static void read_directive(struct smf_ptx_module *module) {
         smf_ptx_skip_directive(module);
 }
 
+static bool can_be_passed_over(const struct smf_body *body) {
+    return body->open_branches || body->module->input->instruction.is_predicated;
+}
+
+uint8_t smf_body_doubts(const struct smf_body *body) {
+    if (!can_be_passed_over(body))
+        return 0;
+    /* Only an optimised kernel is free of branches that constants rule out. */
+    const struct smf_ptx_module *module = body->module;
+    bool may_be_dead =
+        module->is_debug || body->stack_slots.table.count || !module->function->node->is_kernel;
+    return SMF_CONDITIONAL | (may_be_dead ? SMF_MAY_NOT_HAPPEN : 0);
+}
+
+static void note_branch(struct smf_body *body, const struct smf_instruction *instruction) {
+    struct smf_opcode opcode = instruction->opcode;
+    if (opcode.text[0] != 'b' && opcode.text[0] != 'r' && opcode.text[0] != 'e')
+        return;
+    if (smf_opcode_is(opcode, "bra") && instruction->operand_count &&
+        instruction->operands[0].name.length) {
+        struct smf_text label = instruction->operands[0].name;
+        void **state = smf_names_slot(body->arena, &body->labels, label.start, label.length);
+        body->open_branches += !*state;
+        *state = *state ? *state : &body->open_branches;
+    } else {
+        /* Nothing closes these. */
+        body->open_branches += smf_opcode_is(opcode, "brx") || smf_opcode_is(opcode, "ret") ||
+                               smf_opcode_is(opcode, "exit");
+    }
+}
+
+static void note_label(struct smf_body *body, struct smf_opcode label) {
+    void **state = smf_names_slot(body->arena, &body->labels, label.text, label.length);
+    body->open_branches -= *state == &body->open_branches;
+    *state = body;
+    smf_registers_label(&body->module->registers);
+}
+
+static void read_instruction_or_label(struct smf_body *body) {
+    struct smf_ptx_input *input = body->module->input;
+    if (smf_read_instruction(&input->lexer, &input->instruction)) {
+        smf_body_add_instruction(body);
+        note_branch(body, &input->instruction);
+    } else if (!input->lexer.error) {
+        note_label(body, input->instruction.opcode);
+    }
+}
+
 static void read_statements(struct smf_body *body) {
     struct smf_ptx_module *module = body->module;
     struct smf_lexer *lexer = &module->input->lexer;
     size_t depth = 0;
     do {
         if (lexer->kind == SMF_TOKEN_NAME || lexer->kind == '@') {
-            if (smf_read_instruction(lexer, &module->input->instruction))
-                smf_body_add_instruction(body);
-            else
-                smf_registers_label(&module->registers);
+            read_instruction_or_label(body);
         } else if (lexer->kind == SMF_TOKEN_DIRECTIVE) {
             read_directive(module);
         } else if (lexer->kind == '{' && depth == DEEPEST_SCOPE) {
@@ -76,9 +121,8 @@ static void note_examined(void *context, uint32_t root) {
                             SMF_EXAMINES);
 }
 
-/* Control flow is not followed, so any instruction may lie behind a branch. */
 static uint8_t doubts_of(const struct smf_ptx_value *value) {
-    return SMF_CONDITIONAL | (value->uncertain ? SMF_MAY_NOT_HAPPEN : 0);
+    return value->uncertain ? SMF_MAY_NOT_HAPPEN : 0;
 }
 
 static void record_uses(struct smf_body *body) {
@@ -109,7 +153,7 @@ static void record_arguments(struct smf_body *body) {
         for (unsigned i = 0; !value->shift && i < value->root_count; i++) {
             struct smf_ptx_root *root = module->roots.items[value->roots[i]];
             smf_summary_hand_over(module->unit.arena, &root->summary, &argument->parameter->summary,
-                                  value->offset, doubts_of(value));
+                                  value->offset, argument->doubts | doubts_of(value));
         }
     }
 }

@@ -15,6 +15,7 @@ struct smf_ptx_use {
 struct smf_ptx_argument {
     smf_input input;
     struct smf_ptx_root *parameter;
+    uint8_t doubts;
 };
 
 struct smf_body {
@@ -23,7 +24,13 @@ struct smf_body {
     SMF_VECTOR(struct smf_ptx_use) uses;
     SMF_VECTOR(struct smf_ptx_argument) arguments;
     struct smf_names stack_slots; /* their registers, by offset */
+    /* While a branch to a later label is open, the code at hand may be passed over. */
+    struct smf_names labels;
+    size_t open_branches;
 };
+
+/* body.c: enum smf_doubt for the current instruction. */
+uint8_t smf_body_doubts(const struct smf_body *body);
 
 /* effects.c: adds the input's current instruction to the function's data flow. */
 void smf_body_add_instruction(struct smf_body *body);

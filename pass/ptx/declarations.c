@@ -48,7 +48,9 @@ struct smf_ptx_root *smf_ptx_parameter(struct smf_ptx_module *module,
     return function->parameters.items[index];
 }
 
-void smf_ptx_take_address(struct smf_ptx_module *module, struct smf_ptx_function *function) {
+void smf_ptx_take_address(struct smf_ptx_module *module, struct smf_ptx_function *taker,
+                          struct smf_ptx_function *function) {
+    SMF_PUSH(module->unit.arena, taker->node->callees, function->node);
     if (!function->is_address_taken)
         SMF_PUSH(module->unit.arena, module->any_pointer_target->callees, function->node);
     function->is_address_taken = true;
@@ -243,8 +245,8 @@ static uint32_t read_parameters(struct smf_ptx_module *module, enum smf_binding_
     return count;
 }
 
-static struct smf_ptx_function *declare_function(struct smf_ptx_module *module,
-                                                 struct smf_text name) {
+struct smf_ptx_function *smf_ptx_declare_function(struct smf_ptx_module *module,
+                                                  struct smf_text name) {
     struct smf_arena *arena = module->unit.arena;
     void **slot = smf_names_slot(arena, &module->scopes.module_names, name.start, name.length);
     const struct smf_binding *earlier = *slot;
@@ -298,7 +300,7 @@ void smf_ptx_read_function(struct smf_ptx_module *module, struct smf_text linkag
     struct smf_text name = lexer->token;
     if (!smf_lexer_expect(lexer, SMF_TOKEN_NAME, "expected the function's name"))
         return;
-    struct smf_ptx_function *function = declare_function(module, name);
+    struct smf_ptx_function *function = smf_ptx_declare_function(module, name);
     uint32_t first_parameter = module->registers.declared;
     uint32_t parameter_count =
         read_parameters(module, is_kernel ? SMF_BOUND_KERNEL_PARAMETER : SMF_BOUND_REGISTER);

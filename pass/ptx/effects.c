@@ -79,8 +79,10 @@ static const struct smf_binding *find(const struct smf_body *body,
 
 static void note_symbol(struct smf_body *body, const struct smf_binding *binding) {
     struct smf_ptx_module *module = body->module;
-    if (binding->kind == SMF_BOUND_FUNCTION)
-        smf_ptx_take_address(module, binding->function);
+    if (binding->kind == SMF_BOUND_FUNCTION) {
+        smf_ptx_take_address(module, module->function, binding->function);
+        SMF_PUSH(module->unit.arena, module->function->node->callees, module->any_pointer_target);
+    }
     if (binding->kind != SMF_BOUND_VARIABLE)
         return;
     struct smf_ptx_variable *declared = binding->variable;
@@ -198,6 +200,7 @@ static void add_use(struct smf_body *body, const struct smf_operand *operand, ui
                     struct smf_access access) {
     struct smf_ptx_module *module = body->module;
     smf_input input = read_name(body, operand);
+    access.doubts |= smf_body_doubts(body);
     if (input != SMF_UNKNOWN_INPUT)
         SMF_PUSH(
             body->arena, body->uses,
@@ -322,7 +325,8 @@ static void call(struct smf_body *body) {
     for (size_t i = target + 1; callee && i < instruction->operand_count; i++)
         SMF_PUSH(body->arena, body->arguments,
                  (struct smf_ptx_argument){read(body, &instruction->operands[i], 64),
-                                           smf_ptx_parameter(module, callee, i - target - 1)});
+                                           smf_ptx_parameter(module, callee, i - target - 1),
+                                           smf_body_doubts(body)});
     if (target)
         write_results(body, callee ? call_result(body, callee, target + 1) : SMF_UNKNOWN_INPUT);
 }

@@ -94,7 +94,11 @@ static void read_string(struct smf_lexer *lexer, const char *start) {
             set_token(lexer, SMF_TOKEN_STRING, start, at + 1);
             return;
         }
-        at += looking_at(lexer, at, '\\', '"') || looking_at(lexer, at, '\\', '\\');
+        /* ptxas takes a Windows path that ends in a backslash, so an escape needs a later quote. */
+        if (looking_at(lexer, at, '\\', '\\') ||
+            (looking_at(lexer, at, '\\', '"') &&
+             memchr(at + 2, '"', (size_t)(end_of_line(lexer, at) - at - 2))))
+            at++;
     }
     fail_at(lexer, start, "this string is never closed");
 }

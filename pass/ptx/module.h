@@ -107,7 +107,12 @@ void smf_ptx_read_function(struct smf_ptx_module *module, struct smf_text linkag
 void smf_ptx_read_registers(struct smf_ptx_module *module);
 struct smf_ptx_root *smf_ptx_parameter(struct smf_ptx_module *module,
                                        struct smf_ptx_function *function, size_t index);
-void smf_ptx_take_address(struct smf_ptx_module *module, struct smf_ptx_function *function);
+/* The function of this name, or a stand-in for a table that holds functions' addresses. */
+struct smf_ptx_function *smf_ptx_declare_function(struct smf_ptx_module *module,
+                                                  struct smf_text name);
+/* ptxas charges whoever takes an address as if it made the call. */
+void smf_ptx_take_address(struct smf_ptx_module *module, struct smf_ptx_function *taker,
+                          struct smf_ptx_function *function);
 
 /* body.c: at the opening brace. */
 void smf_ptx_read_body(struct smf_ptx_module *module);

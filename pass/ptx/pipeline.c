@@ -12,6 +12,8 @@ struct request {
     enum task task;
     smemfix_options *definitions;
     bool is_malformed;
+    size_t module_count;
+    struct smf_names *defined; /* by any of the modules; NULL until a sized extern needs it */
 };
 
 static const struct smf_format ptx_format = {
@@ -38,12 +40,65 @@ static void mark_definitions(void *context) {
                              (*variable)->name, strlen((*variable)->name));
 }
 
-static void examine_module(const struct request *request, struct smf_ptx_module *module) {
+typedef void module_visitor(struct request *request, struct smf_ptx_module *module);
+
+/* One module is in memory at a time. */
+static void visit_modules(struct request *request, struct smf_ptx_input *input,
+                          smemfix_report *report, module_visitor *visit) {
+    struct smf_arena *arena = smf_arena_child(input->arena);
+    while (smf_ptx_find_module(input)) {
+        struct smf_ptx_module module = {
+            .input = input,
+            .unit = {.arena = arena,
+                     .options = smf_options_or_defaults(request->options),
+                     .report = report,
+                     .format = &ptx_format,
+                     .repairing = request->task == FIX}};
+        smf_ptx_read_module(&module);
+        if (!input->lexer.error)
+            visit(request, &module);
+        smf_arena_reset(arena);
+    }
+}
+
+static struct smf_ptx_input *open_input(struct smf_arena *arena, struct smf_text text) {
+    struct smf_ptx_input *input = SMF_NEW(arena, struct smf_ptx_input);
+    input->arena = arena;
+    input->text = text;
+    smf_lexer_start(&input->lexer, text.start, text.length);
+    return input;
+}
+
+static void note_definitions(struct request *request, struct smf_ptx_module *module) {
+    SMF_EACH (variable, module->unit.variables)
+        if ((*variable)->exported)
+            *smf_names_slot(module->input->arena, request->defined, (*variable)->name,
+                            strlen((*variable)->name)) = request;
+}
+
+/* The modules of one input are one program. */
+static void find_nearby_definitions(struct request *request, struct smf_ptx_module *module) {
+    struct smf_ptx_input *input = module->input;
+    bool is_needed = false;
+    SMF_EACH (variable, module->unit.variables)
+        is_needed |= (*variable)->storage == SMF_SIZED_EXTERN;
+    if (is_needed && !request->defined &&
+        (request->module_count || input->lexer.kind != SMF_TOKEN_END)) {
+        request->defined = SMF_NEW(input->arena, struct smf_names);
+        visit_modules(request, open_input(input->arena, input->text), module->unit.report,
+                      note_definitions);
+    }
+    module->unit.defined_nearby = request->defined;
+    request->module_count++;
+}
+
+static void examine_module(struct request *request, struct smf_ptx_module *module) {
     if (request->task == LIST_DEFINITIONS) {
         if (smf_options_update(request->definitions, mark_definitions, module) != SMEMFIX_OK)
             smf_arena_abandon(module->unit.arena);
         return;
     }
+    find_nearby_definitions(request, module);
     if (request->task == LAYOUT)
         smf_ptx_add_layout(module);
     run_rules(&module->unit);
@@ -74,29 +129,19 @@ static void report_syntax(smemfix_report *report, struct smf_ptx_input *input) {
 
 static void examine(smemfix_report *report, struct smf_arena *scratch, void *context) {
     struct request *request = context;
-    struct smf_ptx_input *input = SMF_NEW(scratch, struct smf_ptx_input);
-    input->arena = scratch;
-    input->text = content_of(request->text);
-    smf_lexer_start(&input->lexer, input->text.start, input->text.length);
+    struct smf_ptx_input *input = open_input(scratch, content_of(request->text));
     if (request->text.length > SMEMFIX_LARGEST_INPUT)
         smf_lexer_fail(&input->lexer, "PTX can be at most 1 GiB long");
+    /* Not even in a comment, since ptxas would stop reading there. */
+    const char *nul = memchr(input->text.start, '\0', input->text.length);
+    if (nul) {
+        input->lexer.token.start = nul;
+        smf_lexer_fail(&input->lexer, "PTX cannot contain this byte");
+    }
     if (!smf_ptx_find_module(input))
         smf_lexer_fail(&input->lexer, "there is no PTX module in this input");
 
-    struct smf_arena *arena = smf_arena_child(scratch);
-    while (smf_ptx_find_module(input)) {
-        struct smf_ptx_module module = {
-            .input = input,
-            .unit = {.arena = arena,
-                     .options = smf_options_or_defaults(request->options),
-                     .report = report,
-                     .format = &ptx_format,
-                     .repairing = request->task == FIX}};
-        smf_ptx_read_module(&module);
-        if (!input->lexer.error)
-            examine_module(request, &module);
-        smf_arena_reset(arena);
-    }
+    visit_modules(request, input, report, examine_module);
     request->is_malformed = input->lexer.error;
     if (request->is_malformed) {
         report->findings.count = report->kernels.count = 0;

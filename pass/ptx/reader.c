@@ -36,12 +36,18 @@ bool smf_ptx_find_module(struct smf_ptx_input *input) {
     return at;
 }
 
-static void note_name(struct smf_ptx_module *module) {
+/* `subject` is the directive's first name: a table, or an alias. */
+static void note_name(struct smf_ptx_module *module, struct smf_text *subject) {
+    struct smf_text name = module->input->lexer.token;
     uint32_t index = 0;
-    const struct smf_binding *binding =
-        smf_scope_find(&module->scopes, module->input->lexer.token, &index);
-    if (binding && binding->function)
-        smf_ptx_take_address(module, binding->function);
+    const struct smf_binding *binding = smf_scope_find(&module->scopes, name, &index);
+    if (!subject->length && !module->function)
+        *subject = name;
+    else if (binding && binding->function)
+        smf_ptx_take_address(module,
+                             module->function ? module->function
+                                              : smf_ptx_declare_function(module, *subject),
+                             binding->function);
 }
 
 /* For a directive that we do not know, which may or may not end with a semicolon. */
@@ -57,13 +63,13 @@ void smf_ptx_skip_directive(struct smf_ptx_module *module) {
         ".alias",  ".pragma", ".branchtargets", ".calltargets", ".callprototype", NULL};
     struct smf_lexer *lexer = &module->input->lexer;
     bool needs_semicolon = is_one_of(lexer->token, with_semicolon);
-    /* Debug sections name every function without taking its address. */
-    bool takes_addresses = needs_semicolon && !smf_text_is(lexer->token, ".alias");
+    struct smf_text subject = {0};
     size_t depth = 0;
     do {
         int previous = lexer->kind;
-        if (previous == SMF_TOKEN_NAME && takes_addresses)
-            note_name(module);
+        /* Debug sections name every function without taking its address. */
+        if (previous == SMF_TOKEN_NAME && needs_semicolon)
+            note_name(module, &subject);
         depth += previous == '{';
         depth -= previous == '}' && depth;
         smf_lexer_next(lexer);

@@ -16,6 +16,11 @@ struct raise {
 
 typedef SMF_VECTOR(struct raise) raises;
 
+/* What cannot be repaired was reported by the first. */
+static bool is_second_run(const struct smf_unit *unit) {
+    return unit->options->stage == SMEMFIX_STAGE_AFTER_OPTIMIZATION;
+}
+
 static uint32_t larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
@@ -79,8 +84,11 @@ static void plan_regions(struct smf_unit *unit, raises *planned) {
     smf_regions regions = smf_unit_regions(unit);
     uint32_t largest = smf_settle_dynamic_aligns(unit);
     bool moves_any = false;
+    const char *obstacle = NULL;
     SMF_EACH (region, regions) {
         struct demand demand = demand_of(unit, region);
+        if (demand.obstacle && region->count > 1)
+            obstacle = "that could part a kept dynamic symbol from its other names";
         if (!demand.is_met && !demand.obstacle && demand.align > SMF_DYNAMIC_BASE_ALIGN) {
             moves_any = true;
             largest = larger(largest, demand.align);
@@ -88,8 +96,10 @@ static void plan_regions(struct smf_unit *unit, raises *planned) {
     }
     SMF_EACH (region, regions) {
         struct demand demand = demand_of(unit, region);
-        if (moves_any && region->count > 1)
+        if (moves_any && !obstacle && region->count > 1)
             demand.align = larger(demand.align, largest);
+        if (!demand.obstacle && demand.align > SMF_DYNAMIC_BASE_ALIGN)
+            demand.obstacle = obstacle;
         plan(unit, planned, region, demand);
     }
 }
@@ -150,6 +160,8 @@ static void carry_out(struct smf_unit *unit, const struct raise *raise,
                                   .variable = raise->variable,
                                   .at = raise->access ? raise->access->origin : NULL};
     const char *fault = describe_fault(unit, raise, finding.severity);
+    if (raise->obstacle && is_second_run(unit))
+        return;
     if (raise->obstacle) {
         /* The definition may be more aligned than this declaration says. */
         if (raise->variable->storage == SMF_SIZED_EXTERN && finding.severity == SMEMFIX_ERROR) {
@@ -171,7 +183,7 @@ static void carry_out(struct smf_unit *unit, const struct raise *raise,
 }
 
 static void warn_of_unmet_request(struct smf_unit *unit, struct smf_variable *variable) {
-    if (variable->align <= SMF_WINDOW_ALIGN || variable->merged_into)
+    if (variable->align <= SMF_WINDOW_ALIGN || is_second_run(unit) || variable->merged_into)
         return;
     smf_report(
         unit,

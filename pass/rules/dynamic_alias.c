@@ -71,7 +71,7 @@ static void align_region(struct smf_unit *unit, const smf_variables *region, uin
         region->items[0]->placed_align != region->items[region->count - 1]->placed_align;
     SMF_EACH (each, *region) {
         struct smf_variable *variable = *each;
-        if (variable->align == align || variable->kept)
+        if (variable->align == align)
             continue;
         struct smf_finding finding = finding_for(variable);
         finding.severity = is_parted ? SMEMFIX_WARNING : SMEMFIX_NOTE;
@@ -96,8 +96,11 @@ static void align_regions(struct smf_unit *unit, const smf_regions *regions) {
     uint32_t largest = 1;
     SMF_EACH (region, *regions) {
         is_needed |= is_uneven(region);
-        SMF_EACH (variable, *region)
+        SMF_EACH (variable, *region) {
+            if ((*variable)->kept && region->count > 1)
+                return;
             largest = largest > (*variable)->align ? largest : (*variable)->align;
+        }
     }
     SMF_EACH (region, *regions)
         if (is_needed && region->count > 1)

@@ -57,6 +57,9 @@ static void examine(struct smf_unit *unit, struct smf_variable *variable) {
                           "the zero initializer of the shared variable '%s' is never applied, and "
                           "libNVVM's verifier rejects it",
                           name)) {
+        /* A common symbol must be zero, and llc prints it as a weak one anyway. */
+        if (LLVMGetLinkage(variable->origin) == LLVMCommonLinkage)
+            LLVMSetLinkage(variable->origin, LLVMWeakAnyLinkage);
         LLVMSetInitializer(variable->origin, LLVMGetUndef(LLVMTypeOf(initializer)));
     }
 }

@@ -15,7 +15,8 @@ static bool is_outside(const struct smf_variable *variable, const struct smf_acc
 
 static void report(struct smf_unit *unit, struct smf_variable *variable,
                    const struct smf_access *access) {
-    bool is_sure = !(access->doubts & (SMF_MAY_NOT_HAPPEN | SMF_ADDRESS_TESTED | SMF_MAYBE_TESTED));
+    /* A branch is how a template written for several sizes stays inside the small ones. */
+    bool is_sure = !(access->doubts & ~SMF_ADVISORY);
     const char *extent =
         access->size ? smf_format(unit->arena, "%" PRIu64 " bytes ", access->size) : "";
     smf_report(unit,

@@ -18,6 +18,14 @@ static void make_dynamic(struct smf_unit *unit, struct smf_variable *variable,
         unit->format->make_dynamic(unit, variable);
 }
 
+/* A real empty array may have accesses in a loop that never runs. */
+static bool is_always_accessed(const struct smf_variable *variable) {
+    SMF_EACH (access, variable->accesses.kept)
+        if ((access->effects & (SMF_READS | SMF_WRITES)) && !(access->doubts & ~SMF_ADVISORY))
+            return true;
+    return false;
+}
+
 static void examine_empty(struct smf_unit *unit, struct smf_variable *variable) {
     smf_unit_trace(unit);
     uint8_t effects = variable->accesses.effects;
@@ -43,7 +51,7 @@ static void examine_empty(struct smf_unit *unit, struct smf_variable *variable) 
                    "dynamic region, pass --dynamic=%s",
                    name, variable->name);
     } else {
-        make_dynamic(unit, variable, SMEMFIX_ERROR,
+        make_dynamic(unit, variable, is_always_accessed(variable) ? SMEMFIX_ERROR : SMEMFIX_WARNING,
                      "is empty yet accessed, so it stands for the dynamic region");
     }
 }

@@ -146,7 +146,7 @@ struct smf_arena *smf_arena_child(struct smf_arena *parent) {
 }
 
 void *smf_grow(struct smf_arena *arena, const void *items, size_t *capacity, size_t item_size) {
-    size_t larger = *capacity ? *capacity * 2 : 2;
+    size_t larger = *capacity + (*capacity / 2) + 2;
     void *moved = take_or_abandon(arena, larger, item_size);
     if (items)
         memcpy(moved, items, *capacity * item_size);

@@ -14,8 +14,10 @@ struct name {
     const char *bytes;
 };
 
+/* Neighbours in memory stay neighbours in the table, so a large map still suits the cache. */
 static uint64_t hash_pointer(const void *key) {
-    return ((uint64_t)(uintptr_t)key * 0x9e3779b97f4a7c15U) >> 32;
+    uint64_t address = (uintptr_t)key;
+    return (((address >> 11) * 0x9e3779b97f4a7c15U) >> 32) + ((address & 2047) >> 5);
 }
 
 static uint64_t stored_name_hash(const void *key) {

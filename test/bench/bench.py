@@ -31,10 +31,27 @@ def pass_cost(path, stage="fix"):
 
 
 def against_the_compiler(name, source):
-    run(tools().clang, "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", "in.ll")
-    theirs = seconds_of(tools().llvm_bin / "opt", "-O2", "-S", "in.ll", "-o", "out.ll") + seconds_of(*tools().llc, "out.ll", "-o", f"{Path(source).stem}.ptx")
+    run(
+        tools().clang,
+        "-O2",
+        "-Xclang",
+        "-disable-llvm-passes",
+        "-S",
+        "-emit-llvm",
+        source,
+        "-o",
+        "in.ll",
+    )
+    theirs = seconds_of(
+        tools().llvm_bin / "opt", "-O2", "-S", "in.ll", "-o", "out.ll"
+    ) + seconds_of(*tools().llc, "out.ll", "-o", f"{Path(source).stem}.ptx")
     ours = pass_cost("in.ll")[0] + pass_cost("out.ll", "late")[0]
-    row(f"pass / (opt -O2 + llc), {name}", f"{ours / theirs:.2%}", "<= 1%", f"{ours * 1e3:.1f} ms / {theirs:.1f} s")
+    row(
+        f"pass / (opt -O2 + llc), {name}",
+        f"{ours / theirs:.2%}",
+        "<= 1%",
+        f"{ours * 1e3:.1f} ms / {theirs:.1f} s",
+    )
 
 
 def growth(generate, count, goal):
@@ -44,7 +61,12 @@ def growth(generate, count, goal):
         costs.append(pass_cost("in.ll"))
     (time, heap), (more_time, more_heap) = costs
     detail = f"{time * 1e3:.2f} -> {more_time * 1e3:.2f} ms; memory {more_heap / heap:.1f}x"
-    row(f"{count} -> {10 * count} {generate.__name__.replace('_', ' ')}", f"{more_time / time:.1f}x", goal, detail)
+    row(
+        f"{count} -> {10 * count} {generate.__name__.replace('_', ' ')}",
+        f"{more_time / time:.1f}x",
+        goal,
+        detail,
+    )
 
 
 def peak_mib(*words):
@@ -59,12 +81,23 @@ def against_ptxas(path):
     ours = min(seconds_of(tools().program, "check", path) for _ in range(5))
     mib = len(text) / 2**20
     detail = f"{theirs:.1f} s / {ours * 1e3:.0f} ms; {peak_mib(tools().program, 'check', path):.0f} of {2 * mib + 61:.0f} MiB"
-    row(f"ptxas / check, {Path(path).name[:20]} ({mib:.0f} MiB)", f"{theirs / ours:.0f}x", ">= 200x", detail)
+    row(
+        f"ptxas / check, {Path(path).name[:20]} ({mib:.0f} MiB)",
+        f"{theirs / ours:.0f}x",
+        ">= 200x",
+        detail,
+    )
 
 
 def against_libnvvm(name, count, dynamic_type, rounds, goal):
     Path("in.ll").write_text(modules.for_libnvvm(count, dynamic_type))
-    command = [BIN / "nvvm-time", rounds, "-arch=compute_90", "in.ll", next(tools().cuda.glob("nvvm/libdevice/*.bc"))]
+    command = [
+        BIN / "nvvm-time",
+        rounds,
+        "-arch=compute_90",
+        "in.ll",
+        next(tools().cuda.glob("nvvm/libdevice/*.bc")),
+    ]
     times = {None: [], "LD_LIBRARY_PATH": []}
     for _ in range(7):
         for how, runs in times.items():

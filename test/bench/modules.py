@@ -51,21 +51,36 @@ def call(name, pointer):
 
 
 def kernels(count):
-    return PRELUDE + helper("f", STORE.format("%p")) + "".join(variable(f"s{n}") + kernel(f"k{n}", call("f", f"@s{n}")) for n in range(count))
+    return (
+        PRELUDE
+        + helper("f", STORE.format("%p"))
+        + "".join(variable(f"s{n}") + kernel(f"k{n}", call("f", f"@s{n}")) for n in range(count))
+    )
 
 
 def symbols(count):
     body = "".join(call("f", f"@s{n}") for n in range(count))
-    return PRELUDE + "".join(variable(f"s{n}") for n in range(count)) + helper("f", STORE.format("%p")) + kernel("k", body)
+    return (
+        PRELUDE
+        + "".join(variable(f"s{n}") for n in range(count))
+        + helper("f", STORE.format("%p"))
+        + kernel("k", body)
+    )
 
 
 def call_depth(count):
-    chain = "".join(helper(f"f{n}", STORE.format("%p") + call(f"f{n + 1}", "%p")) for n in range(count))
+    chain = "".join(
+        helper(f"f{n}", STORE.format("%p") + call(f"f{n + 1}", "%p")) for n in range(count)
+    )
     return PRELUDE + variable("s") + chain + helper(f"f{count}", "") + kernel("k", call("f0", "@s"))
 
 
 def uses(count):
-    body = "".join(f"%j{n} = add i32 %i, {n}\n%p{n} = getelementptr i128, ptr addrspace(3) @s, i32 %j{n}\n" + STORE.format(f"%p{n}") for n in range(count))
+    body = "".join(
+        f"%j{n} = add i32 %i, {n}\n%p{n} = getelementptr i128, ptr addrspace(3) @s, i32 %j{n}\n"
+        + STORE.format(f"%p{n}")
+        for n in range(count)
+    )
     return PRELUDE + variable("s") + kernel("k", body)
 
 
@@ -80,7 +95,10 @@ declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 declare void @llvm.nvvm.barrier0()
 declare float @__nv_expf(float)
 """
-    return module(head + "".join(f"""
+    return module(
+        head
+        + "".join(
+            f"""
 @tile{n} = internal addrspace(3) global [256 x float] undef, align 4
 define void @kernel{n}(float* %data, i32 %count) {{
 entry:
@@ -110,4 +128,7 @@ done:
   %result = call float @__nv_expf(float %new)
   store float %result, float* %slot, align 4
   ret void
-}}""" for n in range(count)))
+}}"""
+            for n in range(count)
+        )
+    )

@@ -10,7 +10,9 @@ int main(int argc, const char **argv) {
     size_t library_size = 0;
     char *module = read_file(argv[3], &size);
     char *library = argc > 4 ? read_file(argv[4], &library_size) : NULL;
-    int failed = 0;
+    /* The drop-in loads the real library at its first call, and a plain client before main(). */
+    int version = 0;
+    int failed = nvvmVersion(&version, &version);
     for (long round = strtol(argv[1], NULL, 10); round > 0 && !failed; round--) {
         double start = seconds();
         nvvm_program program = NULL;

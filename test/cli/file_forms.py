@@ -33,7 +33,9 @@ class FileForms(unittest.TestCase):
         for name, form in FORMS.items():
             with self.subTest(name):
                 self.assertEqual(findings(form(text)), findings(text))
-                self.assertEqual(fix(form(text)), fixed.replace("\n", "\r\n") if "\r" in form(text) else fixed)
+                self.assertEqual(
+                    fix(form(text)), fixed.replace("\n", "\r\n") if "\r" in form(text) else fixed
+                )
                 self.assertEqual(fix(form(fixed)), form(fixed))
 
     def test_bitcode_with_a_trailing_nul(self):
@@ -50,7 +52,9 @@ class FileForms(unittest.TestCase):
         self.assertEqual(fix(dump(SIZED_PTX)), dump(FIXED_PTX))
         self.assertEqual(list(layout(dump(SIZED_PTX))), ["kernel", "second"])
         lines = dump(SIZED_PTX).splitlines()
-        self.assertEqual([lines[each["line"] - 1][:7] for each in findings(dump(SIZED_PTX))], [".extern"] * 2)
+        self.assertEqual(
+            [lines[each["line"] - 1][:7] for each in findings(dump(SIZED_PTX))], [".extern"] * 2
+        )
 
     def test_any_name(self):
         for name in "no extension", "ptx.ll", "größe/核.bc", "-dash":

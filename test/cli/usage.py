@@ -42,7 +42,9 @@ class Usage(unittest.TestCase):
         self.assertEqual([each for each in rules if f"## {each}\n" not in manual], [])
 
     def test_version(self):
-        self.assertRegex(smemfix("--version").stdout, rf"(?s)^smemfix \d+\.\d+\.\d+\n.*\nLLVM {tools().llvm}\.")
+        self.assertRegex(
+            smemfix("--version").stdout, rf"(?s)^smemfix \d+\.\d+\.\d+\n.*\nLLVM {tools().llvm}\."
+        )
 
     def test_streams_and_status(self):
         result = smemfix("fix", "-", input=SIZED_PTX)
@@ -50,21 +52,42 @@ class Usage(unittest.TestCase):
         self.assertRegex(result.stderr, r"^<stdin>:6:31: note: .* \[sized-extern\]\n$")
         self.assertEqual(smemfix("fix", "-o", "-", "/dev/stdin", input=SIZED_PTX).stdout, FIXED_PTX)
         self.assertEqual(smemfix("check", "-", input=SIZED_PTX, status=1).stdout, "")
-        self.assertEqual(smemfix("fix", "-", input=SIZED_PTX.replace("tile+4", "tile+1024"), status=1).stdout.count("dyn[];"), 1)
+        self.assertEqual(
+            smemfix(
+                "fix", "-", input=SIZED_PTX.replace("tile+4", "tile+1024"), status=1
+            ).stdout.count("dyn[];"),
+            1,
+        )
 
     def test_json(self):
         (found,) = findings(rust_cuda())
         self.assertIn("static bytes", found.pop("message"))
         symbol = "_Zcuda_std_dyn_shared"
-        self.assertEqual(found, {"rule": "sized-extern", "severity": "error", "symbol": symbol, "demangled": symbol,
-                                 "function": "kernel", "file": "<stdin>", "line": 5, "column": 1})
-        self.assertEqual(json.loads(smemfix("check", "--format=json", "-", input=FIXED_PTX).stdout), {"version": 1, "findings": []})
+        self.assertEqual(
+            found,
+            {
+                "rule": "sized-extern",
+                "severity": "error",
+                "symbol": symbol,
+                "demangled": symbol,
+                "function": "kernel",
+                "file": "<stdin>",
+                "line": 5,
+                "column": 1,
+            },
+        )
+        self.assertEqual(
+            json.loads(smemfix("check", "--format=json", "-", input=FIXED_PTX).stdout),
+            {"version": 1, "findings": []},
+        )
 
     def test_one_bad_input_among_several(self):
         Path("good").write_text(SIZED_PTX)
         result = smemfix("check", "--format=json", "missing", "good", status=2)
         self.assertEqual(result.stdout, "")
-        self.assertRegex(result.stderr, r"missing: error: cannot read it: No such file.*\ngood:6:31: error")
+        self.assertRegex(
+            result.stderr, r"missing: error: cannot read it: No such file.*\ngood:6:31: error"
+        )
 
     def test_names_stay_text(self):
         text = module(r'@"a\1B[2J\22\5C\FF\0A\C2\9Bü" = external addrspace(3) global i32')
@@ -79,7 +102,10 @@ class Usage(unittest.TestCase):
             "_ZN7kernels6shared4TILE17h0123456789abcdefE": "kernels::shared::TILE",
             "_QMmodPsub__shared_mem__array": "mod::sub::array",
         }.items():
-            self.assertEqual(findings(module(f"@{symbol} = external addrspace(3) global i32"))[0]["demangled"], plain)
+            self.assertEqual(
+                findings(module(f"@{symbol} = external addrspace(3) global i32"))[0]["demangled"],
+                plain,
+            )
 
 
 main()

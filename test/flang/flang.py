@@ -24,7 +24,9 @@ PLAIN_FORMS = [
 
 
 def fir_opt(text, *passes):
-    return run(BIN / "fir-opt", "--verify-each=false", [f"--{each}" for each in passes], input=text).stdout
+    return run(
+        BIN / "fir-opt", "--verify-each=false", [f"--{each}" for each in passes], input=text
+    ).stdout
 
 
 def device_part(text):
@@ -34,14 +36,34 @@ def device_part(text):
 def device_mlir(source):
     """flang has no driver for CUDA Fortran's device code, so its passes are run one by one."""
     fir = run(BIN / "flang", "-fc1", "-emit-fir", source, "-o", "-").stdout
-    fir = fir_opt(fir, "cuf-predefined-var-to-gpu", "cuf-transform-device-func", "cuf-device-global", "cuf-convert", "cuf-compute-shared-memory")
+    fir = fir_opt(
+        fir,
+        "cuf-predefined-var-to-gpu",
+        "cuf-transform-device-func",
+        "cuf-device-global",
+        "cuf-convert",
+        "cuf-compute-shared-memory",
+    )
     text = f"{fir.splitlines()[0]}\n{device_part(fir)[0]}\n}}"
     for pattern, plain in PLAIN_FORMS:
         text = re.sub(pattern, plain, text, flags=re.M)
-    text = fir_opt(text, "canonicalize", "cfg-conversion", "cg-rewrite", "cuf-gpu-convert-to-llvm", "mlir-print-op-generic")
+    text = fir_opt(
+        text,
+        "canonicalize",
+        "cfg-conversion",
+        "cg-rewrite",
+        "cuf-gpu-convert-to-llvm",
+        "mlir-print-op-generic",
+    )
     text = text.replace("builtin.unrealized_conversion_cast", "fir.convert")
-    text = fir_opt(text, "mlir-very-unsafe-disable-verifier-on-parsing", "fir-to-llvm-ir", "canonicalize")
-    return "module {\n" + re.sub(r"llvm\.func (?=.*\{entry\})", "llvm.func ptx_kernelcc ", device_part(text)[1]) + "}"
+    text = fir_opt(
+        text, "mlir-very-unsafe-disable-verifier-on-parsing", "fir-to-llvm-ir", "canonicalize"
+    )
+    return (
+        "module {\n"
+        + re.sub(r"llvm\.func (?=.*\{entry\})", "llvm.func ptx_kernelcc ", device_part(text)[1])
+        + "}"
+    )
 
 
 def flang(*words, **options):
@@ -52,23 +74,57 @@ class Flang(unittest.TestCase):
     def test_cuda_fortran(self):
         Path("device.mlir").write_text(device_mlir(INPUTS / "kernels.cuf"))
         for level in "-O0", "-O2":
-            command = ["-fc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu", "sm_90", level, "-emit-llvm", "device.mlir", "-o", "-"]
+            command = [
+                "-fc1",
+                "-triple",
+                "nvptx64-nvidia-cuda",
+                "-target-cpu",
+                "sm_90",
+                level,
+                "-emit-llvm",
+                "device.mlir",
+                "-o",
+                "-",
+            ]
             plain, repaired = flang(command).stdout, flang(command, PLUGIN)
             self.assertRegex(plain, r"__tile = .*zeroinitializer")
             self.assertRegex(repaired.stdout, r"__tile = .*undef")
-            self.assertEqual(re.findall(r"needs alignment 8.* in '(\S+)' in steps of 4", repaired.stderr), ["kernels::narrow_first__shared_mem__"])
-            self.assertEqual([(each["rule"], each["function"]) for each in findings(plain) if each["severity"] != "note"],
-                             [("misaligned-offset", "kernels::narrow_first")])
-            self.assertEqual(sorted(static_bytes(assemble(llc(repaired.stdout))).values()), [0, 0, 0, 256])
+            self.assertEqual(
+                re.findall(r"needs alignment 8.* in '(\S+)' in steps of 4", repaired.stderr),
+                ["kernels::narrow_first__shared_mem__"],
+            )
+            self.assertEqual(
+                [
+                    (each["rule"], each["function"])
+                    for each in findings(plain)
+                    if each["severity"] != "note"
+                ],
+                [("misaligned-offset", "kernels::narrow_first")],
+            )
+            self.assertEqual(
+                sorted(static_bytes(assemble(llc(repaired.stdout))).values()), [0, 0, 0, 256]
+            )
 
     def test_openmp_offload(self):
-        command = ["-fopenmp", "--offload-arch=sm_90", "-nogpulib", "-O2", "-S", "-emit-llvm", INPUTS / "offload.f90", "-o", "-"]
+        command = [
+            "-fopenmp",
+            "--offload-arch=sm_90",
+            "-nogpulib",
+            "-O2",
+            "-S",
+            "-emit-llvm",
+            INPUTS / "offload.f90",
+            "-o",
+            "-",
+        ]
         for part in "--offload-device-only", "--offload-host-only":
             plain, repaired = flang(command, part).stdout, flang(command, part, PLUGIN).stdout
             self.assertEqual(repaired, plain)
             self.assertEqual((findings(plain), fix(plain)), ([], plain))
         self.assertIn("nvptx64", flang(command, "--offload-device-only").stdout)
-        bad_option = flang(command, "--offload-device-only", PLUGIN, env={"SMEMFIX_OPTIONS": "bogus"}, status=None)
+        bad_option = flang(
+            command, "--offload-device-only", PLUGIN, env={"SMEMFIX_OPTIONS": "bogus"}, status=None
+        )
         self.assertIn("unknown option 'bogus'", bad_option.stderr)
 
     def test_host_module_twice(self):

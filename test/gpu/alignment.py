@@ -48,7 +48,9 @@ def check():
     for launch, out in zip(launches, gpu.launch_all(launches), strict=True):
         outcome = "right values" if out == list(range(launch["words"])) else str(out)[:60]
         print(f"{launch['path']}: {outcome}")
-        if outcome != ("right values" if "after" in launch["path"] else "CUDA_ERROR_MISALIGNED_ADDRESS"):
+        if outcome != (
+            "right values" if "after" in launch["path"] else "CUDA_ERROR_MISALIGNED_ADDRESS"
+        ):
             wrong.append(launch["path"])
     assert not wrong, wrong
 

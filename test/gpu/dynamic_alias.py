@@ -16,7 +16,9 @@ def prepare():
 
 
 def check():
-    results = gpu.launch_all([{"path": f"{name}.cubin", "dynamic": 4} for name in ("plain", "plugin")], 1)
+    results = gpu.launch_all(
+        [{"path": f"{name}.cubin", "dynamic": 4} for name in ("plain", "plugin")], 1
+    )
     print(f"plain clang -O2: {results[0][0]}, with the plugin: {results[1][0]}")
     assert [out[0] for out in results] == [1, 2]
 

@@ -40,7 +40,9 @@ class Kernel:
         route = self.random.choice(["direct", "integer", "call", "slot"])
         pointer = self.value(f"addrspacecast {type_name} addrspace(3)* {name} to i8*", lines)
         if route == "integer":
-            pointer = self.value(f"inttoptr i64 {self.value(f'ptrtoint i8* {pointer} to i64', lines)} to i8*", lines)
+            pointer = self.value(
+                f"inttoptr i64 {self.value(f'ptrtoint i8* {pointer} to i64', lines)} to i8*", lines
+            )
         elif route == "call":
             pointer = self.value(f"call i8* @pass(i8* {pointer})", lines)
         elif route == "slot":
@@ -53,7 +55,9 @@ class Kernel:
         factor, element = self.random.randint(1, 99), WIDTHS[width]
         word = self.value(f"mul i32 %t, {factor}", self.stores)
         if width > 4:
-            word = self.value(f"insertelement {element} zeroinitializer, i32 {word}, i32 0", self.stores)
+            word = self.value(
+                f"insertelement {element} zeroinitializer, i32 {word}, i32 0", self.stores
+            )
         pointer = self.address(name, type_name, index, element, self.stores)
         self.stores.append(f"  store {element} {word}, {element}* {pointer}, align {width}")
         return factor
@@ -61,7 +65,9 @@ class Kernel:
     def read(self, name, type_name, width, factor):
         element = WIDTHS[width]
         pointer = self.address(name, type_name, "%neighbour", element, self.loads)
-        word = self.value(f"load volatile {element}, {element}* {pointer}, align {width}", self.loads)
+        word = self.value(
+            f"load volatile {element}, {element}* {pointer}, align {width}", self.loads
+        )
         if width > 4:
             word = self.value(f"extractelement {element} {word}, i32 0", self.loads)
         self.accumulate(word, self.loads, [factor * (t ^ 1) for t in range(THREADS)])
@@ -72,12 +78,20 @@ class Kernel:
         self.expected = [a + b for a, b in zip(self.expected, values, strict=True)]
 
     def add_array(self, name, type_name, linkage, align, width):
-        initializer = "" if linkage == "external" else self.random.choice([" undef", " zeroinitializer"])
-        self.globals.append(f"{name} = {linkage} addrspace(3) global {type_name}{initializer}, align {align}")
+        initializer = (
+            "" if linkage == "external" else self.random.choice([" undef", " zeroinitializer"])
+        )
+        self.globals.append(
+            f"{name} = {linkage} addrspace(3) global {type_name}{initializer}, align {align}"
+        )
         self.read(name, type_name, width, self.write(name, type_name, width))
 
     def add_dynamic(self):
-        type_name = self.random.choice(["i128", "i32", "[4 x i8]"]) if self.fault == "sized-extern" else "[0 x i8]"
+        type_name = (
+            self.random.choice(["i128", "i32", "[4 x i8]"])
+            if self.fault == "sized-extern"
+            else "[0 x i8]"
+        )
         linkage = "internal" if self.fault == "zero-size-definition" else "external"
         width = self.random.choice(list(WIDTHS))
         self.add_array("@dyn", type_name, linkage, self.random.choice([16, 16, 128]), width)
@@ -87,19 +101,29 @@ class Kernel:
             index = self.value("add i32 %t, 200", self.stores)
             self.write("@dyn", type_name, 4, index)
             factor = self.write("@other", type_name, 4, index)
-            word = self.value(f"load i32, i32* {self.address('@dyn', type_name, index, 'i32', self.stores)}", self.stores)
+            word = self.value(
+                f"load i32, i32* {self.address('@dyn', type_name, index, 'i32', self.stores)}",
+                self.stores,
+            )
             self.accumulate(word, self.stores, [factor * t for t in range(THREADS)])
 
     def text(self):
-        return module("\n".join([
-            *self.globals,
-            "declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
-            "define internal i8* @pass(i8* %p) {\n  ret i8* %p\n}",
-            "define void @kernel(i32* %out) {\n  %slot = alloca i8*",
-            "  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n  %neighbour = xor i32 %t, 1",
-            "  %result = getelementptr i32, i32* %out, i32 %t",
-            *self.stores, BARRIER, *self.loads, "  ret void\n}",
-        ]))
+        return module(
+            "\n".join(
+                [
+                    *self.globals,
+                    "declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
+                    "define internal i8* @pass(i8* %p) {\n  ret i8* %p\n}",
+                    "define void @kernel(i32* %out) {\n  %slot = alloca i8*",
+                    "  %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n  %neighbour = xor i32 %t, 1",
+                    "  %result = getelementptr i32, i32* %out, i32 %t",
+                    *self.stores,
+                    BARRIER,
+                    *self.loads,
+                    "  ret void\n}",
+                ]
+            )
+        )
 
 
 def prepare():
@@ -120,12 +144,17 @@ def check():
     cases = json.loads(Path("cases.json").read_text())
     launch = {"threads": THREADS, "dynamic": 1024, "words": THREADS}
     before, after = (
-        gpu.launch_all([{"path": f"{seed}.{stage}.cubin", **launch} for seed in range(COUNT)], 8) for stage in ("before", "after")
+        gpu.launch_all([{"path": f"{seed}.{stage}.cubin", **launch} for seed in range(COUNT)], 8)
+        for stage in ("before", "after")
     )
     for fault in dict.fromkeys(FAULTS):
         seeds = [seed for seed in range(COUNT) if cases[seed][0] == fault]
-        right_before, right_after = (sum(results[seed] == cases[seed][1] for seed in seeds) for results in (before, after))
-        print(f"{fault or 'correct'}: {len(seeds)} kernels, right before: {right_before}, right after: {right_after}")
+        right_before, right_after = (
+            sum(results[seed] == cases[seed][1] for seed in seeds) for results in (before, after)
+        )
+        print(
+            f"{fault or 'correct'}: {len(seeds)} kernels, right before: {right_before}, right after: {right_after}"
+        )
         assert right_after == len(seeds)
         assert right_before < len(seeds) if fault else right_before == len(seeds)
 

@@ -18,14 +18,20 @@ def prepare():
         assemble(module.text, output=f"{seed}.cubin")
         for name, kernel in layout(module.text).items():
             offsets = [(module.slots[each["name"]], each["offset"]) for each in kernel["variables"]]
-            cases.append(({"path": f"{seed}.cubin", "kernel": name, "dynamic": 16, "words": 64}, offsets))
+            cases.append(
+                ({"path": f"{seed}.cubin", "kernel": name, "dynamic": 16, "words": 64}, offsets)
+            )
     Path("cases.json").write_text(json.dumps(cases))
 
 
 def check():
     cases = json.loads(Path("cases.json").read_text())
     results = gpu.launch_all([launch for launch, _ in cases], 1)
-    pairs = [(launch, out[slot], offset) for (launch, offsets), out in zip(cases, results, strict=True) for slot, offset in offsets]
+    pairs = [
+        (launch, out[slot], offset)
+        for (launch, offsets), out in zip(cases, results, strict=True)
+        for slot, offset in offsets
+    ]
     wrong = [each for each in pairs if each[1] != each[2]]
     print(f"{len(pairs) - len(wrong)} of {len(pairs)} addresses agree, in {len(cases)} kernels")
     assert pairs and not wrong, wrong[:5]

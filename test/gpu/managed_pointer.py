@@ -37,8 +37,20 @@ def prepare():
             llc = [tools().llvm_bin / "llc", "-filetype=obj", "-relocation-model=pic"]
             run(llc, "-o", f"{name}.o", input=fix(text) if stage == "after" else text)
         objects = [f"{name}.o" for name in order.split(",")]
-        run(tools().cc, objects, "image.o", "runtime.o", libraries, "-lcudart_static", "-ldl", "-lpthread", "-lrt", "-s",
-            "-o", f"{program}.{stage}.{order}")
+        run(
+            tools().cc,
+            objects,
+            "image.o",
+            "runtime.o",
+            libraries,
+            "-lcudart_static",
+            "-ldl",
+            "-lpthread",
+            "-lrt",
+            "-s",
+            "-o",
+            f"{program}.{stage}.{order}",
+        )
 
 
 def check():

@@ -28,7 +28,9 @@ def main(folder):
     tests = sorted(each for each in here.glob("*.py") if each.name != "pack.py")
     ignored = shutil.ignore_patterns("__pycache__", "*.a", "SmemFix-*", "codegen.so", "libnvvm.so")
     shutil.copytree(here.parent / "support", folder / "support", ignore=ignored, dirs_exist_ok=True)
-    shutil.copytree(tools().private, folder / "smemfix/lib/smemfix", ignore=ignored, dirs_exist_ok=True)
+    shutil.copytree(
+        tools().private, folder / "smemfix/lib/smemfix", ignore=ignored, dirs_exist_ok=True
+    )
     shutil.copytree(tools().program.parent, folder / "smemfix/bin", dirs_exist_ok=True)
 
     def prepare(test):

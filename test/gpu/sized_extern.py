@@ -9,7 +9,14 @@ from harness import assemble, fix, llc, run, tools
 from samples import rust_cuda
 
 BEFORE, AFTER = (0x410, 0x400, 252), (0x400, 0x800, 0)
-EXPECTED = {"llc": BEFORE, "nvvm": BEFORE, "tool": AFTER, "plugin": AFTER, "drop-in": AFTER, "source": AFTER}
+EXPECTED = {
+    "llc": BEFORE,
+    "nvvm": BEFORE,
+    "tool": AFTER,
+    "plugin": AFTER,
+    "drop-in": AFTER,
+    "source": AFTER,
+}
 
 
 def machine_code(cubin):
@@ -31,7 +38,9 @@ def prepare():
     for name, ptx in variants.items():
         assemble(ptx, output=f"{name}.cubin")
     assert "STS" in machine_code("source.cubin")
-    assert machine_code("tool.cubin") == machine_code("plugin.cubin") == machine_code("source.cubin")
+    assert (
+        machine_code("tool.cubin") == machine_code("plugin.cubin") == machine_code("source.cubin")
+    )
     assert machine_code("llc.cubin") != machine_code("source.cubin")
     Path("typed.bc").unlink()
 

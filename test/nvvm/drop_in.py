@@ -5,8 +5,8 @@ import shutil
 import unittest
 from pathlib import Path
 
-from nvvm_client import compile_modules, environment
 from harness import PRELUDE, fix, main, module, run, tools
+from nvvm_client import compile_modules, environment
 from samples import DECLARATION, UNSIZED, rust_cuda
 
 SIZED = UNSIZED.replace("[]", "[16]")
@@ -23,16 +23,26 @@ class DropIn(unittest.TestCase):
         for how in "LD_LIBRARY_PATH", "LD_PRELOAD":
             result = compile_modules([text], "--verify", how=how)
             self.assertIn(UNSIZED, result.stdout)
-            self.assertRegex(result.stderr, r"^module0: note: .*repaired with an unsized declaration \[sized-extern\]\n$")
+            self.assertRegex(
+                result.stderr,
+                r"^module0: note: .*repaired with an unsized declaration \[sized-extern\]\n$",
+            )
 
     def test_annotations_survive(self):
-        text = opaque(rust_cuda().replace('!"kernel", i32 1', '!"kernel", i32 1, !"maxntidx", i32 64'))
+        text = opaque(
+            rust_cuda().replace('!"kernel", i32 1', '!"kernel", i32 1, !"maxntidx", i32 64')
+        )
         self.assertRegex(compile_modules([text]).stdout, r"(?s)\.entry kernel.*\.maxntid 64")
 
     def test_nothing_to_repair(self):
         libdevice = next(tools().cuda.glob("nvvm/libdevice/*.bc"))
-        results = [compile_modules([fix(rust_cuda())], "--lazy", libdevice, how=how) for how in (None, "LD_LIBRARY_PATH")]
-        self.assertEqual((results[0].stdout, results[0].stderr), (results[1].stdout, results[1].stderr))
+        results = [
+            compile_modules([fix(rust_cuda())], "--lazy", libdevice, how=how)
+            for how in (None, "LD_LIBRARY_PATH")
+        ]
+        self.assertEqual(
+            (results[0].stdout, results[0].stderr), (results[1].stdout, results[1].stderr)
+        )
 
     def test_sees_all_modules(self):
         definer = module(DECLARATION.replace("external ", "") + "i128 undef, align 16")
@@ -44,16 +54,27 @@ class DropIn(unittest.TestCase):
 
     def test_errors_do_not_fail_the_build(self):
         text = fix(rust_cuda()).replace("[256 x i32] undef", "[20000 x i32] undef")
-        self.assertRegex(compile_modules([text]).stderr, r"error: kernel 'kernel' has 80000 bytes.* on compute_120")
+        self.assertRegex(
+            compile_modules([text]).stderr,
+            r"error: kernel 'kernel' has 80000 bytes.* on compute_120",
+        )
 
     def test_bad_modules_fail_as_before(self):
-        for content in PRELUDE + "@a = addrspace(3) nonsense", b"BC\xc0\xde" + bytes(range(60)), "plain words":
-            plain, through = (compile_modules([content], how=how, status=1) for how in (None, "LD_LIBRARY_PATH"))
+        for content in (
+            PRELUDE + "@a = addrspace(3) nonsense",
+            b"BC\xc0\xde" + bytes(range(60)),
+            "plain words",
+        ):
+            plain, through = (
+                compile_modules([content], how=how, status=1) for how in (None, "LD_LIBRARY_PATH")
+            )
             self.assertTrue(through.stderr.endswith(plain.stderr), through.stderr)
 
     def test_older_intrinsics_survive(self):
         """LLVM's reader would turn this one into an intrinsic that libNVVM 13.0 does not know."""
-        text = opaque(rust_cuda()).replace('asm sideeffect "bar.sync 0;", "~{memory}"()', "@llvm.nvvm.barrier0()")
+        text = opaque(rust_cuda()).replace(
+            'asm sideeffect "bar.sync 0;", "~{memory}"()', "@llvm.nvvm.barrier0()"
+        )
         result = compile_modules([text + "declare void @llvm.nvvm.barrier0()\n"])
         self.assertIn(UNSIZED, result.stdout)
         self.assertIn("bar.sync", result.stdout)
@@ -62,13 +83,21 @@ class DropIn(unittest.TestCase):
         """The result is the real library's, and the log does not claim a repair."""
         text = opaque(rust_cuda()) + "declare void @llvm.nvvm.unheard.of()\n"
         text = text.replace("  ret void", "  call void @llvm.nvvm.unheard.of()\n  ret void")
-        plain, through = (compile_modules([text], how=how, status=None) for how in (None, "LD_LIBRARY_PATH"))
+        plain, through = (
+            compile_modules([text], how=how, status=None) for how in (None, "LD_LIBRARY_PATH")
+        )
         self.assertEqual((through.returncode, through.stdout), (plain.returncode, plain.stdout))
-        self.assertRegex(through.stderr, r"error: .*\[sized-extern\]\nsmemfix: warning: libNVVM rejects the repaired program")
+        self.assertRegex(
+            through.stderr,
+            r"error: .*\[sized-extern\]\nsmemfix: warning: libNVVM rejects the repaired program",
+        )
 
     def test_options(self):
         text = opaque(rust_cuda())
-        self.assertIn(UNSIZED.replace("16", "128"), compile_modules([text], SMEMFIX_OPTIONS="align=128").stdout)
+        self.assertIn(
+            UNSIZED.replace("16", "128"),
+            compile_modules([text], SMEMFIX_OPTIONS="align=128").stdout,
+        )
         result = compile_modules([text], SMEMFIX_OPTIONS="align=3")
         self.assertIn(SIZED, result.stdout)
         self.assertIn("nothing is repaired, because of SMEMFIX_OPTIONS", result.stderr)
@@ -77,7 +106,12 @@ class DropIn(unittest.TestCase):
         Path("copy").mkdir()
         shutil.copy(tools().private / "libnvvm.so.4", "copy")
         folders = f"{tools().private}:{Path('copy').resolve()}"
-        result = compile_modules([opaque(rust_cuda())], how=None, LD_LIBRARY_PATH=folders, SMEMFIX_LIBNVVM=str(tools().private / "libnvvm.so.4"))
+        result = compile_modules(
+            [opaque(rust_cuda())],
+            how=None,
+            LD_LIBRARY_PATH=folders,
+            SMEMFIX_LIBNVVM=str(tools().private / "libnvvm.so.4"),
+        )
         self.assertIn(UNSIZED, result.stdout)
         self.assertIn("is not NVIDIA's libNVVM", result.stderr)
 
@@ -90,11 +124,28 @@ class DropIn(unittest.TestCase):
     def test_exec(self):
         Path("in.ll").write_text(opaque(rust_cuda()))
         preload = {"LD_PRELOAD": tools().asan_runtime}
-        result = run(tools().program, "exec", "--align=64", "--", tools().nvvm_client, "-arch=compute_120", "in.ll", env=preload)
+        result = run(
+            tools().program,
+            "exec",
+            "--align=64",
+            "--",
+            tools().nvvm_client,
+            "-arch=compute_120",
+            "in.ll",
+            env=preload,
+        )
         self.assertIn(UNSIZED.replace("16", "64"), result.stdout)
-        self.assertRegex(result.stderr, r"\[alignment\]\nsmemfix: \d+ repairs in 1 libNVVM compilation\n$")
-        self.assertIn("compiled nothing", run(tools().program, "exec", "sh", "-c", "exit 7", status=7, env=preload).stderr)
-        self.assertIn("cannot run 'no-such-program'", run(tools().program, "exec", "--", "no-such-program", status=127).stderr)
+        self.assertRegex(
+            result.stderr, r"\[alignment\]\nsmemfix: \d+ repairs in 1 libNVVM compilation\n$"
+        )
+        self.assertIn(
+            "compiled nothing",
+            run(tools().program, "exec", "sh", "-c", "exit 7", status=7, env=preload).stderr,
+        )
+        self.assertIn(
+            "cannot run 'no-such-program'",
+            run(tools().program, "exec", "--", "no-such-program", status=127).stderr,
+        )
 
 
 main()

@@ -25,6 +25,9 @@
 ; RUN: %smemfix check %t/late.ll 2>&1 | count 0
 ; RUN: not %opt -O2 -disable-output %t/late.ll 2>&1 | grep '\[address-in-initializer\]'
 
+; Only the optimiser shows that this indirect call is a use.
+; RUN: %opt -O2 -S %t/indirect.ll | grep '@tile = .*align 128'
+
 ; It must not link an LLVM of its own.
 ; RUN: readelf -d %test-bin/../../lib/smemfix/SmemFix-%major.so | not grep -i 'NEEDED.*llvm'
 
@@ -32,6 +35,20 @@
 @dyn = external addrspace(3) global i128
 define void @kernel() {
   store volatile i128 0, i128 addrspace(3)* @dyn, align 16
+  ret void
+}
+;--- indirect.ll
+@tile = addrspace(3) global [128 x i8] undef, align 1
+define internal void @store_tile(ptr %p) {
+  call void asm sideeffect "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [$0, {0}], [$1];", "l,l"(ptr null, ptr %p)
+  ret void
+}
+define internal void @apply(ptr %function) {
+  call void %function(ptr addrspacecast (ptr addrspace(3) @tile to ptr))
+  ret void
+}
+define void @kernel() {
+  call void @apply(ptr @store_tile)
   ret void
 }
 ;--- bare.ll

@@ -13,7 +13,11 @@ USES = {
     16: "%x = bitcast i8* %p to <2 x i64>*\n%y = load volatile <2 x i64>, <2 x i64>* %x, align 16",
     128: 'call void asm sideeffect "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [$0, {0}], [$1];", "l,l"(i8* null, i8* %p)',
 }
-HELPERS = "".join(f"define void @use{need}(i8* %p) {{\n{use}\nret void\n}}\n" for need, use in USES.items()) + """
+HELPERS = (
+    "".join(
+        f"define void @use{need}(i8* %p) {{\n{use}\nret void\n}}\n" for need, use in USES.items()
+    )
+    + """
 define i8* @same(i8* %p) {
   ret i8* %p
 }
@@ -31,6 +35,7 @@ define void @put({i64, i8*}* %box, i8* %p) {
   ret void
 }
 """
+)
 
 # From P to Q. K is a multiple of the need, and every name ending in _ is made unique.
 ROUTES = [
@@ -55,7 +60,9 @@ def generate(generator):
     declarations, body, before, after = [], [], {}, {}
     for name in (f"v{i}" for i in range(generator.randint(1, 5))):
         before[name] = after[name] = 2 ** generator.randint(0, 5)
-        declarations.append(f"@{name} = addrspace(3) global [8192 x i8] undef, align {before[name]}")
+        declarations.append(
+            f"@{name} = addrspace(3) global [8192 x i8] undef, align {before[name]}"
+        )
         for need in generator.sample(list(USES), generator.randint(0, 2)):
             pointer = f"addrspacecast ([8192 x i8] addrspace(3)* @{name} to i8*)"
             routes = generator.choices(ROUTES, k=generator.randint(0, 6))
@@ -65,11 +72,15 @@ def generate(generator):
                 after[name] = max(after[name], need)
             for route in routes:
                 result = f"%q{len(body)}"
-                route = route.replace("_", str(len(body))).replace("K", str(need * generator.randint(1, 4)))
+                route = route.replace("_", str(len(body))).replace(
+                    "K", str(need * generator.randint(1, 4))
+                )
                 body.append(route.replace("P", pointer).replace("Q", result))
                 pointer = result
             body.append(f"call void @use{need}(i8* {pointer})")
-    kernel = "define void @kernel(i64* %data, i1 %c) {\n%slot = alloca i8*\n%i = load i64, i64* %data\n"
+    kernel = (
+        "define void @kernel(i64* %data, i1 %c) {\n%slot = alloca i8*\n%i = load i64, i64* %data\n"
+    )
     return module("\n".join([*declarations, HELPERS, kernel, *body, "ret void\n}"])), before, after
 
 
@@ -79,8 +90,12 @@ class Needs(unittest.TestCase):
             with self.subTest(seed=seed):
                 text, before, after = generate(random.Random(seed))
                 found = {(each["rule"], each["symbol"]) for each in findings(text)}
-                self.assertEqual(found, {("alignment", name) for name in after if after[name] != before[name]})
-                self.assertEqual(alignments(llc(fix(text), "-O0")), after)  # llc verifies, and fix() runs twice
+                self.assertEqual(
+                    found, {("alignment", name) for name in after if after[name] != before[name]}
+                )
+                self.assertEqual(
+                    alignments(llc(fix(text), "-O0")), after
+                )  # llc verifies, and fix() runs twice
 
 
 main()

@@ -44,6 +44,8 @@ CASES = {
     "launch argument": ([RAISED, ("misaligned-offset", "warning")], f"ld.param.u32 b, [n]; shl.b32 b, b, 2; mov.u32 a, s; add.s32 a, a, b; {USE}"),
     "past the end": ([("out-of-bounds", "error")], "mov.u32 a, s; add.s32 a, a, 250; st.shared.u8 [a+6], 0;"),
     "by subscript": ([("out-of-bounds", "error")], "ld.shared.u8 a, s[256];"),
+    "past the end behind a branch": ([("out-of-bounds", "warning")], "@p bra over; ld.shared.u8 a, [s+256]; over:"),
+    "past the end after a branch": ([("out-of-bounds", "error")], "@p bra over; ld.shared.u8 a, [s]; over: ld.shared.u8 a, [s+256];"),
     "before the start": ([("out-of-bounds", "error")], "ld.shared.u8 a, [s+-1];"),
     "back from the end": ([], "mov.u32 a, s; add.s32 a, a, 256; again: st.shared.u8 [a+-1], 0; add.s32 a, a, -1; @p bra again;"),
     "overwritten by a load": ([], "mov.u32 a, s; ld.shared.u8 a, [a]; st.shared.u64 [a+4], 0;"),
@@ -57,15 +59,33 @@ class Flow(unittest.TestCase):
                 text = HEAD + body + TAIL
                 assemble(text)
                 found = findings(text)
-                self.assertEqual([(each["rule"], each["severity"], each["symbol"]) for each in found], [(*each, "s") for each in expected])
-                self.assertEqual(fix(text), text.replace("1 .b8 s[", "8 .b8 s[") if RAISED in expected else text)
+                self.assertEqual(
+                    [(each["rule"], each["severity"], each["symbol"]) for each in found],
+                    [(*each, "s") for each in expected],
+                )
+                self.assertEqual(
+                    fix(text), text.replace("1 .b8 s[", "8 .b8 s[") if RAISED in expected else text
+                )
                 self.assertEqual(alignments(fix(text))["other"], 1)
+
+    def test_unoptimised_branches_may_be_dead(self):
+        text = HEAD + "@p bra over; st.shared.u64 [s+4], 0; over:" + TAIL
+        self.assertEqual([each["severity"] for each in findings(text)], ["error"])
+        self.assertEqual(
+            [each["severity"] for each in findings(text.replace("sm_90", "sm_90, debug"))],
+            ["warning"],
+        )
 
     def test_position_in_the_ptx_or_the_source(self):
         text = HEAD + "  ld.shared.u8 a, [s+256];" + TAIL
         (found,) = findings(text)
-        self.assertEqual((found["file"], found["line"], found["column"], found["function"]), ("<stdin>", 13, 3, "kernel"))
-        (found,) = findings(text.replace("  ld.shared", "  .loc 2 70 9\n  ld.shared") + '.file 2 "k.cu"\n')
+        self.assertEqual(
+            (found["file"], found["line"], found["column"], found["function"]),
+            ("<stdin>", 13, 3, "kernel"),
+        )
+        (found,) = findings(
+            text.replace("  ld.shared", "  .loc 2 70 9\n  ld.shared") + '.file 2 "k.cu"\n'
+        )
         self.assertEqual((found["file"], found["line"], found["column"]), ("k.cu", 70, 9))
 
 

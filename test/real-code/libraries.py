@@ -13,12 +13,24 @@ SOURCE = Path(__file__).resolve().parent / "Inputs" / "libraries.cu"
 
 class Libraries(unittest.TestCase):
     def test_no_error_or_warning(self):
-        unoptimised = run(tools().clang, "-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", SOURCE, "-o", "-").stdout
+        unoptimised = run(
+            tools().clang,
+            "-O2",
+            "-Xclang",
+            "-disable-llvm-passes",
+            "-S",
+            "-emit-llvm",
+            SOURCE,
+            "-o",
+            "-",
+        ).stdout
         optimised = run(tools().llvm_bin / "opt", "-O2", "-S", input=unoptimised).stdout
         ptx = llc(optimised)
         for stage, text in {"unoptimised": unoptimised, "optimised": optimised, "PTX": ptx}.items():
             found = findings(text)
-            print(stage, dict(collections.Counter((each["severity"], each["rule"]) for each in found)))
+            print(
+                stage, dict(collections.Counter((each["severity"], each["rule"]) for each in found))
+            )
             self.assertEqual([each["message"] for each in found if each["severity"] != "note"], [])
 
         sizes = {name: kernel["static_bytes"] for name, kernel in layout(ptx).items()}
@@ -26,9 +38,13 @@ class Libraries(unittest.TestCase):
         self.assertGreaterEqual(sum(map(bool, sizes.values())), 20)
 
         # The analysis does reach the accesses: with every alignment taken away, it finds the needs.
-        stripped = re.sub(r"^(@\S+ = [^\n]*addrspace\(3\) global .*align) \d+", r"\1 1", unoptimised, flags=re.M)
+        stripped = re.sub(
+            r"^(@\S+ = [^\n]*addrspace\(3\) global .*align) \d+", r"\1 1", unoptimised, flags=re.M
+        )
         raised = [each for each in findings(stripped) if each["rule"] == "alignment"]
-        print(len(raised), "of", unoptimised.count("addrspace(3) global"), "variables raised from 1")
+        print(
+            len(raised), "of", unoptimised.count("addrspace(3) global"), "variables raised from 1"
+        )
         self.assertGreaterEqual(len(raised), 20)
 
 

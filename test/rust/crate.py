@@ -21,7 +21,16 @@ class Crate(unittest.TestCase):
                 "RUSTFLAGS": f"-Clinker={tools().cc}",
             }
             manifest = tools().source / "tools/rust/Cargo.toml"
-            result = run(rust / "cargo", "test", "--locked", "--offline", "--features=link-llvm", "--manifest-path", manifest, env=environment)
+            result = run(
+                rust / "cargo",
+                "test",
+                "--locked",
+                "--offline",
+                "--features=link-llvm",
+                "--manifest-path",
+                manifest,
+                env=environment,
+            )
             self.assertIn("2 passed", result.stdout)
 
 

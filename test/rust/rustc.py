@@ -56,18 +56,43 @@ def rustc(*words, env=None, **options):
 class Rustc(unittest.TestCase):
     def test_plugin(self):
         core = RUST / "lib/rustlib/src/rust/library/core/src/lib.rs"
-        run(RUST / "bin/rustc", "--edition=2024", TARGET, "--crate-type=rlib", "--crate-name=core", "--cap-lints=allow", core, env={"RUSTC_BOOTSTRAP": "1"})
+        run(
+            RUST / "bin/rustc",
+            "--edition=2024",
+            TARGET,
+            "--crate-type=rlib",
+            "--crate-name=core",
+            "--cap-lints=allow",
+            core,
+            env={"RUSTC_BOOTSTRAP": "1"},
+        )
         builtins = "#![feature(compiler_builtins)] #![compiler_builtins] #![no_std]"
         rustc(TARGET, "--crate-type=rlib", "--crate-name=compiler_builtins", "-", input=builtins)
 
         # Stock Rust cannot declare a shared static, so one comes in as the bitcode of a library.
         rustc(TARGET, "--crate-type=rlib", "--crate-name=shared", "-", input="#![no_std]")
         archiver = tools().llvm_bin / "llvm-ar"
-        (member,) = [name for name in run(archiver, "t", "libshared.rlib").stdout.split() if name.endswith(".o")]
-        run(tools().llvm_bin / "llvm-as", "-o", member, input=rust_cuda().split("!nvvm.annotations")[0])
+        (member,) = [
+            name
+            for name in run(archiver, "t", "libshared.rlib").stdout.split()
+            if name.endswith(".o")
+        ]
+        run(
+            tools().llvm_bin / "llvm-as",
+            "-o",
+            member,
+            input=rust_cuda().split("!nvvm.annotations")[0],
+        )
         run(archiver, "r", "libshared.rlib", member)
 
-        build = [*TARGET, "--crate-type=staticlib", "-Clto=fat", "-Ccodegen-units=1", "--emit=asm=out.ptx,link", "-"]
+        build = [
+            *TARGET,
+            "--crate-type=staticlib",
+            "-Clto=fat",
+            "-Ccodegen-units=1",
+            "--emit=asm=out.ptx,link",
+            "-",
+        ]
         rustc(build, input=KERNEL)
         self.assertIn(UNSIZED.replace("[]", "[16]"), Path("out.ptx").read_text())
         rustc(build, f"-Zllvm-plugins={tools().plugin}", "-Cpasses=smemfix", input=KERNEL)
@@ -76,9 +101,22 @@ class Rustc(unittest.TestCase):
     def test_drop_in_beside_its_llvm(self):
         for major in 7, 21:
             run(tools().llvm_bins[major] / "llvm-as", "-o", f"{major}.bc", input=rust_cuda())
-        rustc("--crate-type=proc-macro", "--crate-name=gpu", f"-Clinker={tools().cc}", "-L", tools().private, "-", input=MACRO)
-        result = rustc("--crate-type=rlib", "--extern=gpu=libgpu.so", "-", input="gpu::print_ptx!(); pub fn f() {}",
-                       env=environment(SMEMFIX_LIBNVVM=str(tools().libnvvm)))
+        rustc(
+            "--crate-type=proc-macro",
+            "--crate-name=gpu",
+            f"-Clinker={tools().cc}",
+            "-L",
+            tools().private,
+            "-",
+            input=MACRO,
+        )
+        result = rustc(
+            "--crate-type=rlib",
+            "--extern=gpu=libgpu.so",
+            "-",
+            input="gpu::print_ptx!(); pub fn f() {}",
+            env=environment(SMEMFIX_LIBNVVM=str(tools().libnvvm)),
+        )
         self.assertEqual(result.stdout.count(UNSIZED), 2)
 
 

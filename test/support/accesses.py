@@ -49,7 +49,10 @@ def check_cases(test, rule, cases):
         with test.subTest(name):
             text = module(HEAD + "\n".join(body.split("; ")) + "\nret void\n}")
             found = findings(text)
-            test.assertEqual([(each["rule"], each["severity"]) for each in found], [(rule, severity)] if severity else [])
+            test.assertEqual(
+                [(each["rule"], each["severity"]) for each in found],
+                [(rule, severity)] if severity else [],
+            )
             test.assertIn(words, found[0]["message"] if found else "")
             test.assertEqual(findings(text, f"--disable={rule}"), [])
             test.assertEqual(fix(text), text)

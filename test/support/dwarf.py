@@ -9,8 +9,12 @@ from harness import assemble, run, tools
 def read_entries(cubin):
     text = run(tools().dwarfdump, "--debug-info", cubin, status=None).stdout
     entries, path = {}, []
-    for offset, indent, tag, body in re.findall(r"^(0x\w+): ( *)DW_TAG_(\w+)(.*?)\n\n", text + "\n\n", re.M | re.S):
-        entry = dict(re.findall(r"DW_AT_(\w+)\s+\((.*?)\)$", body, re.M | re.S), tag=tag, children=[])
+    for offset, indent, tag, body in re.findall(
+        r"^(0x\w+): ( *)DW_TAG_(\w+)(.*?)\n\n", text + "\n\n", re.M | re.S
+    ):
+        entry = dict(
+            re.findall(r"DW_AT_(\w+)\s+\((.*?)\)$", body, re.M | re.S), tag=tag, children=[]
+        )
         del path[len(indent) // 2 :]
         if path:
             path[-1]["children"].append(entry)
@@ -35,9 +39,15 @@ def describe_type(entries, entry):
         return "{" + ", ".join(members) + "}"
     inner = describe_type(entries, node)
     if node["tag"] == "array_type":
-        return inner + "".join(f"[{int(each['count'], 16) if 'count' in each else ''}]" for each in node["children"])
+        return inner + "".join(
+            f"[{int(each['count'], 16) if 'count' in each else ''}]" for each in node["children"]
+        )
     if node["tag"] in ("pointer_type", "reference_type"):
-        return inner + "*" + (f" class {int(node['address_class'], 16)}" if "address_class" in node else "")
+        return (
+            inner
+            + "*"
+            + (f" class {int(node['address_class'], 16)}" if "address_class" in node else "")
+        )
     return inner
 
 
@@ -50,7 +60,9 @@ def variables(ptx):
     for entry in entries.values():
         if entry["tag"] not in ("variable", "formal_parameter") or not name_of(entry):
             continue
-        place = re.fullmatch(r"DW_OP_addr (\w+)(?:, DW_OP_plus_uconst (\w+))?", entry.get("location", ""))
+        place = re.fullmatch(
+            r"DW_OP_addr (\w+)(?:, DW_OP_plus_uconst (\w+))?", entry.get("location", "")
+        )
         address = int(place[1], 16) + int(place[2] or "0", 16) if place else None
         address_class = int(entry["address_class"], 16) if "address_class" in entry else None
         found.append((name_of(entry), describe_type(entries, entry), address_class, address))

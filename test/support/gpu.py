@@ -48,17 +48,35 @@ class Driver:
         sizes, strides = (ctypes.c_uint64 * 2)(TILE, TILE), (ctypes.c_uint64 * 1)(4 * TILE)
         box, steps = (ctypes.c_uint32 * 2)(TILE, TILE), (ctypes.c_uint32 * 2)(1, 1)
         uint32_type, rank = 2, 2
-        self.call("cuTensorMapEncodeTiled", ctypes.c_void_p(aligned), uint32_type, rank, numbers, sizes, strides, box, steps, 0, 0, 0, 0)
+        self.call(
+            "cuTensorMapEncodeTiled",
+            ctypes.c_void_p(aligned),
+            uint32_type,
+            rank,
+            numbers,
+            sizes,
+            strides,
+            box,
+            steps,
+            0,
+            0,
+            0,
+            0,
+        )
         return self.upload(ctypes.string_at(aligned, 128))
 
-    def launch(self, path, kernel="kernel", threads=1, dynamic=0, words=OUTPUT_WORDS, tensor_map=False):
+    def launch(
+        self, path, kernel="kernel", threads=1, dynamic=0, words=OUTPUT_WORDS, tensor_map=False
+    ):
         """The kernel takes a zeroed output array, and a tensor map if asked."""
         module, function = ctypes.c_void_p(), ctypes.c_void_p()
         self.call("cuModuleLoad", ctypes.byref(module), os.fsencode(path))
         self.call("cuModuleGetFunction", ctypes.byref(function), module, kernel.encode())
         values = [self.upload(bytes(4 * words))] + ([self.tensor_map()] if tensor_map else [])
         arguments = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-        self.call("cuLaunchKernel", function, 1, 1, 1, threads, 1, 1, dynamic, None, arguments, None)
+        self.call(
+            "cuLaunchKernel", function, 1, 1, 1, threads, 1, 1, dynamic, None, arguments, None
+        )
         self.call("cuCtxSynchronize")
         output = (ctypes.c_int32 * words)()
         self.call("cuMemcpyDtoH_v2", output, values[0], ctypes.c_size_t(4 * words))
@@ -82,7 +100,9 @@ def launcher(launches):
 def launch_in_order(launches):
     results = []
     while len(results) < len(launches):  # a fault ends a process's use of the GPU
-        output = subprocess.run(launcher(launches[len(results) :]), stdout=subprocess.PIPE, check=True, timeout=120)
+        output = subprocess.run(
+            launcher(launches[len(results) :]), stdout=subprocess.PIPE, check=True, timeout=120
+        )
         results += map(json.loads, output.stdout.splitlines())
     return results
 

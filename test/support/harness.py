@@ -67,7 +67,12 @@ def run(*words, input=None, status=0, env=None, binary=False, timeout=600, **opt
     if isinstance(input, str):
         input = input.encode()
     result = subprocess.run(
-        command, input=input or b"", capture_output=True, env=os.environ | (env or {}), timeout=timeout, **options
+        command,
+        input=input or b"",
+        capture_output=True,
+        env=os.environ | (env or {}),
+        timeout=timeout,
+        **options,
     )
     result.stderr = result.stderr.decode(errors="replace")
     if status is not None and result.returncode != status:
@@ -81,12 +86,20 @@ def run(*words, input=None, status=0, env=None, binary=False, timeout=600, **opt
 def module(body):
     """Completes typed-pointer IR so that llc and libNVVM both take it. @kernel* are the kernels."""
     kernels = re.findall(r"^define void (@kernel\w*)\(((?:[^()]|\([^()]*\))*)\)", body, re.M)
-    types = [", ".join(re.sub(r"\s*%\w+$", "", each) for each in parameters.split(", ")) for _, parameters in kernels]
+    types = [
+        ", ".join(re.sub(r"\s*%\w+$", "", each) for each in parameters.split(", "))
+        for _, parameters in kernels
+    ]
     nodes = [
-        f'!{9001 + i} = !{{void ({types[i]})* {name}, !"kernel", i32 1}}' for i, (name, _) in enumerate(kernels)
+        f'!{9001 + i} = !{{void ({types[i]})* {name}, !"kernel", i32 1}}'
+        for i, (name, _) in enumerate(kernels)
     ]
     listed = ", ".join(node.split()[0] for node in nodes)
-    lines = [f"!nvvm.annotations = !{{{listed}}}", "!nvvmir.version = !{!9000}", "!9000 = !{i32 2, i32 0, i32 3, i32 1}"]
+    lines = [
+        f"!nvvm.annotations = !{{{listed}}}",
+        "!nvvmir.version = !{!9000}",
+        "!9000 = !{i32 2, i32 0, i32 3, i32 1}",
+    ]
     return PRELUDE + body + "\n" + "\n".join(lines + nodes) + "\n"
 
 
@@ -130,12 +143,16 @@ def assemble(ptx, *options, output=os.devnull, arch=None, status=0):
     target = re.search(r"\.target (sm_(\d+)\w?)", ptx)
     arch = arch or (target[1] if int(target[2]) >= 75 else "sm_90")
     ptxas = tools().cuda / "bin" / "ptxas"
-    return run(ptxas, f"-arch={arch}", "-v", *options, "-", "-o", output, input=ptx, status=status).stderr
+    return run(
+        ptxas, f"-arch={arch}", "-v", *options, "-", "-o", output, input=ptx, status=status
+    ).stderr
 
 
 def static_bytes(messages):
     """For each kernel in ptxas's messages."""
-    kernels = re.findall(r"Compiling entry function '(\S+)'.*?Used \d+ registers([^\n]*)", messages, re.S)
+    kernels = re.findall(
+        r"Compiling entry function '(\S+)'.*?Used \d+ registers([^\n]*)", messages, re.S
+    )
     return {name: int((re.findall(r"(\d+) bytes smem", rest) or [0])[0]) for name, rest in kernels}
 
 

@@ -112,8 +112,21 @@ def static_and_dynamic(out):
     out[t] = fixed[SIZE - 1 - t] + dynamic[SIZE - 1 - t]
 
 
-KERNELS = [two_views, fill, grid_stride, library_math, global_atomic, local_array, shuffle, reverse, reduce, transpose,
-           histogram, dynamic_slices, static_and_dynamic]
+KERNELS = [
+    two_views,
+    fill,
+    grid_stride,
+    library_math,
+    global_atomic,
+    local_array,
+    shuffle,
+    reverse,
+    reduce,
+    transpose,
+    histogram,
+    dynamic_slices,
+    static_and_dynamic,
+]
 
 
 def compile_only(function):
@@ -130,7 +143,9 @@ def compile_and_run(function):
 def first_store(ptx):
     """The constant that two_views writes to global memory."""
     value = re.search(r"st\.global\.\w+\s+\[[^]]+\], (\S+);", ptx)[1]
-    return int(re.search(rf"mov\.\w+\s+{value}, (\d+);", ptx)[1] if value.startswith("%") else value)
+    return int(
+        re.search(rf"mov\.\w+\s+{value}, (\d+);", ptx)[1] if value.startswith("%") else value
+    )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,15 @@ def environment(how="LD_LIBRARY_PATH", **variables):
 def compile_modules(modules, *options, arch="120", how="LD_LIBRARY_PATH", status=0, **variables):
     """`how` is the variable that activates the drop-in, or None."""
     for index, content in enumerate(modules):
-        Path(f"module{index}").write_bytes(content.encode() if isinstance(content, str) else content)
+        Path(f"module{index}").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
     names = [f"module{index}" for index in range(len(modules))]
-    return run(tools().nvvm_client, f"-arch=compute_{arch}", names, *options, env=environment(how, **variables), status=status)
+    return run(
+        tools().nvvm_client,
+        f"-arch=compute_{arch}",
+        names,
+        *options,
+        env=environment(how, **variables),
+        status=status,
+    )

@@ -54,7 +54,11 @@ class Module:
         common, helpers = [], []
         for index in range(self.random.randint(0, 6)):
             if self.random.random() < 0.6:
-                common.append(self.declare_static(self.lines, self.random.choice(["", "", ".visible ", ".weak ", ".extern "])))
+                common.append(
+                    self.declare_static(
+                        self.lines, self.random.choice(["", "", ".visible ", ".weak ", ".extern "])
+                    )
+                )
             else:
                 helpers.append(self.add_function(f"helper{index}", common, helpers))
         return common, helpers
@@ -67,12 +71,22 @@ class Module:
         own = [self.declare_static(function.declarations) for _ in range(self.random.randint(0, 3))]
         function.variables = own + self.some(visible)
         self.random.shuffle(function.variables)
-        kind = self.random.choice(["", ".visible ", ".weak "]) + (".entry" if name.startswith("kernel") else ".func")
-        self.lines += [f"{kind} {name}(.param .b64 {name}_out) {{", ".reg .b32 %r; .reg .b64 %out;", *function.declarations]
+        kind = self.random.choice(["", ".visible ", ".weak "]) + (
+            ".entry" if name.startswith("kernel") else ".func"
+        )
+        self.lines += [
+            f"{kind} {name}(.param .b64 {name}_out) {{",
+            ".reg .b32 %r; .reg .b64 %out;",
+            *function.declarations,
+        ]
         self.lines.append(f"ld.param.b64 %out, [{name}_out];")
         for variable in function.variables:
-            self.lines.append(f"mov.u32 %r, {variable}; st.u32 [%out+{4 * self.slots[variable]}], %r;")
+            self.lines.append(
+                f"mov.u32 %r, {variable}; st.u32 [%out+{4 * self.slots[variable]}], %r;"
+            )
         for callee in function.callees:
-            self.lines.append(f"{{ .param .b64 p; st.param.b64 [p], %out; call.uni {callee.name}, (p); }}")
+            self.lines.append(
+                f"{{ .param .b64 p; st.param.b64 [p], %out; call.uni {callee.name}, (p); }}"
+            )
         self.lines.append("ret; }")
         return function

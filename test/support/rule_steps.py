@@ -33,7 +33,9 @@ def run_fix(path, options):
 
 def canonical(text):
     printed = run(tools().llvm_bin / "opt", "-S", input=text).stdout
-    return re.sub(r"^(; ModuleID|source_filename|!nvvm.annotations = !\{\}).*\n", "", printed, flags=re.M)
+    return re.sub(
+        r"^(; ModuleID|source_filename|!nvvm.annotations = !\{\}).*\n", "", printed, flags=re.M
+    )
 
 
 def check_plugin_agrees(path, options, expected):
@@ -64,7 +66,9 @@ def untouched(path, *options):
 def ptxas(*arguments):
     files = [each for each in arguments if not each.startswith("-")]
     options = [each for each in arguments if each.startswith("-")]
-    print(assemble(Path(files[0]).read_text() if files else sys.stdin.read(), *options, status=None))
+    print(
+        assemble(Path(files[0]).read_text() if files else sys.stdin.read(), *options, status=None)
+    )
 
 
 def print_dwarf():
@@ -74,5 +78,11 @@ def print_dwarf():
 
 
 if __name__ == "__main__":
-    steps = {"cases": cases, "repair": repair, "untouched": untouched, "ptxas": ptxas, "dwarf": print_dwarf}
+    steps = {
+        "cases": cases,
+        "repair": repair,
+        "untouched": untouched,
+        "ptxas": ptxas,
+        "dwarf": print_dwarf,
+    }
     steps[sys.argv[1]](*sys.argv[2:])

@@ -39,8 +39,12 @@ define void @kernel(i32* %out) {{
 
 def with_debug_info(text):
     """Gives @kernel full debug info."""
-    text = text.replace("(i32* %out) {", "(i32* %out) !dbg !104 {").replace("  ret void", "  ret void, !dbg !106")
-    return text + """\
+    text = text.replace("(i32* %out) {", "(i32* %out) !dbg !104 {").replace(
+        "  ret void", "  ret void, !dbg !106"
+    )
+    return (
+        text
+        + """\
 !llvm.dbg.cu = !{!100}
 !llvm.module.flags = !{!102}
 !100 = distinct !DICompileUnit(language: DW_LANG_C99, file: !101, emissionKind: FullDebug)
@@ -50,6 +54,7 @@ def with_debug_info(text):
 !105 = !DISubroutineType(types: !{null})
 !106 = !DILocation(line: 2, scope: !104)
 """
+    )
 
 
 SIZED_PTX = """\

@@ -30,6 +30,8 @@ static void activate(struct cli *cli, const char *drop_in, const char *log) {
      * LD_PRELOAD cannot hold a space. */
     add_to_variable(cli, "LD_PRELOAD", strchr(drop_in, ' ') ? strrchr(drop_in, '/') + 1 : drop_in,
                     ':', false);
+    /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
+    add_to_variable(cli, "ASAN_OPTIONS", "verify_asan_link_order=0", ':', true);
     SMF_EACH (option, cli->option_words)
         add_to_variable(cli, "SMEMFIX_OPTIONS", *option, ' ', false);
     unsetenv("SMEMFIX_LOG");

@@ -56,8 +56,11 @@ static struct bytes repaired(struct cli *cli, const struct input *input,
         return result;
     }
     char *written = input->ir.engine->write(input->ir.module, input->ir.is_bitcode, &result.size);
-    if (!written)
-        smf_arena_abandon(cli->arena);
+    if (!written) {
+        cli_say(cli, input->name, "error",
+                "the repaired module fails LLVM's verifier, or memory ran out; nothing is written");
+        return (struct bytes){0};
+    }
     smf_arena_defer(cli->arena, free, written);
     result.start = written;
     warn_of_dialect(cli, input);
@@ -71,7 +74,7 @@ int cli_fix(struct cli *cli) {
         return EXIT_UNUSABLE;
     located_findings findings = findings_locate(cli, input, report);
     struct bytes result = repaired(cli, input, report);
-    if (!output_write(cli, result.start, result.size))
+    if (!result.start || !output_write(cli, result.start, result.size))
         return EXIT_UNUSABLE;
     findings_print(cli, &findings);
     return smemfix_report_has_errors(report) ? EXIT_ERRORS : EXIT_CLEAN;

@@ -9,6 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static bool names_descriptor(const char *path) {
+    return strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/dev/std", 8) == 0 ||
+           strncmp(path, "/proc/self/fd/", 14) == 0;
+}
+
 /* Each of these returns an errno value. */
 
 static int write_all(int file, const char *bytes, size_t size) {
@@ -54,8 +59,10 @@ static int replace(char *temporary, const char *path, const struct stat *old, co
 static int write_file(struct cli *cli, const char *bytes, size_t size) {
     struct stat old;
     bool exists = stat(cli->output, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        int file = open(cli->output, O_WRONLY | O_CLOEXEC);
+    /* A device, a pipe, a descriptor that the shell opened, or a link to a file yet to be made. */
+    if (exists ? !S_ISREG(old.st_mode) || names_descriptor(cli->output)
+               : lstat(cli->output, &old) == 0) {
+        int file = open(cli->output, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
         return file < 0 ? errno : close_after(file, write_all(file, bytes, size));
     }
     /* Through a symbolic link, and not past a file's write protection. */

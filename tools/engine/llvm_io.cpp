@@ -181,6 +181,8 @@ void smf_llvm_dispose(LLVMModuleRef module) {
 }
 
 char *smf_llvm_write(LLVMModuleRef module, bool as_bitcode, size_t *size) {
+    if (verifyModule(*unwrap(module)))
+        return nullptr;
     SmallVector<char, 0> bytes;
     raw_svector_ostream stream(bytes);
     if (as_bitcode)

@@ -31,31 +31,56 @@ class Dialects(unittest.TestCase):
         for major, folder in tools().llvm_bins.items():
             for options in [], ["-S"]:
                 with self.subTest(major=major, options=options):
-                    result = run(tools().program, "fix", "-", input=written_by(major, *options), binary=True)
+                    result = run(
+                        tools().program, "fix", "-", input=written_by(major, *options), binary=True
+                    )
                     self.assertNotIn("warning", result.stderr)
                     self.assertEqual(result.stdout.startswith(b"BC"), not options)
-                    self.assertIn(UNSIZED, run(folder / "llc", "-mcpu=sm_70", input=result.stdout).stdout)
+                    self.assertIn(
+                        UNSIZED, run(folder / "llc", "-mcpu=sm_70", input=result.stdout).stdout
+                    )
                     if major == 7:
                         Path("fixed").write_bytes(result.stdout)
-                        self.assertIn(UNSIZED, run(tools().nvvm_client, "--verify", "-arch=compute_90", "fixed").stdout)
+                        self.assertIn(
+                            UNSIZED,
+                            run(
+                                tools().nvvm_client, "--verify", "-arch=compute_90", "fixed"
+                            ).stdout,
+                        )
 
     def test_without_llvm_7(self):
         program = installation_without(7)
         self.assertIn("built without LLVM 7", run(program, "--version").stdout)
         for options in [], ["-S"]:
             result = run(program, "fix", "-", input=written_by(7, *options))
-            self.assertRegex(result.stderr, "warning: .*built without LLVM 7.*libNVVM refuses below compute_100")
+            self.assertRegex(
+                result.stderr, "warning: .*built without LLVM 7.*libNVVM refuses below compute_100"
+            )
 
     def test_without_llvm_22(self):
         program = installation_without(22)
-        self.assertIn("from LLVM 22, which is newer", run(program, "fix", "-", input=written_by(22), status=2).stderr)
-        self.assertIn("LLVM newer than 21", run(program, "fix", "-", input=written_by(22, "-S"), status=2).stderr)
+        self.assertIn(
+            "from LLVM 22, which is newer",
+            run(program, "fix", "-", input=written_by(22), status=2).stderr,
+        )
+        self.assertIn(
+            "LLVM newer than 21",
+            run(program, "fix", "-", input=written_by(22, "-S"), status=2).stderr,
+        )
 
     def test_real_cuobjdump_output(self):
         source = tools().source / "test/gpu/Inputs/wide_store.cu"
-        run(tools().nvcc, "-c", "-gencode=arch=compute_80,code=[compute_80,sm_80]", "-gencode=arch=compute_90,code=compute_90", source)
+        run(
+            tools().nvcc,
+            "-c",
+            "-gencode=arch=compute_80,code=[compute_80,sm_80]",
+            "-gencode=arch=compute_90,code=compute_90",
+            source,
+        )
         dump = run(tools().toolchain / "cuobjdump/bin/cuobjdump", "-ptx", "wide_store.o").stdout
-        self.assertEqual(run(tools().program, "check", "-", input=dump, status=1).stderr.count("[alignment]"), 2)
+        self.assertEqual(
+            run(tools().program, "check", "-", input=dump, status=1).stderr.count("[alignment]"), 2
+        )
 
 
 main()

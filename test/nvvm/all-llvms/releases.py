@@ -7,8 +7,8 @@ import re
 import unittest
 from pathlib import Path
 
-from nvvm_client import compile_modules, environment
 from harness import assemble, main, run, static_bytes, tools
+from nvvm_client import compile_modules, environment
 from samples import UNSIZED, rust_cuda, with_debug_info
 
 
@@ -30,17 +30,23 @@ class Releases(unittest.TestCase):
         self.assertEqual(exports(tools().private / "libnvvm.so.4"), theirs)
 
     def test_llvm_7(self):
-        for release, text in itertools.product(["12.9", "13.0", "13.2"], [rust_cuda(), with_debug_info(rust_cuda())]):
+        for release, text in itertools.product(
+            ["12.9", "13.0", "13.2"], [rust_cuda(), with_debug_info(rust_cuda())]
+        ):
             for content, arch in itertools.product([text, bitcode(7, text)], ["90", "120"]):
                 with self.subTest(release=release, arch=arch):
-                    ptx = compile_modules([content], "--verify", arch=arch, SMEMFIX_LIBNVVM=library(release)).stdout
+                    ptx = compile_modules(
+                        [content], "--verify", arch=arch, SMEMFIX_LIBNVVM=library(release)
+                    ).stdout
                     self.assertIn(UNSIZED, ptx)
                     self.assertIn(f"release {release}", ptx)
                     if release == "13.0":
                         self.assertEqual(static_bytes(assemble(ptx)), {"kernel": 1024})
 
     def test_llvm_21_bitcode(self):
-        for release, text in itertools.product(["13.0", "13.2"], [rust_cuda(), with_debug_info(rust_cuda())]):
+        for release, text in itertools.product(
+            ["13.0", "13.2"], [rust_cuda(), with_debug_info(rust_cuda())]
+        ):
             with self.subTest(release=release, debug="!dbg" in text):
                 ptx = compile_modules([bitcode(21, text)], SMEMFIX_LIBNVVM=library(release)).stdout
                 self.assertIn(UNSIZED, ptx)
@@ -53,14 +59,26 @@ class Releases(unittest.TestCase):
         self.assertIn("site-packages/nvidia/cu13/lib/libnvvm.so.4", maps)
         Path("bin").mkdir()
         Path("bin/python").symlink_to(python)
-        maps = run(tools().host, "bin/python", "-c", script, env=environment(CUDA_HOME=str(tools().toolchain / "nvvm12.9"))).stdout
+        maps = run(
+            tools().host,
+            "bin/python",
+            "-c",
+            script,
+            env=environment(CUDA_HOME=str(tools().toolchain / "nvvm12.9")),
+        ).stdout
         self.assertIn("nvvm12.9/nvvm/lib64", maps)
 
     def test_numba(self):
-        command = [tools().toolchain / "numba/bin/python", tools().source / "test/support/numba_kernels.py", "compile"]
+        command = [
+            tools().toolchain / "numba/bin/python",
+            tools().source / "test/support/numba_kernels.py",
+            "compile",
+        ]
         plain = json.loads(run(command).stdout)
         repaired = json.loads(run(tools().host, tools().program, "exec", "--", command).stdout)
-        self.assertEqual((plain.pop("two_views")["stored"], repaired.pop("two_views")["stored"]), (1, 2))
+        self.assertEqual(
+            (plain.pop("two_views")["stored"], repaired.pop("two_views")["stored"]), (1, 2)
+        )
         self.assertEqual(len(plain), 12)
         self.assertEqual(plain, repaired)
 

@@ -13,6 +13,7 @@ HEAD = """
 declare void @llvm.memcpy.p0i8.p0i8.i64(i8*, i8*, i64, i1)
 declare void @llvm.memset.p0i8.i64(i8*, i8, i64, i1)
 declare void @llvm.trap()
+declare i32 @llvm.nvvm.shfl.sync.idx.i32(i32, i32, i32, i32)
 define internal void @wide(i8* %p) {
   %v = bitcast i8* %p to <4 x i32>*
   store <4 x i32> zeroinitializer, <4 x i32>* %v, align 16
@@ -79,6 +80,9 @@ CASES = {
     "copied object": (16, "call void @keep(%Pair* %pair, i8* %s); %to = bitcast %Pair* %copy to i8*; %from = bitcast %Pair* %pair to i8*; call void @llvm.memcpy.p0i8.p0i8.i64(i8* %to, i8* %from, i64 16, i1 false); call void @use_second(%Pair* %copy)"),
     "device variable": (16, f"store i8* %s, i8* addrspace(1)* @holder; %p = load i8*, i8* addrspace(1)* @holder; {USE}"),
     "assembly conversion": (16, '%n = call i64 asm "{ .reg .u64 t\\3B cvta.to.shared.u64 t, $1\\3B mov.u64 $0, t\\3B }", "=l,l"(i8* %s); ' + USE_INTEGER),
+    "shuffled": (16, "%a = trunc i64 %int to i32; %b = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 %a, i32 0, i32 31); %n = zext i32 %b to i64; " + USE_INTEGER),
+    "assembly arithmetic": (8, 'call void asm sideeffect "{ .reg .u64 a\\3B mad.lo.u64 a, $1, 8, $0\\3B st.u64 [a], 0\\3B }", "l,l"(i64 %int, i64 %i)'),
+    "slot with a long life": (16, "store i8* null, i8** %slot; store i8* %s, i8** %slot; " + "".join(f"br label %b{n}; b{n}:; " for n in range(100)) + f"%p = load i8*, i8** %slot; {USE}"),
     "atomic": (8, "%p = bitcast i8* %s to i64*; %old = atomicrmw add i64* %p, i64 1 seq_cst"),
     "compare and swap": (4, "%p = bitcast i8* %s to i32*; %old = cmpxchg i32* %p, i32 0, i32 1 seq_cst seq_cst"),
     "memcpy": (8, "call void @llvm.memcpy.p0i8.p0i8.i64(i8* align 8 %s, i8* align 1 %other, i64 64, i1 false)"),
@@ -104,14 +108,20 @@ class Flow(unittest.TestCase):
         for name, (need, body) in CASES.items():
             with self.subTest(name):
                 text = module(HEAD + "\n".join(body.split("; ")) + "\nret void\n}")
-                self.assertEqual([(each["rule"], each["symbol"]) for each in findings(text)], [("alignment", "s")] * (need > 1))
+                self.assertEqual(
+                    [(each["rule"], each["symbol"]) for each in findings(text)],
+                    [("alignment", "s")] * (need > 1),
+                )
                 self.assertEqual(alignments(llc(fix(text), "-O0")), {"s": need, "other": 1})
 
     def test_long_chains_need_no_stack(self):
         count = 50_000
         sums = "".join(f"%n{i + 1} = add i64 %n{i}, 16\n" for i in range(count))
         steps = "".join(f"%p{i + 1} = getelementptr i8, i8* %p{i}, i32 16\n" for i in range(count))
-        calls = "".join(f"define void @f{i + 1}(i8* %p) {{\ncall void @f{i}(i8* %p)\nret void\n}}\n" for i in range(count))
+        calls = "".join(
+            f"define void @f{i + 1}(i8* %p) {{\ncall void @f{i}(i8* %p)\nret void\n}}\n"
+            for i in range(count)
+        )
         body = f"%n0 = shl i64 %i, 4\n{sums}%p0 = getelementptr i8, i8* %s, i64 %n{count}\n{steps}call void @f{count}(i8* %p{count})\nret void\n}}\n"
         text = module(f"{HEAD}{body}define void @f0(i8* %p) {{\n{USE}\nret void\n}}\n{calls}")
         self.assertEqual([each["rule"] for each in findings(text)], ["alignment"])

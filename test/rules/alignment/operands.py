@@ -30,20 +30,44 @@ CASES = [
     (f"{TENSOR_LOAD} [A], [g, {{r0, r1}}], [B]", 128, 8),
     ("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [g, {r0}], [A]", 128, 1),
     ("cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [g, {r0}], [A]", 128, 1),
-    ("st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [A], {r0, r1, r2, r3}, [B]", 16, 8),
-    ("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [A], r0, [B]", 4, 8),
-    ("wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {r0, r1, r2, r3, r4, r5, r6, r7}, [A]", 32, 1),
+    (
+        "st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [A], {r0, r1, r2, r3}, [B]",
+        16,
+        8,
+    ),
+    (
+        "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [A], r0, [B]",
+        4,
+        8,
+    ),
+    (
+        "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {r0, r1, r2, r3, r4, r5, r6, r7}, [A]",
+        32,
+        1,
+    ),
     ("wmma.load.b.sync.aligned.col.m16n16k16.shared.s8 {r0, r1}, [A]", 8, 1),
     ("wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [A], {r0, r1, r2, r3}", 16, 1),
-    ("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {f0, f1, f2, f3}, D, D, p, 1, 1, 0, 0", 16, 1),
+    (
+        "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {f0, f1, f2, f3}, D, D, p, 1, 1, 0, 0",
+        16,
+        1,
+    ),
     ("tensormap.replace.tile.rank.shared::cta.b1024.b32 [A], r0", 128, 1),
-    ("tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [g], [A], 128", 128, 1),
+    (
+        "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [g], [A], 128",
+        128,
+        1,
+    ),
     ("st.bulk.weak.shared::cta [A], 64, 0", 8, 1),
     ("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [A], 32", 4, 1),
     ("tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [A]", 8, 1),
     ("tcgen05.cp.cta_group::1.128x256b [r0], D", 16, 1),
     ("tcgen05.mma.cta_group::1.kind::f16 [r0], D, D, r1, p", 16, 1),
-    ("clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 [A], [B]", 16, 8),
+    (
+        "clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes.b128 [A], [B]",
+        16,
+        8,
+    ),
 ]
 
 
@@ -52,7 +76,9 @@ def with_operands(instruction, a, b, descriptor):
 
 
 def as_ptx(instruction):
-    target = "sm_100a" if instruction.startswith(("tcgen05", "st.bulk", "clusterlaunch")) else "sm_90a"
+    target = (
+        "sm_100a" if instruction.startswith(("tcgen05", "st.bulk", "clusterlaunch")) else "sm_90a"
+    )
     return f""".version 8.7
 .target {target}
 .address_size 64
@@ -91,7 +117,9 @@ class Operands(unittest.TestCase):
                     self.assertEqual(alignments(fix(text)), {"a": a, "b": b})
 
     def test_copy_size_as_an_operand(self):
-        text = as_assembly("cp.async.ca.shared.global [A], [g], $3").replace("i64 %descriptor)", "i64 8)")
+        text = as_assembly("cp.async.ca.shared.global [A], [g], $3").replace(
+            "i64 %descriptor)", "i64 8)"
+        )
         self.assertEqual(alignments(fix(text))["a"], 8)
 
     def test_unknown_instruction_needs_nothing(self):

@@ -20,7 +20,7 @@
 ; DROPPED: .b8 answer[8];
 
 ;--- zero.ll
-@written = internal addrspace(3) global i32 0, align 4
+@written = common addrspace(3) global i32 0, align 4
 @passed = internal addrspace(3) global [4 x i32] zeroinitializer, align 4
 @partly = internal addrspace(3) global { i32, i32 } { i32 0, i32 undef }, align 4
 declare void @elsewhere([4 x i32] addrspace(3)*)

@@ -34,7 +34,14 @@ G, H, SAVED = "_QMmEg", "_QMnEh", "_QMmFsubEsaved"
 
 def works(units):
     for index, text in enumerate(units):
-        run(tools().llvm_bin / "llc", "-filetype=obj", "-relocation-model=pic", "-o", f"{index}.o", input=text)
+        run(
+            tools().llvm_bin / "llc",
+            "-filetype=obj",
+            "-relocation-model=pic",
+            "-o",
+            f"{index}.o",
+            input=text,
+        )
     run(tools().cc, "0.o", "1.o", "-x", "c", "-", input=RUNTIME)
     return run("./a.out", status=None).returncode == 0
 
@@ -48,7 +55,10 @@ class ManagedPointer(unittest.TestCase):
         kinds = [("definer", "user", ".managed.ptr"), ("common", "optimised user", "XmanagedXptr")]
         for (definer, user, suffix), order in itertools.product(kinds, [1, -1]):
             with self.subTest(suffix=suffix, order=order):
-                units = [unit("first", {G: definer}, suffix), unit("second", {G: user, H: definer}, suffix)][::order]
+                units = [
+                    unit("first", {G: definer}, suffix),
+                    unit("second", {G: user, H: definer}, suffix),
+                ][::order]
                 self.assertFalse(works(units))
                 self.assertTrue(works([fix(each) for each in units]))
 
@@ -77,11 +87,17 @@ class ManagedPointer(unittest.TestCase):
 
     def test_mixed_program(self):
         definer, user = unit("a", {G: "definer"}), unit("b", {G: "user"})
-        for texts, mixed in ((fix(definer), user), 1), ((definer, fix(user)), 1), ((fix(definer), fix(user)), 0):
+        for texts, mixed in (
+            ((fix(definer), user), 1),
+            ((definer, fix(user)), 1),
+            ((fix(definer), fix(user)), 0),
+        ):
             for name, text in zip("ab", texts, strict=True):
                 Path(name).write_text(text)
             result = run(tools().smemfix, "check", "a", "b", status=mixed)
-            self.assertEqual(result.stderr.count("error: repaired and unrepaired units are mixed"), mixed)
+            self.assertEqual(
+                result.stderr.count("error: repaired and unrepaired units are mixed"), mixed
+            )
 
 
 main()

@@ -5,7 +5,14 @@ import unittest
 
 from harness import assemble, findings, llc, main, module
 
-LIMITS = {"sm_75": 49152, "sm_90": 49152, "sm_90a": 232448, "sm_100a": 232448, "sm_100f": 49152, "sm_120a": 101376}
+LIMITS = {
+    "sm_75": 49152,
+    "sm_90": 49152,
+    "sm_90a": 232448,
+    "sm_100a": 232448,
+    "sm_100f": 49152,
+    "sm_120a": 101376,
+}
 
 
 def kernels(total):
@@ -39,16 +46,30 @@ class OverBudget(unittest.TestCase):
         for arch, limit in LIMITS.items():
             with self.subTest(arch):
                 assemble(as_ptx(limit, arch))
-                self.assertEqual(findings(as_ptx(limit, arch)) + findings(kernels(limit), f"--arch={arch}"), [])
+                self.assertEqual(
+                    findings(as_ptx(limit, arch)) + findings(kernels(limit), f"--arch={arch}"), []
+                )
                 self.assertIn("too much shared data", assemble(as_ptx(limit + 1, arch), status=255))
-                for (found,) in findings(as_ptx(limit + 1, arch)), findings(kernels(limit + 1), f"--arch={arch}"):
-                    self.assertEqual((found["rule"], found["severity"], found["symbol"]), ("over-budget", "error", "kernel"))
-                    self.assertRegex(found["message"], rf"{limit + 1} bytes.* {limit} on {arch}.*'large' \({limit - 15}\), 'small' \(1\)")
+                for (found,) in (
+                    findings(as_ptx(limit + 1, arch)),
+                    findings(kernels(limit + 1), f"--arch={arch}"),
+                ):
+                    self.assertEqual(
+                        (found["rule"], found["severity"], found["symbol"]),
+                        ("over-budget", "error", "kernel"),
+                    )
+                    self.assertRegex(
+                        found["message"],
+                        rf"{limit + 1} bytes.* {limit} on {arch}.*'large' \({limit - 15}\), 'small' \(1\)",
+                    )
 
     def test_target_from_the_ir(self):
         for arch, expected in ("sm_90", ["error"]), ("sm_90a", []):
             text = kernels(60000).replace("@kernel() {", f'@kernel() "target-cpu"="{arch}" {{')
-            self.assertEqual([each["severity"] for each in findings(text) if each["symbol"] == "kernel"], expected)
+            self.assertEqual(
+                [each["severity"] for each in findings(text) if each["symbol"] == "kernel"],
+                expected,
+            )
 
     def test_unknown_target(self):
         self.assertEqual({each["severity"] for each in findings(kernels(60000))}, {"warning"})

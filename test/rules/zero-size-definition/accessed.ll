@@ -21,7 +21,11 @@
 ; RUN: %untouched %t/in.ll --keep=dyn | FileCheck %s --check-prefix=KEPT
 ; KEPT: note: {{.*}}--keep
 
-; A real empty array is never accessed.
+; A real empty array may be accessed in a loop that never runs; the repair does it no harm.
+; RUN: %smemfix check %t/guarded.ll 2>&1 | grep 'warning: .*\[zero-size-definition\]'
+; RUN: %repair %t/guarded.ll %t/out.ll
+
+; Or it is never accessed.
 ; RUN: %untouched %t/empty.ll | FileCheck %s --check-prefix=EMPTY --implicit-check-not=compared
 ; EMPTY: note: the empty shared variable 'passed' is left alone
 ; EMPTY-NEXT: exit status 0
@@ -53,6 +57,16 @@ define internal void @write(i32* %p) {
 }
 define void @kernel() {
   call void @write(i32* addrspacecast (i32 addrspace(3)* bitcast ([0 x i32] addrspace(3)* @dyn to i32 addrspace(3)*) to i32*))
+  ret void
+}
+;--- guarded.ll
+@none = internal addrspace(3) global [0 x i8] undef, align 4
+define void @kernel(i1 %any) {
+  br i1 %any, label %yes, label %no
+yes:
+  store i8 1, i8 addrspace(3)* getelementptr ([0 x i8], [0 x i8] addrspace(3)* @none, i32 0, i32 0)
+  br label %no
+no:
   ret void
 }
 ;--- empty.ll

@@ -18,11 +18,31 @@ CASES = [
     (f"void @llvm.nvvm.cp.async.ca.shared.global.4({A}, {GLOBAL})", 4, 1),
     (f"void @llvm.nvvm.cp.async.ca.shared.global.8.s({A}, {GLOBAL}, i32 4)", 8, 1),
     (f"void @llvm.nvvm.cp.async.cg.shared.global.16({A}, {GLOBAL})", 16, 1),
-    (f"void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster({CLUSTER_A}, {B}, {GLOBAL}, i32 64, i16 0, i64 0, i1 0, i1 0)", 16, 8),
-    (f"void @llvm.nvvm.cp.async.bulk.shared.cta.to.global({GLOBAL}, {A}, i32 64, i64 0, i1 0)", 16, 1),
-    (f"void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d({CLUSTER_A}, {B}, ptr %map, i32 0, i16 0, i64 0, i1 0, i1 0, i32 0)", 128, 8),
-    (f"void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d({A}, ptr %map, i32 0, i64 0, i1 0)", 128, 1),
-    (f"void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d({A}, ptr %map, i32 0, i64 0, i1 0)", 128, 1),
+    (
+        f"void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster({CLUSTER_A}, {B}, {GLOBAL}, i32 64, i16 0, i64 0, i1 0, i1 0)",
+        16,
+        8,
+    ),
+    (
+        f"void @llvm.nvvm.cp.async.bulk.shared.cta.to.global({GLOBAL}, {A}, i32 64, i64 0, i1 0)",
+        16,
+        1,
+    ),
+    (
+        f"void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d({CLUSTER_A}, {B}, ptr %map, i32 0, i16 0, i64 0, i1 0, i1 0, i32 0)",
+        128,
+        8,
+    ),
+    (
+        f"void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d({A}, ptr %map, i32 0, i64 0, i1 0)",
+        128,
+        1,
+    ),
+    (
+        f"void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d({A}, ptr %map, i32 0, i64 0, i1 0)",
+        128,
+        1,
+    ),
     (f"i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n8.x1.b16.p3({A})", 16, 1),
     (f"{HALVES} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p3({A})", 32, 1),
     (f"i32 @llvm.nvvm.atomic.add.gen.i.cta.i32.p0({GENERIC_A}, i32 1)", 4, 1),
@@ -51,9 +71,15 @@ class Intrinsics(unittest.TestCase):
     def test_table(self):
         for call, a, b in CASES:
             with self.subTest(call):
-                keep = "" if call.startswith("void") else f"\nstore volatile {call.split(' @')[0]} %result, ptr %map"
+                keep = (
+                    ""
+                    if call.startswith("void")
+                    else f"\nstore volatile {call.split(' @')[0]} %result, ptr %map"
+                )
                 text = kernel(("%result = call " if keep else "call ") + call + keep)
-                ptx = run(tools().llvm_bin / "llc", "-mcpu=sm_100a", "-mattr=+ptx87", input=text).stdout
+                ptx = run(
+                    tools().llvm_bin / "llc", "-mcpu=sm_100a", "-mattr=+ptx87", input=text
+                ).stdout
                 self.assertEqual(alignments(fix(text)), {"a": a, "b": b})
                 self.assertEqual(alignments(fix(ptx)), {"a": a, "b": b})
 
