@@ -5,13 +5,13 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import lit.formats
 
-if TYPE_CHECKING:
-    config: Any
-    lit_config: Any
+# lit defines these before it runs this file.
+config: Any = globals()["config"]
+lit_config: Any = globals()["lit_config"]
 
 tests = Path(__file__).resolve().parent / "test"
 sys.path.insert(0, str(tests / "support"))

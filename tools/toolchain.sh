@@ -90,7 +90,8 @@ installed_llvm() {
         [[ $("$config" --version 2>/dev/null) == "$major".* ]] || continue
         prefix=$("$config" --prefix)
         "$config" --link-static --libnames irreader bitwriter >/dev/null 2>&1 || continue
-        [[ -d $prefix/include/llvm-c ]] && has_all "${@/#/$prefix/bin/}" || continue
+        [[ -d $prefix/include/llvm-c ]] || continue
+        has_all "${@/#/$prefix/bin/}" || continue
         [[ $* != *clang* ]] || file_check_in "$prefix" >/dev/null || continue
         echo "$prefix"
         return

@@ -59,7 +59,7 @@ bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set, struct 
 
 void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
                              enum smf_effect effect) {
-    if (effect & ~set->effects)
+    if (!(set->effects & effect))
         smf_accesses_add(arena, set,
                          (struct smf_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
                                              .need = 1,

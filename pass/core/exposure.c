@@ -30,7 +30,7 @@ static void measure_window(struct smf_exposure *of, const struct smf_window *win
     }
     SMF_EACH (placed, window->placements) {
         const struct smf_variable *variable = placed->variable;
-        uint32_t certain = variable == finest_variable ? next_finest : finest;
+        uint32_t certain = finest_variable && variable == finest_variable ? next_finest : finest;
         if (variable->storage == SMF_DYNAMIC && certain < SMF_DYNAMIC_BASE_ALIGN)
             certain = SMF_DYNAMIC_BASE_ALIGN;
         lower_to(&of[variable->index].certain_align, certain);

@@ -64,12 +64,12 @@ static struct smf_integer from_caller(const struct smf_integer_node *parameter,
 
 static void update_select(struct smf_integers *integers, struct smf_integer_node *node) {
     const struct smf_integer_node *condition = node->inputs[0];
-    if (!condition->is_known)
+    if (!condition || !condition->is_known)
         return;
     for (unsigned i = 1; i <= 2; i++) {
         bool ruled_out = smf_offset_is_exact(condition->known.value) &&
                          (condition->known.value.constant != 0) != (i == 1);
-        if (!ruled_out && node->inputs[i]->is_known)
+        if (!ruled_out && node->inputs[i] && node->inputs[i]->is_known)
             weaken(integers, node,
                    (struct smf_integer){node->inputs[i]->known.value,
                                         node->inputs[i]->known.traits | condition->known.traits});

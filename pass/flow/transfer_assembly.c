@@ -79,7 +79,7 @@ static const char *expand_template(struct snippet *snippet, LLVMValueRef assembl
             in += *in == '}';
         } else {
             const char *bracket = strchr("({)}", in[1]);
-            *out++ = bracket ? bracket[1] : '$';
+            *out++ = *(bracket ? bracket + 1 : "$");
             in += 2;
         }
     }

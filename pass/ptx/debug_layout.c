@@ -52,7 +52,7 @@ static items sorted(struct smf_arena *arena, items list, goes_before *before) {
         SMF_PUSH(arena, halves[i % 2], list.items[i]);
     items left = sorted(arena, halves[0], before);
     items right = sorted(arena, halves[1], before);
-    for (size_t i = 0, j = 0; i + j < list.count;) {
+    for (size_t i = 0, j = 0; i < left.count || j < right.count;) {
         bool takes_right =
             i == left.count || (j < right.count && before(right.items[j], left.items[i]));
         struct item *next = takes_right ? right.items[j++] : left.items[i++];

@@ -76,8 +76,6 @@ static const char *skip_space(struct smf_lexer *lexer, const char *at) {
     while (at < lexer->end) {
         if (class_of(*at) == SPACE)
             lexer->starts_line |= *at++ == '\n';
-        else if (class_of(*at) != MARK)
-            break;
         else if (looking_at(lexer, at, '/', '/') || (*at == '#' && lexer->starts_line))
             at = end_of_line(lexer, at);
         else if (looking_at(lexer, at, '/', '*'))

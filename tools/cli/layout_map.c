@@ -43,7 +43,7 @@ static const char *number(const struct canvas *canvas, uint64_t value) {
 
 static unsigned column_of(const struct canvas *canvas, uint64_t offset) {
     double share = (double)(offset - canvas->kernel->reserved_bytes) / (double)canvas->scale;
-    return RESERVED_COLUMNS + (unsigned)(share < 1 ? share * STATIC_COLUMNS : STATIC_COLUMNS);
+    return RESERVED_COLUMNS + (unsigned)((share < 1 ? share : 1) * (double)STATIC_COLUMNS);
 }
 
 static void print_row(const struct canvas *canvas, struct row row) {

@@ -166,7 +166,7 @@ static int run_arguments(struct cli *cli, char **words) {
         }
     }
     fault = fault ? fault : check_usage(cli, command);
-    if (!fault)
+    if (command && !fault)
         return command->run(cli);
     cli_say(cli, "smemfix", "error", "%s (see 'smemfix --help')", fault);
     return EXIT_UNUSABLE;

@@ -18,16 +18,16 @@ const char *nvvmGetErrorString(int result);
 int nvvmVersion(int *major, int *minor);
 int nvvmIRVersion(int *major, int *minor, int *debug_major, int *debug_minor);
 int nvvmLLVMVersion(const char *arch, int *major);
-int nvvmCreateProgram(nvvm_program *program);
-int nvvmDestroyProgram(nvvm_program *program);
-int nvvmAddModuleToProgram(nvvm_program program, const char *bytes, size_t size, const char *name);
-int nvvmLazyAddModuleToProgram(nvvm_program program, const char *bytes, size_t size,
+int nvvmCreateProgram(nvvm_program *handle);
+int nvvmDestroyProgram(nvvm_program *handle);
+int nvvmAddModuleToProgram(nvvm_program handle, const char *bytes, size_t size, const char *name);
+int nvvmLazyAddModuleToProgram(nvvm_program handle, const char *bytes, size_t size,
                                const char *name);
-int nvvmCompileProgram(nvvm_program program, int option_count, const char **options);
-int nvvmVerifyProgram(nvvm_program program, int option_count, const char **options);
-int nvvmGetCompiledResultSize(nvvm_program program, size_t *size);
-int nvvmGetCompiledResult(nvvm_program program, char *buffer);
-int nvvmGetProgramLogSize(nvvm_program program, size_t *size);
-int nvvmGetProgramLog(nvvm_program program, char *buffer);
+int nvvmCompileProgram(nvvm_program handle, int option_count, const char **options);
+int nvvmVerifyProgram(nvvm_program handle, int option_count, const char **options);
+int nvvmGetCompiledResultSize(nvvm_program handle, size_t *size);
+int nvvmGetCompiledResult(nvvm_program handle, char *buffer);
+int nvvmGetProgramLogSize(nvvm_program handle, size_t *size);
+int nvvmGetProgramLog(nvvm_program handle, char *buffer);
 
 #endif

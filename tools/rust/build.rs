@@ -5,10 +5,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn output_of(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     let text = String::from_utf8_lossy(&output.stdout);
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?} failed:\n{text}{errors}");
+    assert!(
+        output.status.success(),
+        "{command:?} failed:\n{text}{errors}"
+    );
     text.trim().to_owned()
 }
 
@@ -27,11 +32,19 @@ fn build_archive() -> PathBuf {
             .arg(&source)
             .arg("-B")
             .arg(&build)
-            .arg(format!("-DSMEMFIX_LLVM_CONFIG={}/llvm-config", ask_llvm(&["--bindir"])))
+            .arg(format!(
+                "-DSMEMFIX_LLVM_CONFIG={}/llvm-config",
+                ask_llvm(&["--bindir"])
+            ))
             .arg("-DSMEMFIX_TOOLS=OFF"),
     );
     let jobs = env::var("NUM_JOBS").unwrap_or_else(|_| "1".to_owned());
-    output_of(Command::new("cmake").arg("--build").arg(&build).args(["--target", "smemfix_static", "--parallel", &jobs]));
+    output_of(Command::new("cmake").arg("--build").arg(&build).args([
+        "--target",
+        "smemfix_static",
+        "--parallel",
+        &jobs,
+    ]));
     build.join("lib/libsmemfix.a")
 }
 
@@ -39,7 +52,10 @@ fn link_archive(path: &Path) {
     let folder = path.parent().expect("an archive is in a folder");
     let name = path.file_name().expect("an archive has a name");
     println!("cargo:rustc-link-search=native={}", folder.display());
-    println!("cargo:rustc-link-lib=static:-bundle,+verbatim={}", name.to_string_lossy());
+    println!(
+        "cargo:rustc-link-lib=static:-bundle,+verbatim={}",
+        name.to_string_lossy()
+    );
 }
 
 fn main() {
@@ -47,7 +63,9 @@ fn main() {
     println!("cargo:rerun-if-env-changed=SMEMFIX_ARCHIVE");
     link_archive(&env::var_os("SMEMFIX_ARCHIVE").map_or_else(build_archive, PathBuf::from));
     if env::var_os("CARGO_FEATURE_LINK_LLVM").is_some() {
-        for path in ask_llvm(&["--link-static", "--libfiles", "irreader", "target"]).split_whitespace() {
+        for path in
+            ask_llvm(&["--link-static", "--libfiles", "irreader", "target"]).split_whitespace()
+        {
             link_archive(Path::new(path));
         }
     }

@@ -27,8 +27,16 @@ extern "C" {
     pub fn smemfix_options_free(options: *mut c_void);
     pub fn smemfix_options_parse(options: *mut c_void, list: *const c_char) -> c_int;
     pub fn smemfix_options_error(options: *const c_void) -> *const c_char;
-    pub fn smemfix_module_check(module: *mut c_void, options: *const c_void, report: *mut *mut c_void) -> c_int;
-    pub fn smemfix_module_fix(module: *mut c_void, options: *const c_void, report: *mut *mut c_void) -> c_int;
+    pub fn smemfix_module_check(
+        module: *mut c_void,
+        options: *const c_void,
+        report: *mut *mut c_void,
+    ) -> c_int;
+    pub fn smemfix_module_fix(
+        module: *mut c_void,
+        options: *const c_void,
+        report: *mut *mut c_void,
+    ) -> c_int;
     pub fn smemfix_report_finding(report: *const c_void, index: usize) -> *const Finding;
     pub fn smemfix_report_changed(report: *const c_void) -> bool;
     pub fn smemfix_report_free(report: *mut c_void);

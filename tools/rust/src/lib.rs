@@ -59,7 +59,13 @@ pub struct Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.line != 0 {
-            write!(formatter, "{}:{}:{}: ", self.file, self.line, self.column.max(1))?;
+            write!(
+                formatter,
+                "{}:{}:{}: ",
+                self.file,
+                self.line,
+                self.column.max(1)
+            )?;
         }
         write!(formatter, "{} [{}]", self.message, self.rule)
     }
@@ -74,7 +80,9 @@ pub struct Report {
 
 impl Report {
     pub fn has_errors(&self) -> bool {
-        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+        self.findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error)
     }
 }
 
@@ -91,7 +99,10 @@ impl Module<'_> {
     /// While the result lives, nothing else may use the module or its context. With LLVM 7, a fix
     /// replaces the globals that it retypes, so earlier references to those end.
     pub unsafe fn from_raw<T>(raw: *mut T) -> Self {
-        Self { raw: raw.cast(), borrow: PhantomData }
+        Self {
+            raw: raw.cast(),
+            borrow: PhantomData,
+        }
     }
 
     /// Reports, and changes nothing. `options` is as for `SMEMFIX_OPTIONS`, and may be empty.
@@ -135,8 +146,12 @@ impl Options {
             let options = Self(ffi::smemfix_options_new());
             match ffi::smemfix_options_parse(options.0, list.as_ptr()) {
                 ffi::OK => Ok(options),
-                status if status == ffi::OUT_OF_MEMORY || options.0.is_null() => Err(Error::OutOfMemory),
-                _ => Err(Error::BadOption(copy_text(ffi::smemfix_options_error(options.0)))),
+                status if status == ffi::OUT_OF_MEMORY || options.0.is_null() => {
+                    Err(Error::OutOfMemory)
+                }
+                _ => Err(Error::BadOption(copy_text(ffi::smemfix_options_error(
+                    options.0,
+                )))),
             }
         }
     }

@@ -6,7 +6,11 @@ type Ref = *mut c_void;
 
 extern "C" {
     fn LLVMContextCreate() -> Ref;
-    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(text: *const u8, size: usize, name: *const c_char) -> Ref;
+    fn LLVMCreateMemoryBufferWithMemoryRangeCopy(
+        text: *const u8,
+        size: usize,
+        name: *const c_char,
+    ) -> Ref;
     fn LLVMParseIRInContext(context: Ref, buffer: Ref, module: *mut Ref, error: *mut Ref) -> i32;
     fn LLVMPrintModuleToString(module: Ref) -> *const c_char;
 }
@@ -22,8 +26,12 @@ define void @kernel() {
 fn parse() -> Ref {
     let mut module = ptr::null_mut();
     unsafe {
-        let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(SIZED.as_ptr(), SIZED.len(), c"".as_ptr());
-        assert_eq!(LLVMParseIRInContext(LLVMContextCreate(), buffer, &mut module, ptr::null_mut()), 0);
+        let buffer =
+            LLVMCreateMemoryBufferWithMemoryRangeCopy(SIZED.as_ptr(), SIZED.len(), c"".as_ptr());
+        assert_eq!(
+            LLVMParseIRInContext(LLVMContextCreate(), buffer, &mut module, ptr::null_mut()),
+            0
+        );
     }
     module
 }
@@ -34,7 +42,10 @@ fn repairs_the_sized_extern() {
     let mut module = unsafe { Module::from_raw(raw) };
     let before = module.check("").unwrap();
     assert!(before.has_errors() && !before.changed);
-    assert_eq!((&*before.findings[0].symbol, &*before.findings[0].function), ("dyn", "kernel"));
+    assert_eq!(
+        (&*before.findings[0].symbol, &*before.findings[0].function),
+        ("dyn", "kernel")
+    );
     assert!(before.findings[0].to_string().ends_with("[sized-extern]"));
 
     let report = module.fix("").unwrap();
@@ -49,5 +60,8 @@ fn repairs_the_sized_extern() {
 fn takes_options() {
     let mut module = unsafe { Module::from_raw(parse()) };
     assert!(!module.fix("keep=dyn").unwrap().changed);
-    assert_eq!(module.fix("bogus"), Err(Error::BadOption("unknown option 'bogus'".to_owned())));
+    assert_eq!(
+        module.fix("bogus"),
+        Err(Error::BadOption("unknown option 'bogus'".to_owned()))
+    );
 }
