@@ -37,6 +37,8 @@ if tools.llvm != 21:
     config.excludes += ["packaging", "rust", "fuzz", "gpu", "all-llvms"]
 if tools.llvm != 22:
     config.excludes += ["flang"]
+if tools.asan_runtime:
+    config.excludes += ["rustc.py"]  # rustc's own allocator cannot run beside the sanitizer's
 if not everything:
     config.excludes += ["rust", "all-llvms"]
 
