@@ -169,6 +169,10 @@ static void read_declarator(struct smf_ptx_module *module, struct smf_ptx_statem
         return;
     }
     variable.size = read_dimensions(lexer, variable.size, &declared.dimensions);
+    if (variable.storage == SMF_STATIC && !variable.size && !lexer->error) {
+        lexer->token = declared.name;
+        smf_lexer_fail(lexer, "only an .extern array can be empty");
+    }
     if (variable.storage == SMF_SIZED_EXTERN && !variable.size && declared.element_size)
         variable.storage = SMF_DYNAMIC;
     if (!lexer->error)

@@ -143,6 +143,16 @@ static void read_statement(struct smf_ptx_module *module) {
     }
 }
 
+/* Becoming dynamic moves a function's variable to the module, where its name must be free. */
+static void settle_forced_names(struct smf_ptx_module *module) {
+    SMF_EACH (each, module->unit.variables) {
+        struct smf_variable *variable = *each;
+        if (variable->forced_dynamic && variable->owner &&
+            smf_names_get(&module->scopes.module_names, variable->name, strlen(variable->name)))
+            variable->forced_dynamic = false;
+    }
+}
+
 static void complete_accesses(struct smf_ptx_module *module) {
     smf_summaries summaries = {0};
     SMF_EACH (variable, module->unit.variables) {
@@ -174,6 +184,8 @@ void smf_ptx_read_module(struct smf_ptx_module *module) {
             read_statement(module);
         }
     }
-    if (!lexer->error)
-        complete_accesses(module);
+    if (lexer->error)
+        return;
+    settle_forced_names(module);
+    complete_accesses(module);
 }

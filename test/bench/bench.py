@@ -118,6 +118,7 @@ def main(*ptx_files):
     growth(modules.without_shared, 20_000, "flat")
     for generate in modules.kernels, modules.symbols, modules.call_depth, modules.uses:
         growth(generate, 2000, "<= 12x")
+        growth(generate, 20_000, "<= 12x")  # here neither size fits the processor's cache
     for path in ptx_files or ["kernels.ptx"]:
         against_ptxas(path)
     for state, dynamic_type in ("clean", "[0 x i8]"), ("repaired", "i128"):

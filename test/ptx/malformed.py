@@ -13,6 +13,7 @@ CASES = {
     HEAD
     + ".shared .b8 a[4]\n.shared .b8 b;": "4:1: error: malformed PTX: expected ';' after the declaration",
     HEAD + ".shared .b8 a[x];": "3:15: error: malformed PTX: expected a number",
+    HEAD + ".shared .b8 a[0];": "3:13: error: malformed PTX: only an .extern array can be empty",
     HEAD + ".shared a;": "3:9: error: malformed PTX: expected a type",
     HEAD
     + ".shared .align 3 .b8 a;": "3:16: error: malformed PTX: an alignment must be a power of two",
