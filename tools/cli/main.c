@@ -86,11 +86,11 @@ static const struct command {
     {"exec", cli_exec, true, false, false},
 };
 
-/* Each of these returns what is wrong, or NULL. */
-
 static const char *value_of(const char *word, const char *prefix) {
     return strncmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : NULL;
 }
+
+/* Each of these returns what is wrong, or NULL. */
 
 static const char *set_llvm(struct cli *cli, const char *value) {
     for (const unsigned *major = smf_llvm_majors; *major; major++)
@@ -99,6 +99,11 @@ static const char *set_llvm(struct cli *cli, const char *value) {
     if (!cli->only_llvm || !smf_load_engine(cli->folder, cli->only_llvm))
         return smf_format(cli->arena, "this installation has no LLVM '%s'; see --version", value);
     return NULL;
+}
+
+static const char *set_output(struct cli *cli, const char *path) {
+    cli->output = path;
+    return path && *path ? NULL : "-o needs a file name";
 }
 
 static const char *read_option(struct cli *cli, char *word) {
@@ -154,8 +159,8 @@ static int run_arguments(struct cli *cli, char **words) {
         if (is_option && strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (is_option && strcmp(word, "-o") == 0) {
-            cli->output = words[1] ? *++words : "";
-            fault = *cli->output ? NULL : "-o needs a file name";
+            fault = set_output(cli, words[1]);
+            words += !fault;
         } else if (is_option) {
             fault = read_option(cli, word);
         } else if (!command) {

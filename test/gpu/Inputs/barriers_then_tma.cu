@@ -19,7 +19,7 @@ static __device__ void loadTile(unsigned *tile, const void *map, unsigned long l
 
 static __device__ void wait(unsigned long long *barrier) {
     unsigned done = 0;
-    while (!done)
+    while (!done) // NOLINT(bugprone-infinite-loop): the assembly sets it
         asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0;"
                      " selp.u32 %0, 1, 0, p; }"
                      : "=r"(done)
