@@ -95,6 +95,7 @@ struct smf_unit {
     smemfix_report *report;
     const struct smf_format *format;
     bool repairing;
+    bool is_debug; /* ptxas will get full debug info, and so lay shared memory out otherwise */
     /* Why another unit may define a sized extern when no option says; NULL if none may. */
     const char *relocatable_because;
     /* What the other modules of the same input define, or NULL. */

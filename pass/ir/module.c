@@ -6,6 +6,7 @@
 #include "ir/edit.h"
 #include "ir/locate.h"
 #include "ir/values.h"
+#include "llvm_ext_debug.h"
 
 #include <string.h>
 
@@ -158,6 +159,9 @@ bool smf_module_read(struct smf_module *module) {
     if (is_from_clang(module))
         module->unit.relocatable_because =
             "clang accepts this only with -fgpu-rdc, where another unit may define it";
+    for (size_t i = 0; i < smf_llvm_compile_unit_count(module->llvm); i++)
+        module->unit.is_debug |=
+            smf_llvm_has_full_debug_info(smf_llvm_compile_unit(module->llvm, i));
     find_annotated_kernels(module);
     smf_build_call_graph(module);
     return true;

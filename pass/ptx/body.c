@@ -52,8 +52,8 @@ uint8_t smf_body_doubts(const struct smf_body *body) {
         return 0;
     /* Only an optimised kernel is free of branches that constants rule out. */
     const struct smf_ptx_module *module = body->module;
-    bool may_be_dead =
-        module->is_debug || body->stack_slots.table.count || !module->function->node->is_kernel;
+    bool may_be_dead = module->unit.is_debug || body->stack_slots.table.count ||
+                       !module->function->node->is_kernel;
     return SMF_CONDITIONAL | (may_be_dead ? SMF_MAY_NOT_HAPPEN : 0);
 }
 

@@ -75,7 +75,7 @@ void smf_ptx_add_layout(struct smf_ptx_module *module) {
     struct smf_unit *unit = &module->unit;
     const smf_functions *entries = smf_unit_entries(unit);
     const struct smf_window *windows =
-        module->is_debug ? smf_debug_windows(unit) : optimized_windows(unit, entries);
+        module->unit.is_debug ? smf_debug_windows(unit) : optimized_windows(unit, entries);
     for (size_t i = 0; i < entries->count; i++)
         if (entries->items[i]->is_kernel)
             add_kernel(unit, entries->items[i], windows[i]);

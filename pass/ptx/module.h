@@ -74,7 +74,7 @@ struct smf_ptx_module {
     struct smf_unit unit; /* first, so that the format's functions can get here from it */
     struct smf_ptx_input *input;
     const char *arch;
-    bool is_debug;
+
     bool has_percent_symbols; /* else a name with a % is a register */
     struct smf_scopes scopes;
     struct smf_names source_files; /* by number */

@@ -95,7 +95,7 @@ static void read_header(struct smf_ptx_module *module) {
         if (!module->arch)
             module->arch =
                 smf_copy_text(module->unit.arena, lexer->token.start, lexer->token.length);
-        module->is_debug |= smf_text_is(lexer->token, "debug");
+        module->unit.is_debug |= smf_text_is(lexer->token, "debug");
         smf_lexer_expect(lexer, SMF_TOKEN_NAME, "expected a target");
     } while (lexer->kind == ',');
 }

@@ -194,6 +194,29 @@ static void warn_of_unmet_request(struct smf_unit *unit, struct smf_variable *va
         smf_variable_name(unit, variable), variable->align, SMF_WINDOW_ALIGN);
 }
 
+static void warn_of_debug_layout(struct smf_unit *unit) {
+    struct smf_exposures exposures = {0};
+    SMF_EACH (each, unit->variables) {
+        struct smf_variable *variable = *each;
+        const struct smf_access *access = neediest(NULL, variable);
+        if (variable->storage != SMF_DYNAMIC || !access || access->need <= SMF_DYNAMIC_BASE_ALIGN)
+            continue;
+        if (!exposures.of)
+            exposures = smf_exposures_measure(unit);
+        if (exposures.of[variable->index].certain_align < access->need)
+            smf_report(unit,
+                       (struct smf_finding){.rule = SMF_RULE_ALIGNMENT,
+                                            .severity = SMEMFIX_WARNING,
+                                            .variable = variable,
+                                            .at = access->origin},
+                       "with debug info ptxas aligns '%s' only to 16, whatever it asks for, so %s "
+                       "may fault; "
+                       "round the address up to %u in the kernel, or build with line tables only",
+                       smf_variable_name(unit, variable), smf_describe_access(unit, access),
+                       access->need);
+    }
+}
+
 static void raise_all(struct smf_unit *unit, const raises *planned) {
     struct smf_exposures before = smf_exposures_measure(unit);
     apply_to_model(planned);
@@ -221,6 +244,8 @@ void smf_rule_alignment(struct smf_unit *unit) {
     raises planned = plan_all(unit);
     if (planned.count)
         raise_all(unit, &planned);
+    if (unit->is_debug && !is_second_run(unit))
+        warn_of_debug_layout(unit);
     SMF_EACH (variable, unit->variables)
         warn_of_unmet_request(unit, *variable);
 }

@@ -46,9 +46,9 @@ template <typename T> __global__ void mergeSortInDynamic(T *data) {
     using Sort = cub::BlockMergeSort<T, threads, items>;
     extern __shared__ __align__(16) char region[];
     T keys[items];
-    cub::LoadDirectBlocked(threadIdx.x, data, keys);
+    cub::LoadDirectBlocked(static_cast<int>(threadIdx.x), data, keys);
     Sort(*reinterpret_cast<typename Sort::TempStorage *>(region)).Sort(keys, cuda::std::less<T>());
-    cub::StoreDirectBlocked(threadIdx.x, data, keys);
+    cub::StoreDirectBlocked(static_cast<int>(threadIdx.x), data, keys);
 }
 
 template <cub::BlockHistogramAlgorithm algorithm>
@@ -57,7 +57,7 @@ __global__ void histogram(unsigned char *data, unsigned *out) {
     __shared__ typename Histogram::TempStorage storage;
     __shared__ unsigned bins[256];
     unsigned char samples[items];
-    cub::LoadDirectBlocked(threadIdx.x, data, samples);
+    cub::LoadDirectBlocked(static_cast<int>(threadIdx.x), data, samples);
     Histogram(storage).Histogram(samples, bins);
     __syncthreads();
     out[threadIdx.x] = bins[threadIdx.x];
