@@ -84,6 +84,7 @@ struct smf_flow {
     struct smf_slots slots;
     struct smf_integers integers;
     struct smf_guards guards;
+    bool heeds_branches;
     struct smf_names shapes;
     struct smf_map facts;         /* by value or merge */
     struct smf_map parameters;    /* their roots */

@@ -82,7 +82,7 @@ static void mark_uncertain_merges(struct smf_flow *flow) {
 
 static uint8_t doubts_of(struct smf_flow *flow, const struct smf_fact *fact,
                          LLVMValueRef instruction) {
-    return smf_doubts_at(&flow->guards, instruction) |
+    return (flow->heeds_branches ? smf_doubts_at(&flow->guards, instruction) : 0) |
            (fact->carried.uncertain ? SMF_MAY_NOT_HAPPEN : 0);
 }
 
@@ -104,6 +104,49 @@ static void summarize(struct smf_flow *flow) {
             smf_summary_hand_over(flow->arena, &passed->root->summary, &call->parameter->summary,
                                   passed->offset, doubts);
     }
+}
+
+/* Whether no rule could object to these accesses, even if every one of them happens. */
+static bool is_blameless(const struct smf_variable *variable, const struct smf_accesses *accesses) {
+    bool is_static = variable->storage == SMF_STATIC;
+    if (is_static && accesses->kept.count &&
+        (!variable->size || !LLVMIsUndef(LLVMGetInitializer(variable->origin))))
+        return false;
+    SMF_EACH (access, accesses->kept) {
+        uint64_t start = (uint64_t)access->offset.constant;
+        if (access->need > variable->align || smf_access_misalignment(access) ||
+            smf_access_depends_on_launch(access) ||
+            (is_static && smf_offset_is_exact(access->offset) &&
+             (start > variable->size || access->size > variable->size - start)))
+            return false;
+    }
+    return true;
+}
+
+static void forget_accesses(struct smf_flow *flow, struct smf_root *root) {
+    uint8_t effects = root->summary.accesses.effects;
+    root->summary = (struct smf_summary){0};
+    if (effects & SMF_ESCAPES)
+        smf_record_effect(flow, root, SMF_ESCAPES);
+    if (effects & SMF_EXAMINES)
+        smf_record_effect(flow, root, SMF_EXAMINES);
+}
+
+/* Branches cost more than all the rest, and matter only where there is something to report. */
+static void summarize_all(struct smf_flow *flow, struct smf_root *roots,
+                          const smf_summaries *summaries) {
+    summarize(flow);
+    smf_summaries_complete(flow->module->unit.arena, summaries);
+    for (size_t i = 0; i < summaries->count; i++)
+        flow->heeds_branches |= !is_blameless(roots[i].variable, &roots[i].summary.accesses);
+    if (!flow->heeds_branches)
+        return;
+    for (size_t i = 0; i < summaries->count; i++)
+        forget_accesses(flow, &roots[i]);
+    SMF_EACH (call, flow->calls)
+        forget_accesses(flow, call->parameter);
+    summarize(flow);
+    smf_summaries_complete(flow->module->unit.arena, summaries);
 }
 
 void smf_ir_trace(struct smf_unit *unit) {
@@ -132,8 +175,7 @@ void smf_ir_trace(struct smf_unit *unit) {
     mark_uncertain_merges(&flow);
     follow_pending(&flow);
 
-    summarize(&flow);
-    smf_summaries_complete(unit->arena, &summaries);
+    summarize_all(&flow, roots, &summaries);
     SMF_EACH (variable, unit->variables)
         (*variable)->accesses = roots[(*variable)->index].summary.accesses;
     smf_arena_reset(arena);
