@@ -37,8 +37,6 @@ if tools.llvm != 21:
     config.excludes += ["packaging", "rust", "fuzz", "gpu", "all-llvms"]
 if tools.llvm != 22:
     config.excludes += ["flang"]
-if tools.asan_runtime:
-    config.excludes += ["rustc.py"]  # rustc's own allocator cannot run beside the sanitizer's
 if not everything:
     config.excludes += ["rust", "all-llvms"]
 
@@ -50,6 +48,9 @@ if everything:
 config.environment["SMEMFIX_SITE"] = config.site_file
 config.environment["PYTHONPATH"] = str(tests / "support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# GCC 12's runtime misreads a loaded library's thread-local block if it lies 16 bytes into a page,
+# and the leak check then crashes. Without the interceptor the blocks are still scanned.
+config.environment["ASAN_OPTIONS"] = "intercept_tls_get_addr=0"
 config.environment["PATH"] = os.pathsep.join(
     [str(tools.filecheck.parent), config.environment["PATH"]]
 )

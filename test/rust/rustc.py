@@ -1,6 +1,8 @@
 # RUN: %python %s %t
 """Stock rustc as a host, for the plugin and for the drop-in."""
 
+import functools
+import re
 import unittest
 from pathlib import Path
 
@@ -48,8 +50,29 @@ pub fn print_ptx(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
 """
 
 
+@functools.cache
+def compiler():
+    """bin/rustc is the driver library plus jemalloc, which cannot run beside a sanitizer."""
+    if not tools().asan_runtime:
+        return RUST / "bin/rustc"
+    (driver,) = RUST.glob("lib/librustc_driver-*.so")
+    (entry,) = re.findall(r" T (\w+rustc_driver_impl4main)$", run("nm", "-D", driver).stdout, re.M)
+    source = f"void {entry}(void); int main(void) {{ {entry}(); }}"
+    run(
+        tools().cc,
+        "-xc",
+        "-",
+        "-xnone",
+        driver,
+        f"-Wl,-rpath,{driver.parent}",
+        "-orustc",
+        input=source,
+    )
+    return Path("rustc").resolve()
+
+
 def rustc(*words, env=None, **options):
-    command = [*tools().host, RUST / "bin/rustc", "--edition=2021"]
+    command = [*tools().host, compiler(), "--edition=2021"]
     return run(command, *words, env={"RUSTC_BOOTSTRAP": "1", **(env or {})}, **options)
 
 
