@@ -16,7 +16,8 @@ static bool judged_alike(const struct smf_access *a, const struct smf_access *b)
         a->element != b->element || a->offset.self_aligned != b->offset.self_aligned ||
         !a->size != !b->size || smf_offset_is_exact(a->offset) != smf_offset_is_exact(b->offset))
         return false;
-    for (enum smf_source source = 0; source < SMF_SOURCE_COUNT; source++)
+    for (enum smf_source source = 0;
+         a->offset.lanes != b->offset.lanes && source < SMF_SOURCE_COUNT; source++)
         if (step_below_need(a, source) != step_below_need(b, source))
             return false;
     return known_remainder(a) == known_remainder(b);
@@ -27,29 +28,30 @@ static int64_t end_of(const struct smf_access *access) {
     return __builtin_add_overflow(access->offset.constant, access->size, &end) ? INT64_MAX : end;
 }
 
-bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set, struct smf_access access) {
-    set->effects |= access.effects;
+bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set,
+                      const struct smf_access *access) {
+    set->effects |= access->effects;
     struct smf_access *alike[2];
     size_t count = 0;
     for (size_t i = 0; i < set->kept.count && count < 2; i++)
-        if (judged_alike(&set->kept.items[i], &access))
+        if (judged_alike(&set->kept.items[i], access))
             alike[count++] = &set->kept.items[i];
     if (!count) {
-        SMF_PUSH(arena, set->kept, access);
+        SMF_PUSH(arena, set->kept, *access);
         return true;
     }
-    if (!smf_offset_is_exact(access.offset))
+    if (!smf_offset_is_exact(access->offset))
         return false;
 
     struct smf_access *lowest = alike[0];
     struct smf_access *highest = alike[count - 1];
-    bool lower = access.offset.constant < lowest->offset.constant;
-    bool higher = end_of(&access) > end_of(highest);
+    bool lower = access->offset.constant < lowest->offset.constant;
+    bool higher = end_of(access) > end_of(highest);
     if (!lower && !higher)
         return false;
-    struct smf_access new_highest = higher ? access : *highest;
+    struct smf_access new_highest = higher ? *access : *highest;
     if (lower)
-        *lowest = access;
+        *lowest = *access;
     if (count == 2)
         *highest = new_highest;
     else
@@ -61,9 +63,9 @@ void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
                              enum smf_effect effect) {
     if (!(set->effects & effect))
         smf_accesses_add(arena, set,
-                         (struct smf_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
-                                             .need = 1,
-                                             .effects = (uint8_t)effect});
+                         &(struct smf_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
+                                              .need = 1,
+                                              .effects = (uint8_t)effect});
 }
 
 void smf_accesses_settle(struct smf_accesses *set) {

@@ -47,7 +47,8 @@ struct smf_accesses {
 };
 
 /* Returns whether the set changed. */
-bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set, struct smf_access access);
+bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set,
+                      const struct smf_access *access);
 
 /* For an effect that is no access of its own. */
 void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,

@@ -4,14 +4,8 @@
 enum { ADDRESS_BITS = 0x3fff };
 
 static void add_term(struct smf_offset *offset, enum smf_source source, uint64_t step) {
-    if (step)
-        offset->step[source] = (uint16_t)smf_low_bit(step | offset->step[source]);
-}
-
-static struct smf_offset with_terms_of(struct smf_offset a, struct smf_offset b) {
-    for (enum smf_source source = 0; source < SMF_SOURCE_COUNT; source++)
-        add_term(&a, source, b.step[source]);
-    return a;
+    struct smf_offset term = {.lanes = step ? (uint64_t)smf_low_bit(step) << (16 * source) : 0};
+    *offset = smf_offset_with_terms_of(*offset, term);
 }
 
 /* Bits picked out of a launch argument usually pad it to a boundary, so they count as data. */
@@ -23,15 +17,8 @@ static uint32_t known_multiple(struct smf_offset offset) {
     return smf_low_bit((uint64_t)offset.constant | smf_offset_stride(offset));
 }
 
-bool smf_offset_equal(struct smf_offset a, struct smf_offset b) {
-    for (enum smf_source source = 0; source < SMF_SOURCE_COUNT; source++)
-        if (a.step[source] != b.step[source])
-            return false;
-    return a.constant == b.constant && a.self_aligned == b.self_aligned;
-}
-
 struct smf_offset smf_offset_join(struct smf_offset a, struct smf_offset b) {
-    struct smf_offset joined = with_terms_of(a, b);
+    struct smf_offset joined = smf_offset_with_terms_of(a, b);
     uint64_t distance = (uint64_t)a.constant - (uint64_t)b.constant;
     if (smf_offset_is_exact(joined) || smf_low_bit(distance) < smf_offset_stride(joined))
         add_term(&joined, SMF_FROM_DATA, distance);
@@ -40,20 +27,17 @@ struct smf_offset smf_offset_join(struct smf_offset a, struct smf_offset b) {
     return joined;
 }
 
-struct smf_offset smf_offset_add(struct smf_offset a, struct smf_offset b) {
-    a.constant = (int64_t)((uint64_t)a.constant + (uint64_t)b.constant);
-    return with_terms_of(a, b);
-}
-
 struct smf_offset smf_offset_subtract(struct smf_offset a, struct smf_offset b) {
     a.constant = (int64_t)((uint64_t)a.constant - (uint64_t)b.constant);
-    return with_terms_of(a, b);
+    return smf_offset_with_terms_of(a, b);
 }
 
 struct smf_offset smf_offset_multiply(struct smf_offset a, struct smf_offset b) {
     struct smf_offset product =
         smf_offset_exact((int64_t)((uint64_t)a.constant * (uint64_t)b.constant));
     for (enum smf_source i = 0; i < SMF_SOURCE_COUNT; i++) {
+        if (!a.step[i] && !b.step[i])
+            continue;
         if (b.constant)
             add_term(&product, i, (uint64_t)a.step[i] * smf_low_bit((uint64_t)b.constant));
         if (a.constant)
@@ -92,12 +76,12 @@ struct smf_offset smf_offset_and(struct smf_offset a, struct smf_offset b) {
 
 struct smf_offset smf_offset_or(struct smf_offset a, struct smf_offset b) {
     a.constant = (int64_t)((uint64_t)a.constant | (uint64_t)b.constant);
-    return with_terms_of(a, b);
+    return smf_offset_with_terms_of(a, b);
 }
 
 struct smf_offset smf_offset_xor(struct smf_offset a, struct smf_offset b) {
     a.constant = (int64_t)((uint64_t)a.constant ^ (uint64_t)b.constant);
-    return with_terms_of(a, b);
+    return smf_offset_with_terms_of(a, b);
 }
 
 struct smf_offset smf_offset_shift_right(struct smf_offset a, unsigned bits) {
@@ -118,7 +102,7 @@ struct smf_offset smf_offset_scramble(struct smf_offset a, struct smf_offset b) 
 
 struct smf_offset smf_address_swizzle(struct smf_offset address, struct smf_offset bits) {
     add_term(&address, SMF_FROM_DATA, (uint64_t)bits.constant);
-    return with_terms_of(address, bits);
+    return smf_offset_with_terms_of(address, bits);
 }
 
 bool smf_address_mask(struct smf_offset *address, uint64_t mask) {

@@ -21,11 +21,20 @@ enum smf_source {
 /* All zeros is exactly zero. */
 struct smf_offset {
     int64_t constant;
-    uint16_t step[SMF_SOURCE_COUNT]; /* 0 where there is no such term */
-    /* Of an address that the program rounded to this boundary, whatever its variable's alignment.
-     * The other fields then count from the boundary. */
-    uint16_t self_aligned;
+    union {
+        struct {
+            uint16_t step[SMF_SOURCE_COUNT]; /* 0 where there is no such term */
+            /* Of an address that the program rounded to this boundary, whatever its variable's
+             * alignment. The other fields then count from the boundary. */
+            uint16_t self_aligned;
+        };
+        uint64_t lanes; /* all four, so that the frequent operations stay in a register */
+    };
 };
+
+_Static_assert(SMF_SOURCE_COUNT == 3 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "the steps must be the three low lanes");
+#define SMF_STEP_LANES UINT64_C(0xffffffffffff)
 
 /* The largest power of two that divides `value`, at most SMF_LARGEST_STEP. */
 static inline uint32_t smf_low_bit(uint64_t value) {
@@ -38,29 +47,39 @@ static inline struct smf_offset smf_offset_exact(int64_t constant) {
 }
 
 static inline struct smf_offset smf_offset_unknown(enum smf_source source) {
-    struct smf_offset offset = {0};
-    offset.step[source] = 1;
-    return offset;
+    return (struct smf_offset){.lanes = (uint64_t)1 << (16 * source)};
 }
 
 static inline bool smf_offset_is_exact(struct smf_offset offset) {
-    return !(offset.step[SMF_FROM_DATA] | offset.step[SMF_FROM_LAUNCH] |
-             offset.step[SMF_FROM_ADDRESS]);
+    return !(offset.lanes & SMF_STEP_LANES);
 }
 
 /* The smallest step; SMF_LARGEST_STEP for an exact offset. */
 static inline uint32_t smf_offset_stride(struct smf_offset offset) {
-    return smf_low_bit((uint64_t)offset.step[SMF_FROM_DATA] | offset.step[SMF_FROM_LAUNCH] |
-                       offset.step[SMF_FROM_ADDRESS]);
+    uint64_t steps = offset.lanes & SMF_STEP_LANES;
+    return smf_low_bit(steps | steps >> 16 | steps >> 32);
 }
 
-bool smf_offset_equal(struct smf_offset a, struct smf_offset b);
+static inline bool smf_offset_equal(struct smf_offset a, struct smf_offset b) {
+    return a.constant == b.constant && a.lanes == b.lanes;
+}
+
+/* `a` with the smaller of each pair of steps: the lowest bit of each lane. */
+static inline struct smf_offset smf_offset_with_terms_of(struct smf_offset a, struct smf_offset b) {
+    const uint64_t ones = 0x0001000100010001;
+    uint64_t both = a.lanes | (b.lanes & SMF_STEP_LANES);
+    a.lanes = both & ~((both | ones << 15) - ones);
+    return a;
+}
 
 /* Either of the two. Keeps a's constant, so that repeated joins settle. */
 struct smf_offset smf_offset_join(struct smf_offset a, struct smf_offset b);
 
 /* `a` may be an address; `b` is an integer. */
-struct smf_offset smf_offset_add(struct smf_offset a, struct smf_offset b);
+static inline struct smf_offset smf_offset_add(struct smf_offset a, struct smf_offset b) {
+    a.constant = (int64_t)((uint64_t)a.constant + (uint64_t)b.constant);
+    return smf_offset_with_terms_of(a, b);
+}
 struct smf_offset smf_offset_subtract(struct smf_offset a, struct smf_offset b);
 
 /* On integers. */

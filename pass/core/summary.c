@@ -63,7 +63,7 @@ static bool pass_back(struct smf_arena *arena, const struct smf_handover *handov
         struct smf_access access = theirs->kept.items[i];
         access.offset = smf_address_compose(handover->offset, access.offset);
         access.doubts |= handover->doubts;
-        changed |= smf_accesses_add(arena, &handover->from->accesses, access);
+        changed |= smf_accesses_add(arena, &handover->from->accesses, &access);
     }
     return changed;
 }

@@ -95,7 +95,7 @@ static void summarize(struct smf_flow *flow) {
         access.doubts |= doubts_of(flow, fact, (LLVMValueRef)access.origin);
         if (!(access.doubts & SMF_NEVER_RUNS))
             smf_accesses_add(flow->module->unit.arena, &fact->carried.root->summary.accesses,
-                             access);
+                             &access);
     }
     SMF_EACH (call, flow->calls) {
         const struct smf_carried *passed = &call->argument->carried;

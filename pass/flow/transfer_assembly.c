@@ -158,7 +158,7 @@ static void follow_instruction(struct snippet *snippet, const struct smf_instruc
         const struct holder *holder = find_holder(snippet, operand->name);
         if (holder && operand->kind == SMF_OPERAND_ADDRESS && !step->fact->carried.shape->shift) {
             struct smf_access access = smf_instruction_access(instruction, i);
-            access.offset = smf_offset_add(holder->offset, access.offset);
+            access.offset = smf_offset_add(holder->offset, smf_written_offset(operand));
             access.doubts |= instruction->is_predicated ? SMF_CONDITIONAL : 0;
             smf_record(step->flow, step->fact, step->user, access);
         } else if (holder && i > 0) {

@@ -58,10 +58,7 @@ uint8_t smf_body_doubts(const struct smf_body *body) {
 }
 
 static void note_branch(struct smf_body *body, const struct smf_instruction *instruction) {
-    struct smf_opcode opcode = instruction->opcode;
-    if (opcode.text[0] != 'b' && opcode.text[0] != 'r' && opcode.text[0] != 'e')
-        return;
-    if (smf_opcode_is(opcode, "bra") && instruction->operand_count &&
+    if (body->meaning->action == SMF_BRANCHES && instruction->operand_count &&
         instruction->operands[0].name.length) {
         struct smf_text label = instruction->operands[0].name;
         void **state = smf_names_slot(body->arena, &body->labels, label.start, label.length);
@@ -69,8 +66,7 @@ static void note_branch(struct smf_body *body, const struct smf_instruction *ins
         *state = *state ? *state : &body->open_branches;
     } else {
         /* Nothing closes these. */
-        body->open_branches += smf_opcode_is(opcode, "brx") || smf_opcode_is(opcode, "ret") ||
-                               smf_opcode_is(opcode, "exit");
+        body->open_branches += body->meaning->action == SMF_LEAVES;
     }
 }
 
@@ -84,6 +80,7 @@ static void note_label(struct smf_body *body, struct smf_opcode label) {
 static void read_instruction_or_label(struct smf_body *body) {
     struct smf_ptx_input *input = body->module->input;
     if (smf_read_instruction(&input->lexer, &input->instruction)) {
+        body->meaning = smf_opcode_meaning(&input->meanings, input->instruction.opcode);
         smf_body_add_instruction(body);
         note_branch(body, &input->instruction);
     } else if (!input->lexer.error) {
@@ -121,25 +118,23 @@ static void note_examined(void *context, uint32_t root) {
                             SMF_EXAMINES);
 }
 
-static uint8_t doubts_of(const struct smf_ptx_value *value) {
-    return value->uncertain ? SMF_MAY_NOT_HAPPEN : 0;
-}
-
 static void record_uses(struct smf_body *body) {
     struct smf_ptx_module *module = body->module;
     struct smf_ptx_place *place = NULL;
-    SMF_EACH (use, body->uses) {
+    SMF_EACH (use, module->uses) {
         const struct smf_ptx_value *value = smf_registers_value(&module->registers, use->input);
-        for (unsigned i = 0; value->shift == use->shift && i < value->root_count; i++) {
+        if (value->shift != use->shift || !value->root_count)
+            continue;
+        use->access.offset = smf_offset_add(value->offset, use->access.offset);
+        if (value->uncertain)
+            use->access.doubts |= SMF_MAY_NOT_HAPPEN;
+        for (unsigned i = 0; i < value->root_count; i++) {
             struct smf_ptx_root *root = module->roots.items[value->roots[i]];
             /* Few accesses are kept, so a place is used again until one is. */
             place = place ? place : SMF_NEW(module->unit.arena, struct smf_ptx_place);
             *place = use->place;
-            struct smf_access access = use->access;
-            access.origin = place;
-            access.offset = smf_offset_add(value->offset, access.offset);
-            access.doubts |= doubts_of(value);
-            if (smf_accesses_add(module->unit.arena, &root->summary.accesses, access))
+            use->access.origin = place;
+            if (smf_accesses_add(module->unit.arena, &root->summary.accesses, &use->access))
                 place = NULL;
         }
     }
@@ -153,7 +148,8 @@ static void record_arguments(struct smf_body *body) {
         for (unsigned i = 0; !value->shift && i < value->root_count; i++) {
             struct smf_ptx_root *root = module->roots.items[value->roots[i]];
             smf_summary_hand_over(module->unit.arena, &root->summary, &argument->parameter->summary,
-                                  value->offset, argument->doubts | doubts_of(value));
+                                  value->offset,
+                                  argument->doubts | (value->uncertain ? SMF_MAY_NOT_HAPPEN : 0));
         }
     }
 }
@@ -162,6 +158,7 @@ void smf_ptx_read_body(struct smf_ptx_module *module) {
     struct smf_body body = {.module = module, .arena = module->scopes.local_arena};
     struct smf_ptx_function *function = module->function;
     module->source = (struct smf_source_position){0};
+    module->uses.count = 0;
     read_statements(&body);
     bool has_roots = !function->node->is_kernel || function->node->variables.count ||
                      function->node->callees.count;

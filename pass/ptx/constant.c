@@ -68,11 +68,16 @@ static bool read_expression(struct smf_lexer *lexer, int least_precedence, unsig
 }
 
 bool smf_read_constant(struct smf_lexer *lexer, int64_t *value) {
-    struct smf_lexer before = *lexer;
     uint64_t bits = 0;
-    if (!read_expression(lexer, 1, 0, &bits)) {
-        *lexer = before;
-        return false;
+    char next = smf_lexer_peek(lexer);
+    if ((next == ';' || next == ',' || next == ']') && smf_lexer_integer(lexer, &bits)) {
+        smf_lexer_next(lexer);
+    } else {
+        struct smf_lexer before = *lexer;
+        if (!read_expression(lexer, 1, 0, &bits)) {
+            *lexer = before;
+            return false;
+        }
     }
     *value = (int64_t)bits;
     return true;

@@ -1,69 +1,13 @@
 /* What each instruction does to the registers, and which of its operands may be accesses. */
 #include "ptx/body.h"
 
-enum action { ARITHMETIC, MULTIPLY_ADD, BIT_FIELD, LOAD, STORE, CALL, NO_RESULT, OTHER };
-
-struct behaviour {
-    char name[8];
-    uint8_t action;
-    uint8_t operation;
-};
-
-/* The most frequent first. */
-static const struct behaviour behaviours[] = {
-    {"add", ARITHMETIC, SMF_OP_ADD},
-    {"mov", ARITHMETIC, SMF_OP_COPY},
-    {"ld", LOAD, 0},
-    {"setp", NO_RESULT, 0},
-    {"bra", NO_RESULT, 0},
-    {"mul", ARITHMETIC, SMF_OP_MULTIPLY},
-    {"st", STORE, 0},
-    {"shl", ARITHMETIC, SMF_OP_SHIFT_LEFT},
-    {"cvt", ARITHMETIC, SMF_OP_COPY},
-    {"selp", ARITHMETIC, SMF_OP_EITHER},
-    {"and", ARITHMETIC, SMF_OP_AND},
-    {"sub", ARITHMETIC, SMF_OP_SUBTRACT},
-    {"or", ARITHMETIC, SMF_OP_OR},
-    {"shr", ARITHMETIC, SMF_OP_SHIFT_RIGHT},
-    {"mad", MULTIPLY_ADD, SMF_OP_MULTIPLY},
-    {"cvta", ARITHMETIC, SMF_OP_COPY},
-    {"xor", ARITHMETIC, SMF_OP_XOR},
-    {"min", ARITHMETIC, SMF_OP_EITHER},
-    {"max", ARITHMETIC, SMF_OP_EITHER},
-    {"rem", ARITHMETIC, SMF_OP_SCRAMBLE},
-    {"mapa", ARITHMETIC, SMF_OP_COPY},
-    {"bfe", BIT_FIELD, SMF_OP_SHIFT_RIGHT},
-    {"call", CALL, 0},
-};
-
-static const struct behaviour *behaviour_of(struct smf_opcode opcode) {
-    static const struct behaviour other = {"", OTHER, 0};
-    char name[sizeof other.name] = {0};
-    for (size_t i = 0; i < sizeof name && i < opcode.length && opcode.text[i] != '.'; i++)
-        name[i] = opcode.text[i];
-    for (size_t i = 0; i < SMF_COUNT(behaviours); i++)
-        if (memcmp(name, behaviours[i].name, sizeof name) == 0)
-            return &behaviours[i];
-    return &other;
-}
-
-/* Of the integer type that ends `length` bytes into the opcode; 0 if none of 16 bits or more does.
- */
-static unsigned type_bits(struct smf_opcode opcode, size_t length) {
-    const char *type = length > 4 ? opcode.text + length - 4 : "    ";
-    if (type[0] != '.' || (type[1] != 'b' && type[1] != 's' && type[1] != 'u'))
-        return 0;
-    int bits = (type[2] - '0') * 10 + (type[3] - '0');
-    return bits == 16 || bits == 32 || bits == 64 ? (unsigned)bits : 0;
-}
-
 static const struct smf_instruction *current(const struct smf_body *body) {
     return &body->module->input->instruction;
 }
 
 static smf_input constant(struct smf_body *body, int64_t number, unsigned bits) {
     number = (int64_t)((uint64_t)number << (64 - bits)) >> (64 - bits);
-    return smf_registers_fixed(&body->module->registers, smf_ptx_integer(smf_offset_exact(number)));
+    return smf_registers_constant(&body->module->registers, number);
 }
 
 static smf_input compute(struct smf_body *body, enum smf_ptx_operation operation, unsigned bits,
@@ -152,48 +96,39 @@ static const struct smf_operand *operand_at(const struct smf_instruction *instru
     return &missing;
 }
 
-static smf_input copy(struct smf_body *body, unsigned bits) {
-    const struct smf_instruction *instruction = current(body);
-    struct smf_opcode opcode = instruction->opcode;
-    bool is_conversion = smf_opcode_is(opcode, "cvt");
-    if (is_conversion && !type_bits(opcode, opcode.length - 4))
-        return SMF_UNKNOWN_INPUT;
-    smf_input input = read(body, operand_at(instruction, 1), bits);
-    bool is_whole = instruction->operand_count == 2 || !smf_opcode_is(opcode, "mov");
-    if (is_whole && (!is_conversion || type_bits(opcode, opcode.length - 4) >= 32))
-        return input;
-    /* Packing, unpacking or narrowing keeps only the low bits. */
+/* For packing, unpacking and narrowing. */
+static smf_input low_bits_of(struct smf_body *body, smf_input input) {
     smf_input high_bits =
         compute(body, SMF_OP_MULTIPLY, 64, SMF_UNKNOWN_INPUT, constant(body, SMF_LARGEST_STEP, 64));
-    bool keeps_enough = is_conversion || instruction->operand_count * 16 <= bits + 16;
-    return keeps_enough ? compute(body, SMF_OP_ADD, 64, input, high_bits) : SMF_UNKNOWN_INPUT;
+    return compute(body, SMF_OP_ADD, 64, input, high_bits);
 }
 
-static smf_input arithmetic(struct smf_body *body, const struct behaviour *behaviour) {
+static smf_input copy(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
-    unsigned bits = type_bits(instruction->opcode, instruction->opcode.length);
-    bool multiplies = behaviour->operation == SMF_OP_MULTIPLY;
-    if (!bits || (multiplies && smf_opcode_has(instruction->opcode, "hi")))
-        return SMF_UNKNOWN_INPUT;
-    if (behaviour->operation == SMF_OP_COPY)
-        return copy(body, bits);
+    smf_input input = read(body, operand_at(instruction, 1), body->meaning->bits);
+    if (body->meaning->action == SMF_NARROWS)
+        return low_bits_of(body, input);
+    if (body->meaning->action == SMF_COPIES || instruction->operand_count == 2)
+        return input;
+    bool has_16_bit_parts = instruction->operand_count * 16 <= body->meaning->bits + 16U;
+    return has_16_bit_parts ? low_bits_of(body, input) : SMF_UNKNOWN_INPUT;
+}
 
-    smf_input a = read(body, operand_at(instruction, 1), bits);
-    smf_input b = read(body, operand_at(instruction, 2), bits);
-    if (multiplies && bits < 64 && smf_opcode_has(instruction->opcode, "wide"))
-        bits *= 2;
-    smf_input result = compute(body, behaviour->operation, bits, a, b);
-    if (behaviour->action == MULTIPLY_ADD)
-        return compute(body, SMF_OP_ADD, bits, result,
-                       read(body, operand_at(instruction, 3), bits));
-    if (behaviour->action != BIT_FIELD)
+static smf_input arithmetic(struct smf_body *body) {
+    const struct smf_instruction *instruction = current(body);
+    smf_input a = read(body, operand_at(instruction, 1), body->meaning->bits);
+    smf_input b = read(body, operand_at(instruction, 2), body->meaning->bits);
+    unsigned bits = body->meaning->result_bits;
+    smf_input result = compute(body, body->meaning->operation, bits, a, b);
+    if (body->meaning->action == SMF_COMPUTES)
         return result;
-    const struct smf_operand *width = operand_at(instruction, 3);
-    if (width->kind != SMF_OPERAND_NUMBER || width->number < 0 || width->number >= bits ||
-        instruction->opcode.text[instruction->opcode.length - 3] != 'u')
+    const struct smf_operand *third = operand_at(instruction, 3);
+    if (body->meaning->action == SMF_MULTIPLIES_AND_ADDS)
+        return compute(body, SMF_OP_ADD, bits, result, read(body, third, bits));
+    if (third->kind != SMF_OPERAND_NUMBER || third->number < 0 || third->number >= bits)
         return SMF_UNKNOWN_INPUT;
     return compute(body, SMF_OP_AND, bits, result,
-                   constant(body, (int64_t)(((uint64_t)1 << width->number) - 1), 64));
+                   constant(body, (int64_t)(((uint64_t)1 << third->number) - 1), 64));
 }
 
 static void add_use(struct smf_body *body, const struct smf_operand *operand, uint8_t shift,
@@ -203,18 +138,22 @@ static void add_use(struct smf_body *body, const struct smf_operand *operand, ui
     access.doubts |= smf_body_doubts(body);
     if (input != SMF_UNKNOWN_INPUT)
         SMF_PUSH(
-            body->arena, body->uses,
+            module->unit.arena, module->uses,
             (struct smf_ptx_use){
                 input, shift, access, {current(body)->start, module->function, module->source}});
 }
 
 static void add_accesses(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
+    bool is_sized = body->meaning->sized_access.size;
     for (size_t i = 0; i < instruction->operand_count; i++) {
         const struct smf_operand *operand = &instruction->operands[i];
         if (operand->kind != SMF_OPERAND_ADDRESS)
             continue;
-        struct smf_access access = smf_instruction_access(instruction, i);
+        struct smf_access access =
+            is_sized ? body->meaning->sized_access : smf_instruction_access(instruction, i);
+        is_sized = false;
+        access.offset = smf_written_offset(operand);
         if (operand->is_subscript && operand->offset_is_known)
             access.offset.constant = added_bytes(body, operand);
         if (access.effects & (SMF_READS | SMF_WRITES))
@@ -240,40 +179,23 @@ static bool find_stack_slot(struct smf_body *body, const struct smf_operand *add
     return true;
 }
 
-enum space { MAYBE_SHARED, PARAMETER, ELSEWHERE };
-
-static enum space space_of(struct smf_opcode opcode) {
-    for (size_t i = 2; i + 3 < opcode.length; i++) {
-        if (opcode.text[i] != '.')
-            continue;
-        const char *part = opcode.text + i + 1;
-        if (memcmp(part, "par", 3) == 0)
-            return PARAMETER;
-        if (memcmp(part, "glo", 3) == 0 || memcmp(part, "loc", 3) == 0 ||
-            memcmp(part, "con", 3) == 0)
-            return ELSEWHERE;
-    }
-    return MAYBE_SHARED;
-}
-
 static smf_input load(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     const struct smf_operand *address = operand_at(instruction, 1);
-    enum space space = space_of(instruction->opcode);
+    enum smf_space space = body->meaning->space;
     uint32_t index = 0;
-    if (space == PARAMETER) {
+    if (space == SMF_PARAMETER_SPACE) {
         const struct smf_binding *binding = find(body, address, &index);
         if (binding && binding->kind == SMF_BOUND_KERNEL_PARAMETER)
             return SMF_LAUNCH_INPUT;
-        bool is_whole = binding && !address->number &&
-                        type_bits(instruction->opcode, instruction->opcode.length) >= 32;
+        bool is_whole = binding && !address->number && body->meaning->bits >= 32;
         return is_whole ? read_name(body, address) : SMF_UNKNOWN_INPUT;
     }
     if (find_stack_slot(body, address, &index)) {
         smf_input held = smf_registers_read(&body->module->registers, index);
         return compute(body, SMF_OP_RELOAD, 64, held, held);
     }
-    if (space == MAYBE_SHARED)
+    if (space == SMF_MAYBE_SHARED)
         add_accesses(body);
     return SMF_UNKNOWN_INPUT;
 }
@@ -281,14 +203,14 @@ static smf_input load(struct smf_body *body) {
 static void store(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     const struct smf_operand *address = operand_at(instruction, 0);
-    enum space space = space_of(instruction->opcode);
+    enum smf_space space = body->meaning->space;
     uint32_t index = 0;
-    if (space == PARAMETER && !address->number)
+    if (space == SMF_PARAMETER_SPACE && !address->number)
         write(body, address, read(body, operand_at(instruction, 1), 64));
     else if (find_stack_slot(body, address, &index))
         smf_registers_write(&body->module->registers, index,
                             read(body, operand_at(instruction, 1), 64), instruction->is_predicated);
-    else if (space == MAYBE_SHARED)
+    else if (space == SMF_MAYBE_SHARED)
         add_accesses(body);
 }
 
@@ -360,17 +282,36 @@ static void note_symbols(struct smf_body *body) {
 }
 
 void smf_body_add_instruction(struct smf_body *body) {
-    const struct behaviour *behaviour = behaviour_of(current(body)->opcode);
-    if (behaviour->action != CALL && behaviour->action != NO_RESULT)
+    enum smf_action action = body->meaning->action;
+    if (action != SMF_CALLS && action != SMF_BRANCHES && action != SMF_DOES_NOTHING)
         note_symbols(body);
-    if (behaviour->action == LOAD)
+    switch (action) {
+    case SMF_COPIES:
+    case SMF_MOVES:
+    case SMF_NARROWS:
+        write_results(body, copy(body));
+        break;
+    case SMF_COMPUTES:
+    case SMF_MULTIPLIES_AND_ADDS:
+    case SMF_EXTRACTS_BITS:
+        write_results(body, arithmetic(body));
+        break;
+    case SMF_FORGETS:
+        write_results(body, SMF_UNKNOWN_INPUT);
+        break;
+    case SMF_LOADS:
         write_results(body, load(body));
-    else if (behaviour->action == STORE)
+        break;
+    case SMF_STORES:
         store(body);
-    else if (behaviour->action == CALL)
+        break;
+    case SMF_CALLS:
         call(body);
-    else if (behaviour->action == OTHER)
+        break;
+    case SMF_DOES_OTHER:
         add_other(body);
-    else if (behaviour->action != NO_RESULT)
-        write_results(body, arithmetic(body, behaviour));
+        break;
+    default:
+        break;
+    }
 }

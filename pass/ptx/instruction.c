@@ -2,8 +2,8 @@
 
 #include "ptx/constant.h"
 
-static struct smf_operand *add_operand(struct smf_lexer *lexer, struct smf_instruction *instruction,
-                                       size_t position) {
+static inline struct smf_operand *
+add_operand(struct smf_lexer *lexer, struct smf_instruction *instruction, size_t position) {
     if (instruction->operand_count == SMF_MOST_OPERANDS) {
         smf_lexer_fail(lexer, "an instruction can have at most 1024 operands");
         instruction->operand_count--;
@@ -47,8 +47,7 @@ static void skip_rest(struct smf_lexer *lexer, struct smf_operand *operand, size
 /* An optional name, and an optional constant added to it. */
 static bool read_sum(struct smf_lexer *lexer, struct smf_operand *operand) {
     if (lexer->kind == SMF_TOKEN_NAME) {
-        operand->name = lexer->token;
-        smf_lexer_next(lexer);
+        operand->name = smf_lexer_take(lexer);
         if (lexer->kind != '+' && lexer->kind != '-')
             return true;
     }
@@ -61,10 +60,12 @@ static void read_address(struct smf_lexer *lexer, struct smf_operand *operand) {
     bool is_read = operand->is_subscript ? smf_read_constant(lexer, &operand->number)
                                          : read_sum(lexer, operand);
     operand->offset_is_known = is_read && lexer->kind == ']';
-    skip_rest(lexer, operand, 1);
+    size_t depth = !smf_lexer_accept(lexer, ']');
+    if (depth || !ends_operand(lexer->kind))
+        skip_rest(lexer, operand, depth);
 }
 
-static void read_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
+static void read_any_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
     if (lexer->kind == '[') {
         read_address(lexer, operand);
         return;
@@ -85,6 +86,17 @@ static void read_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
         smf_lexer_fail(lexer, "expected an operand");
 }
 
+/* Most are a bare register. */
+static inline void read_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
+    char next = smf_lexer_peek(lexer);
+    if (lexer->kind != SMF_TOKEN_NAME || (next != ',' && next != ';')) {
+        read_any_operand(lexer, operand);
+        return;
+    }
+    operand->kind = SMF_OPERAND_NAME;
+    operand->name = smf_lexer_take(lexer);
+}
+
 static void read_list(struct smf_lexer *lexer, struct smf_instruction *instruction,
                       size_t position) {
     int closer = lexer->kind == '{' ? '}' : ')';
@@ -100,10 +112,11 @@ static void read_list(struct smf_lexer *lexer, struct smf_instruction *instructi
 }
 
 static void read_operands(struct smf_lexer *lexer, struct smf_instruction *instruction) {
-    bool has_lists = smf_opcode_is(instruction->opcode, "call");
+
     size_t position = 0;
     do {
-        if (lexer->kind == '{' || (lexer->kind == '(' && has_lists))
+        if (lexer->kind == '{' ||
+            (lexer->kind == '(' && smf_opcode_is(instruction->opcode, "call")))
             read_list(lexer, instruction, position);
         else
             read_operand(lexer, add_operand(lexer, instruction, position));
@@ -139,8 +152,8 @@ bool smf_read_instruction(struct smf_lexer *lexer, struct smf_instruction *instr
         return false;
     }
     smf_lexer_take_modifiers(lexer);
-    instruction->opcode = (struct smf_opcode){lexer->token.start, lexer->token.length};
-    smf_lexer_next(lexer);
+    struct smf_text opcode = smf_lexer_take(lexer);
+    instruction->opcode = (struct smf_opcode){opcode.start, opcode.length};
     if (smf_lexer_accept(lexer, ':'))
         return false;
     if (lexer->kind == SMF_TOKEN_DIRECTIVE)
@@ -179,10 +192,5 @@ struct smf_access smf_instruction_access(const struct smf_instruction *instructi
     unsigned earlier = 0;
     for (size_t i = 0; i < index; i++)
         earlier += instruction->operands[i].kind == SMF_OPERAND_ADDRESS;
-    struct smf_access access =
-        smf_address_operand(instruction->opcode, earlier, byte_count(instruction));
-    const struct smf_operand *operand = &instruction->operands[index];
-    access.offset = operand->offset_is_known ? smf_offset_exact(operand->number)
-                                             : smf_offset_unknown(SMF_FROM_DATA);
-    return access;
+    return smf_address_operand(instruction->opcode, earlier, byte_count(instruction));
 }

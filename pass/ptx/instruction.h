@@ -43,7 +43,12 @@ bool smf_read_instruction(struct smf_lexer *lexer, struct smf_instruction *instr
 /* For inline assembly: the next instruction, past any braces, labels and declarations. */
 bool smf_next_loose_instruction(struct smf_lexer *lexer, struct smf_instruction *instruction);
 
-/* The access made through `operands[index]`, an address, at the offset written there. */
+/* The access made through `operands[index]`, an address, without its offset. */
 struct smf_access smf_instruction_access(const struct smf_instruction *instruction, size_t index);
+
+static inline struct smf_offset smf_written_offset(const struct smf_operand *address) {
+    return address->offset_is_known ? smf_offset_exact(address->number)
+                                    : smf_offset_unknown(SMF_FROM_DATA);
+}
 
 #endif

@@ -1,14 +1,15 @@
 #include "ptx/lexer.h"
 
-enum character_class { INVALID, SPACE, MARK, DIGIT, LETTER };
+/* A PREFIX is a mark that may start something longer: a comment, a string or a directive. */
+enum character_class { INVALID, SPACE, PREFIX, MARK, DIGIT, LETTER };
 
 static enum character_class class_of(char character) {
     /* 32 characters to a row, from NUL on; the digit is the class. */
     static const char classes[257] =
         "\0\0\0\0\0\0\0\0\0\1\1\1\1\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
-        "\1\2\2\2\4\4\2\2\2\2\2\2\2\2\2\2\3\3\3\3\3\3\3\3\3\3\2\2\2\2\2\2"
-        "\2\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\2\2\2\2\4"
-        "\2\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\4\2\2\2\2\0";
+        "\1\3\2\2\5\5\3\3\3\3\3\3\3\3\2\2\4\4\4\4\4\4\4\4\4\4\3\3\3\3\3\3"
+        "\3\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\3\3\3\3\5"
+        "\3\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\3\3\3\3\0";
     return (enum character_class)classes[(unsigned char)character];
 }
 
@@ -16,14 +17,56 @@ static bool looking_at(const struct smf_lexer *lexer, const char *at, char first
     return lexer->end - at >= 2 && at[0] == first && at[1] == second;
 }
 
-static const char *end_of_word(const struct smf_lexer *lexer, const char *at) {
+/* Words are read in chunks, because a loop over bytes mispredicts the end of nearly every one. */
+typedef unsigned char chunk __attribute__((vector_size(16)));
+
+static chunk chunk_at(const char *at) {
+    chunk bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+/* All ones for each DIGIT or LETTER. */
+static chunk in_word(chunk bytes) {
+    return (chunk)(((bytes | 0x20) - 'a' < 26) | (bytes - '0' < 10) | (bytes - '$' < 2) |
+                   (bytes == '_'));
+}
+
+static size_t leading_matches(chunk matches) {
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte must be the lowest");
+    uint64_t halves[2];
+    memcpy(halves, &matches, sizeof halves);
+    if (~halves[0])
+        return (size_t)__builtin_ctzll(~halves[0]) / 8;
+    return ~halves[1] ? 8 + ((size_t)__builtin_ctzll(~halves[1]) / 8) : sizeof matches;
+}
+
+static bool starts_modifier(const struct smf_lexer *lexer, const char *at) {
+    return lexer->end - at >= 2 && at[0] == '.' && class_of(at[1]) >= DIGIT;
+}
+
+static inline const char *end_of_word(const struct smf_lexer *lexer, const char *at) {
+    for (; (size_t)(lexer->end - at) >= sizeof(chunk); at += sizeof(chunk)) {
+        size_t count = leading_matches(in_word(chunk_at(at)));
+        if (count < sizeof(chunk))
+            return at + count;
+    }
     while (at < lexer->end && class_of(*at) >= DIGIT)
         at++;
     return at;
 }
 
-static bool starts_modifier(const struct smf_lexer *lexer, const char *at) {
-    return lexer->end - at >= 2 && at[0] == '.' && class_of(at[1]) >= DIGIT;
+static const char *end_of_dotted_words(const struct smf_lexer *lexer, const char *at) {
+    for (; (size_t)(lexer->end - at) > sizeof(chunk); at += sizeof(chunk)) {
+        chunk bytes = chunk_at(at);
+        size_t count =
+            leading_matches(in_word(bytes) | ((chunk)(bytes == '.') & in_word(chunk_at(at + 1))));
+        if (count < sizeof(chunk))
+            return at + count;
+    }
+    while (at < lexer->end && (class_of(*at) >= DIGIT || starts_modifier(lexer, at)))
+        at++;
+    return at;
 }
 
 static const char *end_of_modifier(const struct smf_lexer *lexer, const char *dot) {
@@ -33,7 +76,7 @@ static const char *end_of_modifier(const struct smf_lexer *lexer, const char *do
     return at;
 }
 
-static const char *end_of_number(const struct smf_lexer *lexer, const char *at) {
+static inline const char *end_of_number(const struct smf_lexer *lexer, const char *at) {
     at = end_of_word(lexer, at);
     return starts_modifier(lexer, at) && class_of(at[1]) == DIGIT ? end_of_word(lexer, at + 1) : at;
 }
@@ -72,7 +115,7 @@ static const char *end_of_comment(struct smf_lexer *lexer, const char *start) {
 }
 
 /* A line that starts with # is for the C preprocessor, and ptxas passes over it too. */
-static const char *skip_space(struct smf_lexer *lexer, const char *at) {
+static const char *skip_space_and_comments(struct smf_lexer *lexer, const char *at) {
     while (at < lexer->end) {
         if (class_of(*at) == SPACE)
             lexer->starts_line |= *at++ == '\n';
@@ -101,8 +144,8 @@ static void read_string(struct smf_lexer *lexer, const char *start) {
     fail_at(lexer, start, "this string is never closed");
 }
 
-static void read_token(struct smf_lexer *lexer, const char *from) {
-    const char *at = skip_space(lexer, from);
+__attribute__((noinline)) static void read_token(struct smf_lexer *lexer, const char *from) {
+    const char *at = skip_space_and_comments(lexer, from);
     if (at == lexer->end)
         set_token(lexer, SMF_TOKEN_END, at, at);
     else if (class_of(*at) == LETTER)
@@ -113,7 +156,7 @@ static void read_token(struct smf_lexer *lexer, const char *from) {
         set_token(lexer, SMF_TOKEN_DIRECTIVE, at, end_of_modifier(lexer, at));
     else if (*at == '"')
         read_string(lexer, at);
-    else if (class_of(*at) == MARK)
+    else if (class_of(*at) != INVALID)
         set_token(lexer, *at, at, at + 1);
     else
         fail_at(lexer, at, "PTX cannot contain this byte");
@@ -124,33 +167,31 @@ void smf_lexer_start(struct smf_lexer *lexer, const char *text, size_t size) {
     read_token(lexer, text);
 }
 
+/* Nearly every token is a name, a number or a mark after plain white space. */
 void smf_lexer_resume(struct smf_lexer *lexer, const char *position) {
-    lexer->starts_line = false;
-    read_token(lexer, position);
-}
-
-void smf_lexer_next(struct smf_lexer *lexer) {
-    smf_lexer_resume(lexer, lexer->token.start + lexer->token.length);
-}
-
-bool smf_lexer_accept(struct smf_lexer *lexer, int kind) {
-    if (lexer->kind != kind)
-        return false;
-    smf_lexer_next(lexer);
-    return true;
-}
-
-bool smf_lexer_expect(struct smf_lexer *lexer, int kind, const char *message) {
-    if (smf_lexer_accept(lexer, kind))
-        return true;
-    smf_lexer_fail(lexer, message);
-    return false;
+    const char *at = position;
+    enum character_class class = INVALID;
+    bool starts_line = false;
+    for (; at < lexer->end && (class = class_of(*at)) == SPACE; at++)
+        starts_line |= *at == '\n';
+    lexer->starts_line = starts_line;
+    if (class == LETTER)
+        set_token(lexer, SMF_TOKEN_NAME, at, end_of_word(lexer, at + 1));
+    else if (class == MARK)
+        set_token(lexer, *at, at, at + 1);
+    else if (class == DIGIT)
+        set_token(lexer, SMF_TOKEN_NUMBER, at, end_of_number(lexer, at));
+    else
+        read_token(lexer, at);
 }
 
 void smf_lexer_take_modifiers(struct smf_lexer *lexer) {
     const char *at = lexer->token.start + lexer->token.length;
-    while (starts_modifier(lexer, at))
-        at = end_of_modifier(lexer, at);
+    if (!starts_modifier(lexer, at))
+        return;
+    at = end_of_dotted_words(lexer, at);
+    while (looking_at(lexer, at, ':', ':'))
+        at = end_of_dotted_words(lexer, at + 2);
     set_token(lexer, lexer->kind, lexer->token.start, at);
 }
 
@@ -168,16 +209,20 @@ bool smf_lexer_integer(const struct smf_lexer *lexer, uint64_t *value) {
     const char *end = at + lexer->token.length;
     end -= end[-1] == 'U';
     unsigned base = *at == '0' ? 8 : 10;
-    if (end - at > 2 && *at == '0' && class_of(at[1]) == LETTER) {
+    if (*at == '0' && end - at > 2 && class_of(at[1]) == LETTER) {
         char prefix = (char)(at[1] | 0x20);
         if (prefix != 'x' && prefix != 'b')
             return false;
         base = prefix == 'x' ? 16 : 2;
         at += 2;
     }
-    for (*value = 0; at < end; at++)
-        if (digit_value(*at) >= base || __builtin_mul_overflow(*value, base, value) ||
-            __builtin_add_overflow(*value, digit_value(*at), value))
+    uint64_t number = 0;
+    for (; at < end; at++) {
+        unsigned digit = digit_value(*at);
+        if (digit >= base || __builtin_mul_overflow(number, base, &number) ||
+            __builtin_add_overflow(number, digit, &number))
             return false;
+    }
+    *value = number;
     return true;
 }

@@ -39,17 +39,55 @@ struct smf_lexer {
 };
 
 void smf_lexer_start(struct smf_lexer *lexer, const char *text, size_t size);
-void smf_lexer_next(struct smf_lexer *lexer);
+
 /* Goes on from `position`, as if the current token ended there. */
 void smf_lexer_resume(struct smf_lexer *lexer, const char *position);
+
+/* The character that touches the end of the current token, or NUL. */
+static inline char smf_lexer_peek(const struct smf_lexer *lexer) {
+    const char *at = lexer->token.start + lexer->token.length;
+    return *(at < lexer->end ? at : "");
+}
+
+static inline void smf_lexer_next(struct smf_lexer *lexer) {
+    const char *at = lexer->token.start + lexer->token.length;
+    char next = smf_lexer_peek(lexer);
+    if (next != ',' && next != ';') {
+        smf_lexer_resume(lexer, at);
+        return;
+    }
+    /* Two tokens in five, and not worth a call. */
+    lexer->kind = (unsigned char)next;
+    lexer->token = (struct smf_text){at, 1};
+    lexer->starts_line = false;
+}
+
+/* Consumes the current token, and returns its text. */
+static inline struct smf_text smf_lexer_take(struct smf_lexer *lexer) {
+    const char *start = lexer->token.start;
+    size_t length = lexer->token.length;
+    smf_lexer_next(lexer);
+    return (struct smf_text){start, length};
+}
 
 /* Records an error at the current token, and ends the input. `message` must last. */
 void smf_lexer_fail(struct smf_lexer *lexer, const char *message);
 
 /* Consumes the current token if it is of this kind. */
-bool smf_lexer_accept(struct smf_lexer *lexer, int kind);
+static inline bool smf_lexer_accept(struct smf_lexer *lexer, int kind) {
+    if (lexer->kind != kind)
+        return false;
+    smf_lexer_next(lexer);
+    return true;
+}
+
 /* The same, and fails with `message` if it is not. */
-bool smf_lexer_expect(struct smf_lexer *lexer, int kind, const char *message);
+static inline bool smf_lexer_expect(struct smf_lexer *lexer, int kind, const char *message) {
+    if (smf_lexer_accept(lexer, kind))
+        return true;
+    smf_lexer_fail(lexer, message);
+    return false;
+}
 
 /* Extends the current name over the modifiers that touch it, as in "ld.shared::cta.u32". */
 void smf_lexer_take_modifiers(struct smf_lexer *lexer);

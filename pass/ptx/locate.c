@@ -3,10 +3,11 @@
 /* Lines are counted only for findings, from the nearest multiple of this. */
 enum { STRETCH_BYTES = 4096 };
 
+/* Of one stretch at most. A narrow count vectorises best. */
 static size_t count_newlines(const char *start, size_t length) {
-    size_t count = 0;
+    uint16_t count = 0;
     for (size_t i = 0; i < length; i++)
-        count += start[i] == '\n';
+        count = (uint16_t)(count + (start[i] == '\n'));
     return count;
 }
 

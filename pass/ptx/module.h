@@ -5,6 +5,7 @@
 #include "core/summary.h"
 #include "core/unit.h"
 #include "ptx/editor.h"
+#include "ptx/opcode.h"
 #include "ptx/registers.h"
 #include "ptx/scope.h"
 
@@ -14,6 +15,7 @@ struct smf_ptx_input {
     struct smf_text text;
     struct smf_lexer lexer;
     struct smf_instruction instruction;
+    struct smf_meanings meanings;
     smf_edits edits;
     size_t *newlines_before; /* for each stretch of the text; made on demand */
 };
@@ -86,6 +88,7 @@ struct smf_ptx_module {
     struct smf_ptx_function *function;
     struct smf_source_position source;
     struct smf_registers registers;
+    SMF_VECTOR(struct smf_ptx_use) uses; /* keeps its room, as the registers do */
 };
 
 /* reader.c */

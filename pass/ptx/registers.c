@@ -17,25 +17,45 @@ struct smf_register {
     uint32_t block;
 };
 
-static smf_input add_node(struct smf_registers *registers, struct smf_node node) {
+/* Filled in where it lies: copying a struct that was just written in parts stalls the processor. */
+static struct smf_node *add_node(struct smf_registers *registers, smf_input *input) {
     if (registers->nodes.count >= SMF_ANY_DEFINITION)
         smf_arena_abandon(registers->arena);
-    SMF_PUSH(registers->arena, registers->nodes, node);
-    return (smf_input)(registers->nodes.count - 1);
+    *input = (smf_input)registers->nodes.count;
+    SMF_PUSH(registers->arena, registers->nodes, (struct smf_node){.operation = SMF_OP_FIXED});
+    return &registers->nodes.items[*input];
+}
+
+smf_input smf_registers_constant(struct smf_registers *registers, int64_t number) {
+    smf_input *input =
+        &registers->recent_constants[(uint32_t)number % SMF_COUNT(registers->recent_constants)];
+    if (*input == NO_NODE || registers->nodes.items[*input].value.offset.constant != number) {
+        struct smf_ptx_value *value = &add_node(registers, input)->value;
+        value->offset.constant = number;
+        value->is_known = true;
+    }
+    return *input;
 }
 
 smf_input smf_registers_fixed(struct smf_registers *registers, struct smf_ptx_value value) {
-    return add_node(registers, (struct smf_node){.value = value, .operation = SMF_OP_FIXED});
+    smf_input input = NO_NODE;
+    add_node(registers, &input)->value = value;
+    return input;
 }
 
 smf_input smf_registers_compute(struct smf_registers *registers, enum smf_ptx_operation operation,
                                 unsigned bits, smf_input a, smf_input b) {
-    return add_node(
-        registers,
-        (struct smf_node){.a = a, .b = b, .operation = (uint8_t)operation, .bits = (uint8_t)bits});
+    smf_input input = NO_NODE;
+    struct smf_node *node = add_node(registers, &input);
+    node->a = a;
+    node->b = b;
+    node->operation = (uint8_t)operation;
+    node->bits = (uint8_t)bits;
+    return input;
 }
 
 void smf_registers_start(struct smf_registers *registers) {
+    memset(registers->recent_constants, NO_NODE, sizeof registers->recent_constants);
     registers->nodes.count = 0;
     registers->registers.count = 0;
     registers->declared = 0;
@@ -49,9 +69,14 @@ void smf_registers_label(struct smf_registers *registers) {
     registers->block++;
 }
 
-static struct smf_register *find(struct smf_registers *registers, uint32_t index) {
+static void extend_to(struct smf_registers *registers, uint32_t index) {
     while (registers->registers.count <= index)
         SMF_PUSH(registers->arena, registers->registers, (struct smf_register){0});
+}
+
+static inline struct smf_register *find(struct smf_registers *registers, uint32_t index) {
+    if (index >= registers->registers.count)
+        extend_to(registers, index);
     return &registers->registers.items[index];
 }
 
@@ -94,18 +119,29 @@ static void resolve_inputs(struct smf_registers *registers) {
     }
 }
 
-/* `changed_in` has the last pass in which each node changed. */
+/* Returns whether the node's value changed. */
+static bool update(struct smf_node *nodes, struct smf_node *node) {
+    const struct smf_ptx_value *a = &nodes[node->a].value;
+    const struct smf_ptx_value *b = &nodes[node->b].value;
+    if (!node->value.is_known && a != &node->value && b != &node->value) {
+        smf_ptx_compute(node->operation, node->bits, a, b, &node->value);
+        return node->value.is_known;
+    }
+    struct smf_ptx_value also;
+    smf_ptx_compute(node->operation, node->bits, a, b, &also);
+    return smf_ptx_value_join(&node->value, &also);
+}
+
+/* `changed_in` has the last pass in which each node changed. A change in the pass before is news
+ * only to the nodes that came earlier in it. */
 static bool run_pass(struct smf_registers *registers, uint8_t *changed_in, uint8_t pass) {
     bool changed = false;
     struct smf_node *nodes = registers->nodes.items;
-    for (size_t i = 0; i < registers->nodes.count; i++) {
+    for (size_t i = 0, count = registers->nodes.count; i < count; i++) {
         struct smf_node *node = &nodes[i];
-        if (node->operation == SMF_OP_FIXED ||
-            (changed_in[node->a] + 1 < pass && changed_in[node->b] + 1 < pass))
-            continue;
-        struct smf_ptx_value value = smf_ptx_compute(node->operation, node->bits,
-                                                     &nodes[node->a].value, &nodes[node->b].value);
-        if (smf_ptx_value_join(&node->value, &value)) {
+        bool has_news = pass == 1 || changed_in[node->a] + (node->a >= i) >= pass ||
+                        changed_in[node->b] + (node->b >= i) >= pass;
+        if (has_news && node->operation != SMF_OP_FIXED && update(nodes, node)) {
             changed_in[i] = pass;
             changed = true;
         }

@@ -24,11 +24,13 @@ struct smf_registers {
     SMF_VECTOR(struct smf_register) registers; /* as far as the highest one in use */
     uint32_t declared;
     uint32_t block;
+    smf_input recent_constants[61]; /* by their value, modulo a prime */
 };
 
 void smf_registers_start(struct smf_registers *registers);
 void smf_registers_label(struct smf_registers *registers);
 
+smf_input smf_registers_constant(struct smf_registers *registers, int64_t number);
 smf_input smf_registers_fixed(struct smf_registers *registers, struct smf_ptx_value value);
 smf_input smf_registers_compute(struct smf_registers *registers, enum smf_ptx_operation operation,
                                 unsigned bits, smf_input a, smf_input b);

@@ -14,6 +14,8 @@ static bool is_digit(char character) {
 }
 
 static void **local_slot(struct smf_scopes *scopes, const struct smf_local *local) {
+    if (local->binding.range)
+        memset(scopes->local.recent, 0, sizeof scopes->local.recent);
     return smf_names_slot(scopes->local_arena,
                           local->binding.range ? &scopes->local.ranges : &scopes->local.plain,
                           local->name.start, local->name.length);
@@ -52,7 +54,21 @@ void smf_scope_bind(struct smf_scopes *scopes, struct smf_text name, struct smf_
         !binding.range && name.start[0] == '%' && is_digit(name.start[name.length - 1]);
 }
 
-static const struct smf_local *find_in_range(const struct smf_scopes *scopes, struct smf_text name,
+static const struct smf_local *innermost_range(struct smf_scopes *scopes, struct smf_text stem) {
+    uint32_t bytes = 0;
+    if (stem.length > sizeof bytes)
+        return smf_names_get(&scopes->local.ranges, stem.start, stem.length);
+    for (size_t i = 0; i < stem.length; i++)
+        bytes = bytes << 8 | (unsigned char)stem.start[i];
+    struct smf_recent_range *recent =
+        &scopes->local.recent[bytes * 0x9e3779b1U >> (32 - SMF_RECENT_RANGE_BITS)];
+    if (recent->stem != bytes)
+        *recent = (struct smf_recent_range){
+            bytes, smf_names_get(&scopes->local.ranges, stem.start, stem.length)};
+    return recent->local;
+}
+
+static const struct smf_local *find_in_range(struct smf_scopes *scopes, struct smf_text name,
                                              uint32_t *number) {
     size_t stem = name.length;
     *number = 0;
@@ -62,13 +78,13 @@ static const struct smf_local *find_in_range(const struct smf_scopes *scopes, st
         *number += weight * (uint32_t)(name.start[--stem] - '0');
     if (stem == name.length)
         return NULL;
-    const struct smf_local *local = smf_names_get(&scopes->local.ranges, name.start, stem);
+    const struct smf_local *local = innermost_range(scopes, (struct smf_text){name.start, stem});
     while (local && *number >= local->binding.range)
         local = local->hidden;
     return local;
 }
 
-const struct smf_binding *smf_scope_find(const struct smf_scopes *scopes, struct smf_text name,
+const struct smf_binding *smf_scope_find(struct smf_scopes *scopes, struct smf_text name,
                                          uint32_t *index) {
     uint32_t number = 0;
     const struct smf_local *local = find_in_range(scopes, name, &number);

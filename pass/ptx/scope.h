@@ -5,6 +5,8 @@
 #include "ptx/lexer.h"
 #include "support/map.h"
 
+enum { SMF_RECENT_RANGE_BITS = 5 };
+
 enum smf_binding_kind {
     SMF_BOUND_VARIABLE,
     SMF_BOUND_FUNCTION,
@@ -29,6 +31,11 @@ struct smf_scopes {
         SMF_VECTOR(struct smf_local *) declared;
         SMF_VECTOR(size_t) open; /* for each open scope, how many were declared before it */
         bool has_numbered_percent_name;
+        /* Spares nearly every register a look-up in `ranges`. */
+        struct smf_recent_range {
+            uint32_t stem; /* its bytes, if it has no more than fit */
+            const struct smf_local *local;
+        } recent[1 << SMF_RECENT_RANGE_BITS];
     } local;
 };
 
@@ -39,7 +46,7 @@ void smf_scope_close(struct smf_scopes *scopes);
 void smf_scope_bind(struct smf_scopes *scopes, struct smf_text name, struct smf_binding binding);
 
 /* NULL for a name that was not bound. For a register, sets `*index`. */
-const struct smf_binding *smf_scope_find(const struct smf_scopes *scopes, struct smf_text name,
+const struct smf_binding *smf_scope_find(struct smf_scopes *scopes, struct smf_text name,
                                          uint32_t *index);
 
 #endif

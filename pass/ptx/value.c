@@ -2,10 +2,6 @@
 
 enum { LARGEST_SHIFT = 12 };
 
-struct smf_ptx_value smf_ptx_integer(struct smf_offset offset) {
-    return (struct smf_ptx_value){.offset = offset, .is_known = true};
-}
-
 static struct smf_offset as_integer(const struct smf_ptx_value *value) {
     if (!value->root_count)
         return value->offset;
@@ -138,39 +134,45 @@ static bool commutes(enum smf_ptx_operation operation) {
            operation == SMF_OP_XOR;
 }
 
-static struct smf_ptx_value arithmetic(enum smf_ptx_operation operation, unsigned bits,
-                                       const struct smf_ptx_value *a,
-                                       const struct smf_ptx_value *b) {
-    bool swaps = commutes(operation) && b->root_count &&
+static void arithmetic(enum smf_ptx_operation operation, unsigned bits,
+                       const struct smf_ptx_value *a, const struct smf_ptx_value *b,
+                       struct smf_ptx_value *result) {
+    bool swaps = b->root_count && commutes(operation) &&
                  (!a->root_count || b->has_variable > a->has_variable);
+    const struct smf_ptx_value *address = swaps ? b : a;
     const struct smf_ptx_value *other = swaps ? a : b;
-    struct smf_ptx_value value = swaps ? *b : *a;
     bool is_difference = operation == SMF_OP_SUBTRACT && b->has_variable;
-    if (value.root_count && !is_difference && on_address(operation, &value, as_integer(other))) {
-        /* Of two parameters, either may be the address. */
-        if (commutes(operation) && !value.has_variable && !value.shift && !other->shift)
-            add_roots(&value, other);
-        return value;
+    if (address->root_count && !is_difference) {
+        *result = *address;
+        if (on_address(operation, result, as_integer(other))) {
+            /* Of two parameters, either may be the address. */
+            if (!result->has_variable && commutes(operation) && !result->shift && !other->shift)
+                add_roots(result, other);
+            return;
+        }
     }
-    struct smf_offset result = on_integers(operation, bits, as_integer(a), as_integer(b));
-    result.constant = (int64_t)((uint64_t)result.constant << (64 - bits)) >> (64 - bits);
-    return smf_ptx_integer(result);
+    struct smf_offset number = on_integers(operation, bits, as_integer(a), as_integer(b));
+    number.constant = (int64_t)((uint64_t)number.constant << (64 - bits)) >> (64 - bits);
+    *result = smf_ptx_integer(number);
 }
 
-struct smf_ptx_value smf_ptx_compute(enum smf_ptx_operation operation, unsigned bits,
-                                     const struct smf_ptx_value *a, const struct smf_ptx_value *b) {
-    struct smf_ptx_value value = *a;
-    if (operation == SMF_OP_EITHER)
-        smf_ptx_value_join(&value, b);
-    if (operation == SMF_OP_EITHER || operation == SMF_OP_COPY || !a->is_known)
-        return value;
-    if (operation == SMF_OP_RELOAD) {
-        value.uncertain = true;
-        return a->root_count ? value : smf_ptx_integer(smf_offset_scramble(a->offset, a->offset));
+void smf_ptx_compute(enum smf_ptx_operation operation, unsigned bits, const struct smf_ptx_value *a,
+                     const struct smf_ptx_value *b, struct smf_ptx_value *result) {
+    if (operation == SMF_OP_EITHER) {
+        *result = *a;
+        smf_ptx_value_join(result, b);
+    } else if (operation == SMF_OP_COPY || !a->is_known) {
+        *result = *a;
+    } else if (operation == SMF_OP_RELOAD) {
+        *result = a->root_count ? *a : smf_ptx_integer(smf_offset_scramble(a->offset, a->offset));
+        result->uncertain = a->root_count;
+    } else if (!b->is_known) {
+        *result = *b;
+    } else if (operation == SMF_OP_THROUGH) {
+        *result = through_call(a, b);
+    } else {
+        arithmetic(operation, bits, a, b, result);
     }
-    if (!b->is_known)
-        return *b;
-    return operation == SMF_OP_THROUGH ? through_call(a, b) : arithmetic(operation, bits, a, b);
 }
 
 bool smf_ptx_examines(enum smf_ptx_operation operation, const struct smf_ptx_value *a,

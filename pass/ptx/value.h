@@ -35,14 +35,16 @@ enum smf_ptx_operation {
     SMF_OP_THROUGH, /* a call's result: the second input's offset and shift, applied to the first */
 };
 
-struct smf_ptx_value smf_ptx_integer(struct smf_offset offset);
+static inline struct smf_ptx_value smf_ptx_integer(struct smf_offset offset) {
+    return (struct smf_ptx_value){.offset = offset, .is_known = true};
+}
 
 /* Weakens `*value` to cover `also`. Returns whether it changed. */
 bool smf_ptx_value_join(struct smf_ptx_value *value, const struct smf_ptx_value *also);
 
-/* `bits` is the width of the result. */
-struct smf_ptx_value smf_ptx_compute(enum smf_ptx_operation operation, unsigned bits,
-                                     const struct smf_ptx_value *a, const struct smf_ptx_value *b);
+/* `bits` is the width of the result, which must be neither of the inputs. */
+void smf_ptx_compute(enum smf_ptx_operation operation, unsigned bits, const struct smf_ptx_value *a,
+                     const struct smf_ptx_value *b, struct smf_ptx_value *result);
 
 /* Whether the operation picks the low bits out of the address in `a`. */
 bool smf_ptx_examines(enum smf_ptx_operation operation, const struct smf_ptx_value *a,

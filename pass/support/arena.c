@@ -163,7 +163,7 @@ char *smf_copy_text(struct smf_arena *arena, const char *text, size_t length) {
 }
 
 char *smf_vformat(struct smf_arena *arena, const char *format, va_list arguments) {
-    char usual[512];
+    char usual[4096];
     va_list first_try;
     va_copy(first_try, arguments);
     int length = vsnprintf(usual, sizeof usual, format, first_try);

@@ -1,6 +1,5 @@
 #include "support/map.h"
 
-#include <stdint.h>
 #include <string.h>
 
 struct smf_table_entry {
@@ -24,11 +23,35 @@ static uint64_t stored_name_hash(const void *key) {
     return ((const struct name *)key)->hash;
 }
 
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    return hash ^ (hash >> 32);
+}
+
+static uint64_t load(const char *bytes, size_t count) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, count);
+    return word;
+}
+
+/* A word at a time, since mangled names run to hundreds of bytes. The last word overlaps. */
+uint64_t smf_hash_bytes(const char *bytes, size_t length) {
+    uint64_t hash = length;
+    for (size_t at = 0; at + 8 < length; at += 8)
+        hash = mix(hash, load(bytes + at, 8));
+    uint64_t last = 0;
+    if (length >= 8)
+        last = load(bytes + length - 8, 8);
+    else if (length >= 4)
+        last = load(bytes, 4) << 32 | load(bytes + length - 4, 4);
+    else if (length)
+        last = load(bytes, 1) << 24 | load(bytes + (length / 2), 1) << 16 |
+               load(bytes + length - 1, 1) << 8;
+    return mix(mix(hash, last), 0);
+}
+
 static struct name make_name(const char *bytes, size_t length) {
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;
-    return (struct name){hash ^ (hash >> 32), length, bytes};
+    return (struct name){smf_hash_bytes(bytes, length), length, bytes};
 }
 
 /* Keeps the table at most half full, so that probing is short and always ends. */

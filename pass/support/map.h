@@ -5,6 +5,8 @@
 
 #include "support/arena.h"
 
+#include <stdint.h>
+
 struct smf_table {
     struct smf_table_entry *entries;
     size_t count, capacity;
@@ -20,6 +22,8 @@ void **smf_map_slot(struct smf_arena *arena, struct smf_map *map, const void *ke
 
 /* Adds `key` to a map used as a set. Returns false if it was there. */
 bool smf_map_mark(struct smf_arena *arena, struct smf_map *map, const void *key);
+
+uint64_t smf_hash_bytes(const char *bytes, size_t length);
 
 /* Keyed by bytes, which the map copies. */
 struct smf_names {

@@ -1,5 +1,7 @@
 #include "support/printable.h"
 
+#include <string.h>
+
 size_t smf_utf8_length(const char *text) {
     const unsigned char *bytes = (const unsigned char *)text;
     if (bytes[0] < 0x80)
@@ -24,16 +26,19 @@ bool smf_is_control(const char *text) {
 }
 
 static void append(char *buffer, size_t size, size_t *used, const char *bytes, size_t count) {
-    for (size_t i = 0; i < count; i++, ++*used)
-        if (*used + 1 < size)
-            buffer[*used] = bytes[i];
+    if (*used < size)
+        memcpy(buffer + *used, bytes, count < size - *used ? count : size - *used);
+    *used += count;
 }
 
 size_t smf_printable(const char *text, char *buffer, size_t size) {
     static const char digits[] = "0123456789abcdef";
     size_t used = 0;
     while (*text) {
-        size_t length = smf_utf8_length(text);
+        size_t length = 0;
+        while (text[length] >= ' ' && text[length] <= '~')
+            length++;
+        length = length ? length : smf_utf8_length(text);
         if (length && !smf_is_control(text)) {
             append(buffer, size, &used, text, length);
             text += length;

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,14 @@ void input_close(struct input *input) {
         release(input);
 }
 
+/* Page faults are otherwise a tenth of the time for a large file. */
+static void prefer_huge_pages(char *bytes, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t before_first = -(uintptr_t)bytes % HUGE_PAGE;
+    if (size >= before_first + HUGE_PAGE)
+        madvise(bytes + before_first, size - before_first, MADV_HUGEPAGE);
+}
+
 /* Returns an errno value. The bytes are followed by a NUL. */
 static int read_all(int file, size_t expected, struct input *input) {
     size_t capacity = 0;
@@ -45,6 +54,7 @@ static int read_all(int file, size_t expected, struct input *input) {
             if (!larger)
                 return ENOMEM;
             input->bytes = larger;
+            prefer_huge_pages(larger, expected);
         }
         ssize_t count = read(file, input->bytes + input->size, capacity - input->size);
         if (count < 0 && errno != EINTR)
