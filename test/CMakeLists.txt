@@ -37,11 +37,13 @@ endfunction()
 foreach(major IN LISTS llvm_majors)
   add_library_test(api-${major} library/api.c ${major})
   add_library_test(threads-${major} library/threads.c ${major})
-  add_library_test(no-memory-${major} library/no_memory.c ${major} malloc=failing_malloc)
+  add_library_test(no-memory-${major} library/no_memory.c ${major} malloc=failing_malloc
+                   realloc=failing_realloc)
   smemfix_ask_llvm(llvm_bin "${llvm_${major}_config}" --bindir)
   list(APPEND llvm_bins "\"${major}\": \"${llvm_bin}\"")
 endforeach()
-add_library_test(pass-time bench/pass_time.c ${main_llvm} malloc=counting_malloc free=counting_free)
+add_library_test(pass-time bench/pass_time.c ${main_llvm} malloc=counting_malloc
+                 realloc=counting_realloc free=counting_free)
 add_executable(peak-memory bench/peak_memory.c)
 
 # The tests build these in their own ways; here they meet the compiler's warnings and clang-tidy.

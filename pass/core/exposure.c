@@ -45,7 +45,7 @@ struct smf_exposures smf_exposures_measure(struct smf_unit *unit) {
         smf_alloc(unit->arena, entries->count, sizeof *exposures.windows),
         smf_settle_dynamic_aligns(unit)};
     for (size_t i = 0; i < entries->count; i++) {
-        exposures.windows[i] = smf_window_place(unit, entries->items[i]);
+        smf_window_place(unit, entries->items[i], &exposures.windows[i]);
         if (entries->items[i]->is_kernel)
             measure_window(exposures.of, &exposures.windows[i]);
     }
@@ -60,9 +60,10 @@ void smf_exposures_compare(struct smf_unit *unit, struct smf_exposures *before) 
     const smf_functions *entries = smf_unit_entries(unit);
     uint32_t dynamic_align = smf_settle_dynamic_aligns(unit);
     uint64_t rounding = 0;
+    struct smf_window new = {0};
     for (size_t i = 0; i < entries->count; i++) {
         const struct smf_window *old = &before->windows[i];
-        struct smf_window new = smf_window_place(unit, entries->items[i]);
+        smf_window_place(unit, entries->items[i], &new);
         uint32_t limit = smf_unit_target(unit, entries->items[i]).static_limit;
         bool breaks_limit = old->static_end <= limit && new.static_end > limit;
         for (size_t j = 0; j < new.placements.count; j++) {

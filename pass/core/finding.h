@@ -25,7 +25,10 @@ void smf_report(struct smf_unit *unit, struct smf_finding finding, const char *f
 bool smf_repair(struct smf_unit *unit, struct smf_finding finding, const char *format, ...)
     SMF_PRINTF(3, 4);
 
-/* As in "the store in 'kernel(float*)'". */
+/* A part of a message. It lasts until the next finding has been reported. */
+const char *smf_phrase(struct smf_unit *unit, const char *format, ...) SMF_PRINTF(2, 3);
+
+/* A phrase like "the store in 'kernel(float*)'". */
 const char *smf_describe_access(struct smf_unit *unit, const struct smf_access *access);
 
 #endif

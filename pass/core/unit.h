@@ -43,7 +43,7 @@ struct smf_variable {
 typedef SMF_VECTOR(struct smf_variable *) smf_variables;
 
 struct smf_function {
-    const char *name;
+    const char *name; /* in PTX; LLVM has to look a name up, so there `locate` gives it */
     void *origin;
     bool is_kernel;
     bool exported;
@@ -103,6 +103,7 @@ struct smf_unit {
     smf_variables variables; /* in the input's order */
     smf_functions functions; /* at least those that reach a variable */
 
+    struct smf_arena *phrases; /* see smf_phrase */
     bool traced;
     bool reach_known;
     smf_functions entries;

@@ -32,27 +32,28 @@ static int in_ptxas_order(const void *a, const void *b) {
     return (left->index > right->index) - (left->index < right->index);
 }
 
-struct smf_window smf_window_place(const struct smf_unit *unit, const struct smf_function *entry) {
+void smf_window_place(const struct smf_unit *unit, const struct smf_function *entry,
+                      struct smf_window *window) {
     struct smf_arena *arena = unit->arena;
-    struct smf_window window = {0};
+    window->placements.count = 0;
+    window->static_end = 0;
     SMF_EACH (variable, entry->reached)
         if ((*variable)->storage != SMF_DYNAMIC)
-            SMF_PUSH(arena, window.placements, (struct smf_placement){.variable = *variable});
-    if (window.placements.count > 1)
-        qsort(window.placements.items, window.placements.count, sizeof *window.placements.items,
+            SMF_PUSH(arena, window->placements, (struct smf_placement){.variable = *variable});
+    if (window->placements.count > 1)
+        qsort(window->placements.items, window->placements.count, sizeof *window->placements.items,
               in_ptxas_order);
-    SMF_EACH (placed, window.placements) {
-        placed->offset = smf_align_up(window.static_end, placed->variable->align);
-        placed->padding = placed->offset - window.static_end;
-        window.static_end = placed->offset + smf_static_size(placed->variable);
+    SMF_EACH (placed, window->placements) {
+        placed->offset = smf_align_up(window->static_end, placed->variable->align);
+        placed->padding = placed->offset - window->static_end;
+        window->static_end = placed->offset + smf_static_size(placed->variable);
     }
     SMF_EACH (each, entry->reached) {
         struct smf_variable *variable = *each;
         if (variable->storage != SMF_DYNAMIC || variable->merged_into)
             continue;
-        uint64_t offset = smf_align_up(window.static_end, variable->placed_align);
-        SMF_PUSH(arena, window.placements,
-                 (struct smf_placement){variable, offset, offset - window.static_end});
+        uint64_t offset = smf_align_up(window->static_end, variable->placed_align);
+        SMF_PUSH(arena, window->placements,
+                 (struct smf_placement){variable, offset, offset - window->static_end});
     }
-    return window;
 }

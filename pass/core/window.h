@@ -31,7 +31,9 @@ static inline uint64_t smf_static_size(const struct smf_variable *variable) {
  * static size; 1 if there is none. */
 uint32_t smf_settle_dynamic_aligns(struct smf_unit *unit);
 
-/* `entry` comes from smf_unit_entries. Dynamic symbols are placed as they were last settled. */
-struct smf_window smf_window_place(const struct smf_unit *unit, const struct smf_function *entry);
+/* `entry` comes from smf_unit_entries. Dynamic symbols are placed as they were last settled.
+ * `window` is all zeros, or an earlier one whose room is used again. */
+void smf_window_place(const struct smf_unit *unit, const struct smf_function *entry,
+                      struct smf_window *window);
 
 #endif

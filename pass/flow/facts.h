@@ -29,8 +29,8 @@ struct smf_shape {
 struct smf_root {
     struct smf_summary summary;
     struct smf_variable *variable; /* NULL for a parameter */
+    LLVMValueRef parameter;
     const struct smf_shape *shape;
-    struct smf_root *next_of_parameter;
     SMF_VECTOR(struct smf_call) callers;
     SMF_VECTOR(struct smf_fact *) outcomes;
 };
@@ -86,8 +86,8 @@ struct smf_flow {
     struct smf_guards guards;
     bool heeds_branches;
     struct smf_names shapes;
-    struct smf_map facts;         /* by value or merge */
-    struct smf_map parameters;    /* their roots */
+    struct smf_map facts; /* by value or merge */
+
     struct smf_map return_counts; /* by function */
     SMF_VECTOR(struct smf_fact *) pending;
     SMF_VECTOR(struct smf_fact *) merged; /* facts that need not come in by every way */

@@ -56,18 +56,19 @@ void smf_transfer_return(const struct smf_step *step) {
     smf_carry_to(step->flow, (struct smf_place){.kind = SMF_AT_RESULT, .value = function}, carried);
 }
 
+/* NULL if the parameter has too many. */
 static struct smf_root *root_of(struct smf_flow *flow, LLVMValueRef parameter,
                                 const struct smf_shape *shape) {
-    void **first = smf_map_slot(flow->arena, &flow->parameters, parameter);
     size_t others = 0;
-    for (struct smf_root *root = *first; root; root = root->next_of_parameter, others++)
-        if (root->shape == shape)
-            return root;
+    for (const struct smf_fact *fact = smf_map_get(&flow->facts, parameter); fact;
+         fact = fact->next, others++)
+        if (fact->carried.root->parameter == parameter && fact->carried.root->shape == shape)
+            return fact->carried.root;
     if (others >= SMF_MOST_FACTS_AT_A_PLACE)
         return NULL;
     struct smf_root *root = SMF_NEW(flow->arena, struct smf_root);
-    *root = (struct smf_root){.shape = shape, .next_of_parameter = *first};
-    *first = root;
+    root->parameter = parameter;
+    root->shape = shape;
     smf_carry(flow, parameter, (struct smf_carried){.root = root, .shape = shape});
     return root;
 }

@@ -65,7 +65,7 @@ static struct smf_window *optimized_windows(struct smf_unit *unit, const smf_fun
     uint32_t dynamic_align = smf_settle_dynamic_aligns(unit);
     struct smf_window *windows = smf_alloc(unit->arena, entries->count, sizeof *windows);
     for (size_t i = 0; i < entries->count; i++) {
-        windows[i] = smf_window_place(unit, entries->items[i]);
+        smf_window_place(unit, entries->items[i], &windows[i]);
         windows[i].static_end = smf_align_up(windows[i].static_end, dynamic_align);
     }
     return windows;

@@ -137,17 +137,17 @@ static const char *describe_fault(struct smf_unit *unit, const struct raise *rai
     };
     const char *name = smf_variable_name(unit, raise->variable);
     if (raise->access)
-        return smf_format(unit->arena, "'%s' is aligned to %u, but %s needs %u, %s", name,
-                          raise->from, smf_describe_access(unit, raise->access),
-                          raise->access->need, outcomes[severity]);
+        return smf_phrase(unit, "'%s' is aligned to %u, but %s needs %u, %s", name, raise->from,
+                          smf_describe_access(unit, raise->access), raise->access->need,
+                          outcomes[severity]);
     if (raise->variable->storage == SMF_DYNAMIC)
-        return smf_format(unit->arena, "'%s' is aligned to %u, but %s %u", name, raise->from,
+        return smf_phrase(unit, "'%s' is aligned to %u, but %s %u", name, raise->from,
                           raise->to == unit->options->dynamic_align
                               ? "--align asks for"
                               : "stays with its other names only at",
                           raise->to);
-    return smf_format(
-        unit->arena,
+    return smf_phrase(
+        unit,
         "'%s' has no stated alignment, and the optimiser may assume %u where the back "
         "end gives %u",
         name, raise->to, raise->from);
@@ -174,10 +174,9 @@ static void carry_out(struct smf_unit *unit, const struct raise *raise,
     }
     finding.remedy =
         exposure->added_padding
-            ? smf_format(unit->arena,
-                         "alignment %u (up to %" PRIu64 " more bytes of padding a block)",
+            ? smf_phrase(unit, "alignment %u (up to %" PRIu64 " more bytes of padding a block)",
                          raise->to, exposure->added_padding)
-            : smf_format(unit->arena, "alignment %u (no more padding)", raise->to);
+            : smf_phrase(unit, "alignment %u (no more padding)", raise->to);
     if (smf_repair(unit, finding, "%s", fault))
         unit->format->set_alignment(unit, raise->variable);
 }

@@ -22,7 +22,7 @@ static void warn_unmerged(struct smf_unit *unit, struct smf_variable *variable,
 
 static void merge(struct smf_unit *unit, struct smf_variable *variable, struct smf_variable *into) {
     struct smf_finding finding = finding_for(variable);
-    finding.remedy = smf_format(unit->arena, "'%s' in its place", smf_variable_name(unit, into));
+    finding.remedy = smf_phrase(unit, "'%s' in its place", smf_variable_name(unit, into));
     bool edit = smf_repair(unit, finding,
                            "'%s' and '%s' are the same dynamic shared memory, but the optimiser "
                            "takes them to be apart, so a write through one can be missed by a read "
@@ -75,7 +75,7 @@ static void align_region(struct smf_unit *unit, const smf_variables *region, uin
             continue;
         struct smf_finding finding = finding_for(variable);
         finding.severity = is_parted ? SMEMFIX_WARNING : SMEMFIX_NOTE;
-        finding.remedy = smf_format(unit->arena, "alignment %u, the module's largest", align);
+        finding.remedy = smf_phrase(unit, "alignment %u, the module's largest", align);
         bool edit = smf_repair(
             unit, finding,
             "'%s' and '%s' are the same dynamic shared memory, but ptxas can put them at "

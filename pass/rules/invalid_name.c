@@ -48,7 +48,7 @@ static void examine(struct smf_module *module, struct smf_variable *variable) {
         .rule = SMF_RULE_INVALID_NAME, .severity = SMEMFIX_ERROR, .variable = variable};
     if (variable->storage == SMF_DYNAMIC && !variable->kept) {
         const char *name = valid_name(module, variable->name);
-        finding.remedy = smf_format(unit->arena, "the name '%s'", name);
+        finding.remedy = smf_phrase(unit, "the name '%s'", name);
         if (smf_repair(
                 unit, finding,
                 "PTX cannot spell the dynamic shared symbol '%s', so the module will not assemble",

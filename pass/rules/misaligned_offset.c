@@ -14,9 +14,8 @@ static struct smf_finding finding_for(struct smf_variable *variable,
 
 static const char *describe_offset(struct smf_unit *unit, const struct smf_access *access) {
     if (smf_offset_is_exact(access->offset))
-        return smf_format(unit->arena, "at byte %" PRId64, access->offset.constant);
-    return smf_format(unit->arena, "%u bytes past a multiple of %u",
-                      smf_access_misalignment(access),
+        return smf_phrase(unit, "at byte %" PRId64, access->offset.constant);
+    return smf_phrase(unit, "%u bytes past a multiple of %u", smf_access_misalignment(access),
                       smf_low_bit(smf_offset_stride(access->offset) | access->need));
 }
 

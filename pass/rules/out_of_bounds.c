@@ -17,8 +17,7 @@ static void report(struct smf_unit *unit, struct smf_variable *variable,
                    const struct smf_access *access) {
     /* A branch is how a template written for several sizes stays inside the small ones. */
     bool is_sure = !(access->doubts & ~SMF_ADVISORY);
-    const char *extent =
-        access->size ? smf_format(unit->arena, "%" PRIu64 " bytes ", access->size) : "";
+    const char *extent = access->size ? smf_phrase(unit, "%" PRIu64 " bytes ", access->size) : "";
     smf_report(unit,
                (struct smf_finding){.rule = SMF_RULE_OUT_OF_BOUNDS,
                                     .severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,

@@ -26,31 +26,30 @@ static const char *list_largest(struct smf_unit *unit, const struct smf_window *
     for (size_t i = 0; i < sorted->placements.count && i < MOST_NAMED; i++) {
         const struct smf_placement *placed = &sorted->placements.items[i];
         if (static_size(placed))
-            list = smf_format(unit->arena, "%s%s'%s' (%" PRIu64 ")", list, i ? ", " : "",
+            list = smf_phrase(unit, "%s%s'%s' (%" PRIu64 ")", list, i ? ", " : "",
                               smf_variable_name(unit, placed->variable), static_size(placed));
     }
     return list;
 }
 
-static void examine(struct smf_unit *unit, const struct smf_function *kernel) {
-    struct smf_window window = smf_window_place(unit, kernel);
-    if (window.static_end <= SMF_DEFAULT_LIMIT)
-        return;
+static void examine(struct smf_unit *unit, const struct smf_function *kernel,
+                    struct smf_window window) {
     struct smf_target target = smf_unit_target(unit, kernel);
     if (window.static_end <= target.static_limit)
         return;
     qsort(window.placements.items, window.placements.count, sizeof *window.placements.items,
           largest_first);
+    const char *name = unit->format->locate(unit, kernel->origin).function;
     bool is_sure = target.known || window.static_end > target.opt_in_limit;
     smf_report(unit,
                (struct smf_finding){.rule = SMF_RULE_OVER_BUDGET,
                                     .severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,
-                                    .symbol = kernel->name,
+                                    .symbol = name,
                                     .at = kernel->origin},
                "kernel '%s' has %" PRIu64 " bytes of static shared memory, and ptxas rejects more "
                "than %u on %s; the largest variables are %s; shrink them, or move some to the "
                "dynamic region",
-               smf_demangle(unit->arena, kernel->name), window.static_end, target.static_limit,
+               smf_demangle(unit->arena, name), window.static_end, target.static_limit,
                target.known ? target.name : "most targets", list_largest(unit, &window));
 }
 
@@ -58,7 +57,12 @@ void smf_rule_over_budget(struct smf_unit *unit) {
     if (!smf_unit_runs(unit, SMF_RULE_OVER_BUDGET))
         return;
     const smf_functions *entries = smf_unit_entries(unit);
-    SMF_EACH (entry, *entries)
-        if ((*entry)->is_kernel)
-            examine(unit, *entry);
+    struct smf_window window = {0};
+    SMF_EACH (entry, *entries) {
+        if (!(*entry)->is_kernel)
+            continue;
+        smf_window_place(unit, *entry, &window);
+        if (window.static_end > SMF_DEFAULT_LIMIT)
+            examine(unit, *entry, window);
+    }
 }

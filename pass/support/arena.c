@@ -14,8 +14,12 @@ enum { FIRST_BLOCK_BYTES = 0, LARGEST_BLOCK_BYTES = 0 };
 enum { FIRST_BLOCK_BYTES = 4096, LARGEST_BLOCK_BYTES = 64 * 1024 };
 #endif
 
+/* An array this large has a block of its own, and so can be resized or freed by itself. */
+enum { LONE_BYTES = LARGEST_BLOCK_BYTES / 4 };
+
 struct block {
     struct block *next;
+    struct block **link; /* what points to it */
     alignas(max_align_t) char bytes[];
 };
 
@@ -80,13 +84,27 @@ _Noreturn void smf_arena_abandon(struct smf_arena *arena) {
     longjmp(*arena->escape, 1);
 }
 
+static void *link_block(struct block *block) {
+    *block->link = block;
+    if (block->next)
+        block->next->link = &block->next;
+    return block->bytes;
+}
+
 static void *add_block(struct smf_arena *arena, size_t bytes) {
     struct block *block = malloc(sizeof *block + bytes);
     if (!block)
         return NULL;
     block->next = arena->blocks;
-    arena->blocks = block;
-    return block->bytes;
+    block->link = &arena->blocks;
+    return link_block(block);
+}
+
+/* NULL if the array shares its block. */
+static struct block *own_block(void *array, size_t bytes) {
+    return array && bytes + 1 > LONE_BYTES
+               ? (struct block *)((char *)array - offsetof(struct block, bytes))
+               : NULL;
 }
 
 /* Not zeroed; NULL when out of memory. */
@@ -109,11 +127,15 @@ static void *take(struct smf_arena *arena, size_t bytes) {
     return memory;
 }
 
-static void *take_or_abandon(struct smf_arena *arena, size_t count, size_t size) {
+static size_t bytes_for(struct smf_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         smf_arena_abandon(arena);
-    void *memory = take(arena, bytes);
+    return bytes;
+}
+
+static void *take_or_abandon(struct smf_arena *arena, size_t count, size_t size) {
+    void *memory = take(arena, bytes_for(arena, count, size));
     if (!memory)
         smf_arena_abandon(arena);
     return memory;
@@ -145,13 +167,32 @@ struct smf_arena *smf_arena_child(struct smf_arena *parent) {
     return child;
 }
 
-void *smf_grow(struct smf_arena *arena, const void *items, size_t *capacity, size_t item_size) {
-    size_t larger = *capacity + (*capacity / 2) + 2;
-    void *moved = take_or_abandon(arena, larger, item_size);
-    if (items)
-        memcpy(moved, items, *capacity * item_size);
+void *smf_grow(struct smf_arena *arena, void *items, size_t *capacity, size_t item_size) {
+    size_t larger = *capacity + (*capacity / 2) + (item_size > sizeof(void *) ? 1 : 2);
+    struct block *block = own_block(items, *capacity * item_size);
+    void *moved = NULL;
+    if (block) {
+        block = realloc(block, sizeof *block + bytes_for(arena, larger, item_size));
+        if (!block)
+            smf_arena_abandon(arena);
+        moved = link_block(block);
+    } else {
+        moved = take_or_abandon(arena, larger, item_size);
+        if (items)
+            memcpy(moved, items, *capacity * item_size);
+    }
     *capacity = larger;
     return moved;
+}
+
+void smf_discard(void *array, size_t count, size_t size) {
+    struct block *block = own_block(array, count * size);
+    if (!block)
+        return;
+    *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+    free(block);
 }
 
 char *smf_copy_text(struct smf_arena *arena, const char *text, size_t length) {

@@ -34,11 +34,15 @@ void smf_arena_defer(struct smf_arena *arena, void (*release)(void *object), voi
 void *smf_alloc(struct smf_arena *arena, size_t count, size_t size);
 #define SMF_NEW(arena, type) ((type *)smf_alloc(arena, 1, sizeof(type)))
 
+/* Frees an array from smf_alloc early, if it is large enough to be worth it. */
+void smf_discard(void *array, size_t count, size_t size);
+
 char *smf_copy_text(struct smf_arena *arena, const char *text, size_t length);
 char *smf_format(struct smf_arena *arena, const char *format, ...) SMF_PRINTF(2, 3);
 char *smf_vformat(struct smf_arena *arena, const char *format, va_list arguments) SMF_PRINTF(2, 0);
 
-/* A growable array; all zeros is an empty one. Pushing moves the items. */
+/* A growable array; all zeros is an empty one. Pushing moves the items, and may free their old
+ * place. */
 #define SMF_VECTOR(type)                                                                           \
     struct {                                                                                       \
         type *items;                                                                               \
@@ -49,7 +53,7 @@ char *smf_vformat(struct smf_arena *arena, const char *format, va_list arguments
     do {                                                                                           \
         if ((vector).count == (vector).capacity)                                                   \
             (vector).items = (__typeof__((vector).items))smf_grow(                                 \
-                arena, (const void *)(vector).items, &(vector).capacity,                           \
+                arena, (void *)(vector).items, &(vector).capacity,                                 \
                 sizeof(__typeof__(*(vector).items)));                                              \
         (vector).items[(vector).count] = (__VA_ARGS__);                                            \
         (vector).count++;                                                                          \
@@ -60,6 +64,6 @@ char *smf_vformat(struct smf_arena *arena, const char *format, va_list arguments
     for (__typeof__(*(vector).items) *(item) = (vector).items;                                     \
          (item) && (item) != (vector).items + (vector).count; (item)++)
 
-void *smf_grow(struct smf_arena *arena, const void *items, size_t *capacity, size_t item_size);
+void *smf_grow(struct smf_arena *arena, void *items, size_t *capacity, size_t item_size);
 
 #endif

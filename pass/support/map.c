@@ -69,6 +69,7 @@ static void make_room(struct smf_arena *arena, struct smf_table *table,
             at = (at + 1) & (capacity - 1);
         entries[at] = table->entries[i];
     }
+    smf_discard(table->entries, table->capacity, sizeof *entries);
     table->entries = entries;
     table->capacity = capacity;
 }

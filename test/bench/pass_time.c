@@ -9,20 +9,32 @@ static size_t heap_bytes, peak_heap_bytes;
 
 /* As in library/no_memory.c, the library's own calls are renamed to these. */
 void *counting_malloc(size_t size);
+void *counting_realloc(void *memory, size_t size);
 void counting_free(void *memory);
 
-void *counting_malloc(size_t size) {
-    void *memory = malloc(size);
+static void *count(void *memory) {
     heap_bytes += malloc_usable_size(memory);
     if (heap_bytes > peak_heap_bytes)
         peak_heap_bytes = heap_bytes;
     return memory;
 }
 
-void counting_free(void *memory) {
+static void *discount(void *memory) {
     size_t size = malloc_usable_size(memory);
     heap_bytes -= size < heap_bytes ? size : heap_bytes;
-    free(memory);
+    return memory;
+}
+
+void *counting_malloc(size_t size) {
+    return count(malloc(size));
+}
+
+void *counting_realloc(void *memory, size_t size) {
+    return count(realloc(discount(memory), size));
+}
+
+void counting_free(void *memory) {
+    free(discount(memory));
 }
 
 int main(int argc, char **argv) {

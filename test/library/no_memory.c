@@ -1,16 +1,21 @@
 /* no_memory FILE...: fails each of the library's allocations in turn. The call must say so, and
  * leave a module that verifies and that a later call can still repair.
  *
- * It is linked to a copy of the library in which malloc is renamed, since LLVM's own allocations
+ * It is linked to a copy of the library in which they are renamed, since LLVM's own allocations
  * cannot be allowed to fail. */
 #include "module.h"
 
 static long allocations_left = -1;
 
 void *failing_malloc(size_t size);
+void *failing_realloc(void *memory, size_t size);
 
 void *failing_malloc(size_t size) {
     return allocations_left-- == 0 ? NULL : malloc(size);
+}
+
+void *failing_realloc(void *memory, size_t size) {
+    return allocations_left-- == 0 ? NULL : realloc(memory, size);
 }
 
 /* `module` is NULL for PTX. */
