@@ -32,6 +32,10 @@ LLVMTypeRef smf_llvm_gep_source_type(LLVMValueRef gep) {
     return wrap(unwrap<GEPOperator>(gep)->getSourceElementType());
 }
 
+int smf_llvm_shuffle_source(LLVMValueRef shuffle, unsigned lane) {
+    return unwrap<ShuffleVectorInst>(shuffle)->getMaskValue(lane);
+}
+
 const char *smf_llvm_inline_asm_text(LLVMValueRef inline_asm, size_t *length) {
     return withLength(unwrap<InlineAsm>(inline_asm)->getAsmString(), length);
 }
@@ -117,6 +121,10 @@ const char *smf_llvm_nvptx_layout(bool is_64_bit) {
 
 #if LLVM_VERSION_MAJOR >= 21
 
+bool smf_llvm_has_fixed_size(LLVMTypeRef type) {
+    return unwrap(type)->isSized() && !unwrap(type)->isScalableTy();
+}
+
 bool smf_llvm_is_disjoint_or(LLVMValueRef value) {
     const auto *instruction = dyn_cast<PossiblyDisjointInst>(unwrap(value));
     return instruction && instruction->isDisjoint();
@@ -145,6 +153,10 @@ LLVMValueRef smf_llvm_make_unsized_declaration(LLVMValueRef global) {
 }
 
 #else
+
+bool smf_llvm_has_fixed_size(LLVMTypeRef type) {
+    return unwrap(type)->isSized();
+}
 
 bool smf_llvm_is_disjoint_or(LLVMValueRef /*value*/) {
     return false;

@@ -16,6 +16,8 @@ LLVMTypeRef smf_llvm_global_value_type(LLVMValueRef global);
 LLVMTypeRef smf_llvm_gep_source_type(LLVMValueRef gep);
 bool smf_llvm_is_disjoint_or(LLVMValueRef value);
 bool smf_llvm_is_freeze(LLVMValueRef value);
+/* Counted through both operands; -1 for an undefined lane. */
+int smf_llvm_shuffle_source(LLVMValueRef shuffle, unsigned lane);
 const char *smf_llvm_inline_asm_text(LLVMValueRef inline_asm, size_t *length);
 const char *smf_llvm_inline_asm_constraints(LLVMValueRef inline_asm, size_t *length);
 
@@ -30,6 +32,8 @@ unsigned smf_llvm_argument_index(LLVMValueRef argument);
 LLVMValueRef smf_llvm_strip_pointer_casts(LLVMValueRef value);
 bool smf_llvm_is_interposable(LLVMValueRef global);
 void smf_llvm_clear_dso_local(LLVMValueRef global);
+/* LLVM-C calls a scalable vector sized, and then aborts when asked for the size. */
+bool smf_llvm_has_fixed_size(LLVMTypeRef type);
 bool smf_llvm_is_byval(LLVMValueRef argument);
 LLVMTypeRef smf_llvm_byval_type(LLVMValueRef argument);
 /* 0 if the call does not say. */

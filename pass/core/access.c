@@ -93,6 +93,13 @@ uint32_t smf_access_base_need(const struct smf_access *access) {
     return sees_to_it || known_remainder(access) ? 1 : access->need;
 }
 
+bool smf_access_is_outside(const struct smf_access *access, uint64_t size) {
+    uint64_t start = (uint64_t)access->offset.constant;
+    /* A copy of unknown length may be empty, and so may start at the very end. */
+    return (access->effects & (SMF_READS | SMF_WRITES)) && smf_offset_is_exact(access->offset) &&
+           (start > size || access->size > size - start);
+}
+
 bool smf_access_depends_on_launch(const struct smf_access *access) {
     return !(access->doubts &
              (SMF_LAUNCH_TESTED | SMF_ADDRESS_TESTED | SMF_MAYBE_TESTED | SMF_ADVISORY)) &&

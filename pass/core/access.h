@@ -68,6 +68,9 @@ uint32_t smf_access_base_need(const struct smf_access *access);
 /* How far the address lies past the boundary that it needs, as far as that is known. */
 uint32_t smf_access_misalignment(const struct smf_access *access);
 
+/* Whether its offset is constant, and not within a variable of this size. */
+bool smf_access_is_outside(const struct smf_access *access, uint64_t size);
+
 /* Whether nothing but a launch argument decides if the address is aligned. */
 bool smf_access_depends_on_launch(const struct smf_access *access);
 

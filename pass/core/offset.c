@@ -84,6 +84,13 @@ struct smf_offset smf_offset_xor(struct smf_offset a, struct smf_offset b) {
     return smf_offset_with_terms_of(a, b);
 }
 
+struct smf_offset smf_offset_shift_left(struct smf_offset a, struct smf_offset bits,
+                                        unsigned width) {
+    int amount = smf_shift_amount(bits, width);
+    return smf_offset_multiply(a, amount < 0 ? smf_offset_scramble(bits, bits)
+                                             : smf_offset_exact((int64_t)((uint64_t)1 << amount)));
+}
+
 struct smf_offset smf_offset_shift_right(struct smf_offset a, unsigned bits) {
     if (bits >= 64)
         return smf_offset_scramble(a, a);
@@ -120,6 +127,17 @@ bool smf_address_mask(struct smf_offset *address, uint64_t mask) {
         address->step[SMF_FROM_DATA] = (uint16_t)boundary;
     }
     return true;
+}
+
+struct smf_offset smf_address_move_shifted(struct smf_offset address, unsigned shift) {
+    add_term(&address, SMF_FROM_DATA, (uint64_t)1 << shift);
+    return address;
+}
+
+struct smf_offset smf_address_shift_back(struct smf_offset address, unsigned shift) {
+    add_term(&address, SMF_FROM_DATA, 1);
+    smf_address_mask(&address, UINT64_MAX << shift);
+    return address;
 }
 
 struct smf_offset smf_address_compose(struct smf_offset outer, struct smf_offset inner) {

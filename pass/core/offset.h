@@ -10,6 +10,9 @@
 /* Larger steps are recorded as this one, which no operand needs. */
 enum { SMF_LARGEST_STEP = 4096 };
 
+/* An address that is shifted right by more is not followed. */
+enum { SMF_LARGEST_SHIFT = 12 };
+
 /* What decides an unknown term. A product of two takes the later source. */
 enum smf_source {
     SMF_FROM_DATA,    /* thread indices, loop counters, loaded values */
@@ -42,6 +45,11 @@ static inline uint32_t smf_low_bit(uint64_t value) {
     return (uint32_t)(value & (~value + 1));
 }
 
+/* Constants are kept this way, whatever their width. */
+static inline int64_t smf_sign_extend(int64_t value, unsigned bits) {
+    return (int64_t)((uint64_t)value << (64 - bits)) >> (64 - bits);
+}
+
 static inline struct smf_offset smf_offset_exact(int64_t constant) {
     return (struct smf_offset){.constant = constant};
 }
@@ -72,6 +80,11 @@ static inline struct smf_offset smf_offset_with_terms_of(struct smf_offset a, st
     return a;
 }
 
+/* Its value if that is known, and a valid shift of `width` bits; else -1. */
+static inline int smf_shift_amount(struct smf_offset bits, unsigned width) {
+    return smf_offset_is_exact(bits) && (uint64_t)bits.constant < width ? (int)bits.constant : -1;
+}
+
 /* Either of the two. Keeps a's constant, so that repeated joins settle. */
 struct smf_offset smf_offset_join(struct smf_offset a, struct smf_offset b);
 
@@ -87,6 +100,8 @@ struct smf_offset smf_offset_multiply(struct smf_offset a, struct smf_offset b);
 struct smf_offset smf_offset_and(struct smf_offset a, struct smf_offset b);
 struct smf_offset smf_offset_or(struct smf_offset a, struct smf_offset b);
 struct smf_offset smf_offset_xor(struct smf_offset a, struct smf_offset b);
+struct smf_offset smf_offset_shift_left(struct smf_offset a, struct smf_offset bits,
+                                        unsigned width);
 struct smf_offset smf_offset_shift_right(struct smf_offset a, unsigned bits);
 /* The result of any other operation on `a` and `b`, such as a division. */
 struct smf_offset smf_offset_scramble(struct smf_offset a, struct smf_offset b);
@@ -96,6 +111,12 @@ struct smf_offset smf_address_swizzle(struct smf_offset address, struct smf_offs
 
 /* An address after `and` with `mask`. Returns false if what is left is no address. */
 bool smf_address_mask(struct smf_offset *address, uint64_t mask);
+
+/* An address after any arithmetic while it is shifted right, which moves it by whole units. */
+struct smf_offset smf_address_move_shifted(struct smf_offset address, unsigned shift);
+
+/* An address that was shifted right and is shifted back, which rounds it. */
+struct smf_offset smf_address_shift_back(struct smf_offset address, unsigned shift);
 
 /* An address that counts `inner` from a pointer which itself lies at `outer`. */
 struct smf_offset smf_address_compose(struct smf_offset outer, struct smf_offset inner);

@@ -28,6 +28,7 @@ struct smf_variable {
     bool replaceable;       /* a definition that another unit's may override */
     const struct smf_function *owner; /* if it is declared inside a function in the PTX */
     bool used;
+    bool has_alias;
     bool is_in_initializer;       /* of a global */
     struct smf_accesses accesses; /* filled by smf_unit_trace */
 

@@ -44,10 +44,8 @@ static unsigned width_of(LLVMValueRef value) {
     return width > 64 ? 0 : width;
 }
 
-/* Constants are kept sign-extended. */
 static struct smf_offset wrap(struct smf_offset offset, unsigned width) {
-    unsigned spare = 64 - width;
-    offset.constant = (int64_t)((uint64_t)offset.constant << spare) >> spare;
+    offset.constant = smf_sign_extend(offset.constant, width);
     for (enum smf_source source = 0; source < SMF_SOURCE_COUNT; source++)
         if (width < 16 && offset.step[source] > 1U << width)
             offset.step[source] = (uint16_t)(1U << width);
@@ -105,15 +103,10 @@ static struct smf_offset divide(LLVMOpcode opcode, struct smf_offset a, struct s
     return is_shift ? smf_offset_shift_right(a, (unsigned)shift) : smf_offset_scramble(a, b);
 }
 
-static struct smf_offset shift(LLVMOpcode opcode, struct smf_offset a, struct smf_offset bits,
-                               unsigned width) {
-    bool is_known = smf_offset_is_exact(bits) && bits.constant >= 0 && bits.constant < width;
-    if (opcode == LLVMShl)
-        return smf_offset_multiply(
-            a, is_known ? smf_offset_exact((int64_t)((uint64_t)1 << bits.constant))
-                        : smf_offset_scramble(bits, bits));
+static struct smf_offset shift_right(LLVMOpcode opcode, struct smf_offset a, struct smf_offset bits,
+                                     unsigned width) {
     /* Bits from above the known ones must not reach them. */
-    if (!is_known || (!smf_offset_is_exact(a) && width < 16) ||
+    if (smf_shift_amount(bits, width) < 0 || (!smf_offset_is_exact(a) && width < 16) ||
         (opcode == LLVMLShr && width == 64 && a.constant < 0 && smf_offset_is_exact(a)))
         return smf_offset_scramble(a, bits);
     return smf_offset_shift_right(opcode == LLVMLShr ? as_unsigned(a, width) : a,
@@ -136,9 +129,10 @@ static struct smf_offset compute_value(LLVMValueRef instruction, LLVMOpcode opco
     case LLVMXor:
         return smf_offset_xor(a, b);
     case LLVMShl:
+        return smf_offset_shift_left(a, b, width);
     case LLVMLShr:
     case LLVMAShr:
-        return shift(opcode, a, b, width);
+        return shift_right(opcode, a, b, width);
     case LLVMUDiv:
     case LLVMURem:
         return divide(opcode, as_unsigned(a, width), as_unsigned(b, width));

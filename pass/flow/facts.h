@@ -80,7 +80,7 @@ struct smf_use {
 struct smf_flow {
     struct smf_arena *arena;
     struct smf_arena *scratch; /* for one step */
-    const struct smf_module *module;
+    struct smf_module *module;
     struct smf_slots slots;
     struct smf_integers integers;
     struct smf_guards guards;

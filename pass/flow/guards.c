@@ -110,6 +110,8 @@ uint8_t smf_doubts_at(struct smf_guards *guards, LLVMValueRef instruction) {
     struct smf_arena *arena = guards->integers->arena;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(instruction);
     LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(block));
+    bool may_have_ended = smf_map_get(&guards->after_endings, block) ||
+                          smf_map_get(&guards->after_endings, instruction);
 
     uint8_t doubts = 0;
     for (; block != entry; block = dominator_of(guards, block)) {
@@ -127,5 +129,5 @@ uint8_t smf_doubts_at(struct smf_guards *guards, LLVMValueRef instruction) {
         *known = doubts;
         *smf_map_slot(arena, &guards->blocks, block) = known;
     }
-    return doubts;
+    return doubts | (may_have_ended ? SMF_CONDITIONAL | SMF_MAY_NOT_HAPPEN : 0);
 }

@@ -8,10 +8,11 @@
 /* Joins the bits of enum smf_doubt. */
 enum { SMF_NEVER_RUNS = 128 };
 
-/* Start with `integers` set. Works on demand, and remembers. */
+/* Start with the first two fields set. Works on demand, and remembers. */
 struct smf_guards {
     struct smf_integers *integers;
-    struct smf_map dominators; /* by function */
+    struct smf_map after_endings; /* see flow/endings.h */
+    struct smf_map dominators;    /* by function */
     struct smf_map blocks;
     SMF_VECTOR(LLVMBasicBlockRef) chain;
 };

@@ -21,11 +21,19 @@ int64_t smf_member_offset(const struct smf_module *module, LLVMTypeRef *type, un
     LLVMTypeRef whole = *type;
     if (LLVMGetTypeKind(whole) == LLVMStructTypeKind) {
         *type = LLVMStructGetTypeAtIndex(whole, index);
-        return LLVMTypeIsSized(whole) ? (int64_t)LLVMOffsetOfElement(module->layout, whole, index)
-                                      : 0;
+        return smf_llvm_has_fixed_size(whole)
+                   ? (int64_t)LLVMOffsetOfElement(module->layout, whole, index)
+                   : 0;
     }
     *type = LLVMGetElementType(whole);
     return (int64_t)(index * smf_module_size_of(module, *type));
+}
+
+static bool end_with_unknown_step(struct smf_gep_walk *walk) {
+    walk->index = walk->gep; /* no integer, so nothing is known of it */
+    walk->scale = 1;
+    walk->operand = (unsigned)LLVMGetNumOperands(walk->gep);
+    return true;
 }
 
 bool smf_gep_next(const struct smf_module *module, struct smf_gep_walk *walk) {
@@ -37,17 +45,13 @@ bool smf_gep_next(const struct smf_module *module, struct smf_gep_walk *walk) {
     walk->index = is_constant ? NULL : index;
     if (walk->type && LLVMGetTypeKind(walk->type) == LLVMStructTypeKind) {
         walk->scale = smf_member_offset(module, &walk->type, (unsigned)constant);
-        /* Only a vector of pointers is indexed by anything else; the walk ends there. */
-        if (!is_constant) {
-            walk->scale = 1;
-            walk->operand = (unsigned)LLVMGetNumOperands(walk->gep);
-        }
-        return true;
+        /* Only a vector of pointers is indexed by anything else. */
+        return is_constant || end_with_unknown_step(walk);
     }
     walk->type = walk->type ? LLVMGetElementType(walk->type) : smf_llvm_gep_source_type(walk->gep);
     uint64_t size = smf_module_size_of(module, walk->type);
     walk->scale = (int64_t)(is_constant ? size * (uint64_t)constant : size);
-    return true;
+    return size || smf_llvm_has_fixed_size(walk->type) || end_with_unknown_step(walk);
 }
 
 struct smf_position smf_gep_position(const struct smf_module *module, LLVMValueRef gep) {

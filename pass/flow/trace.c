@@ -1,5 +1,6 @@
 #include "flow/trace.h"
 
+#include "flow/endings.h"
 #include "flow/transfer.h"
 
 static void transfer(const struct smf_step *step) {
@@ -112,14 +113,11 @@ static bool is_blameless(const struct smf_variable *variable, const struct smf_a
     if (is_static && accesses->kept.count &&
         (!variable->size || !LLVMIsUndef(LLVMGetInitializer(variable->origin))))
         return false;
-    SMF_EACH (access, accesses->kept) {
-        uint64_t start = (uint64_t)access->offset.constant;
+    SMF_EACH (access, accesses->kept)
         if (access->need > variable->align || smf_access_misalignment(access) ||
             smf_access_depends_on_launch(access) ||
-            (is_static && smf_offset_is_exact(access->offset) &&
-             (start > variable->size || access->size > variable->size - start)))
+            (is_static && smf_access_is_outside(access, variable->size)))
             return false;
-    }
     return true;
 }
 
@@ -141,6 +139,7 @@ static void summarize_all(struct smf_flow *flow, struct smf_root *roots,
         flow->heeds_branches |= !is_blameless(roots[i].variable, &roots[i].summary.accesses);
     if (!flow->heeds_branches)
         return;
+    flow->guards.after_endings = smf_find_after_endings(flow->arena, flow->module);
     for (size_t i = 0; i < summaries->count; i++)
         forget_accesses(flow, &roots[i]);
     SMF_EACH (call, flow->calls)

@@ -12,8 +12,15 @@ struct smf_step {
     unsigned operand;
 };
 
-/* transfer_values.c: casts, arithmetic, aggregates, and whatever the others do not take. */
+/* transfer_values.c: casts, arithmetic, and whatever the others do not take. */
 void smf_transfer_value(const struct smf_step *step, LLVMOpcode opcode);
+
+/* transfer_aggregates.c: structs, arrays and vectors as values. */
+void smf_transfer_extract(const struct smf_step *step, LLVMOpcode opcode);
+void smf_transfer_insert(const struct smf_step *step, LLVMOpcode opcode);
+void smf_transfer_shuffle(const struct smf_step *step);
+/* The user is a constant aggregate, or the global that the value initialises. */
+void smf_transfer_constant(const struct smf_step *step);
 
 /* transfer_memory.c */
 void smf_transfer_load(const struct smf_step *step);

@@ -30,6 +30,10 @@ static void record_claimed(const struct smf_step *step, struct smf_access access
 
 static void record_typed(const struct smf_step *step, const char *operation, uint8_t effects,
                          LLVMTypeRef type) {
+    if (!smf_llvm_has_fixed_size(type)) {
+        smf_step_escapes(step);
+        return;
+    }
     LLVMTargetDataRef layout = step->flow->module->layout;
     struct smf_access access = {.size = LLVMStoreSizeOfType(layout, type),
                                 .effects = effects,

@@ -2,7 +2,7 @@
 #include "flow/transfer.h"
 
 /* A matrix descriptor's address field is this wide. */
-enum { NARROWEST_ADDRESS_BITS = 14, LARGEST_SHIFT = 12 };
+enum { NARROWEST_ADDRESS_BITS = 14 };
 
 static void pass_on(const struct smf_step *step) {
     smf_carry(step->flow, step->user, step->fact->carried);
@@ -23,6 +23,14 @@ static struct smf_offset gep_offset(struct smf_flow *flow, LLVMValueRef gep) {
     return offset;
 }
 
+static const struct smf_shape *in_every_lane(const struct smf_step *step) {
+    const struct smf_shape *shape = step->fact->carried.shape;
+    LLVMTypeRef lane = LLVMGetElementType(LLVMTypeOf(step->user));
+    return smf_shape_after_insert(
+        step->flow, SMF_IN_AGGREGATE,
+        (struct smf_position){0, smf_module_size_of(step->flow->module, lane)}, lane, shape);
+}
+
 static void transfer_gep(const struct smf_step *step) {
     struct smf_carried carried = step->fact->carried;
     if (step->operand != 0) {
@@ -31,9 +39,13 @@ static void transfer_gep(const struct smf_step *step) {
             smf_step_escapes(step);
         return;
     }
-    if (smf_is_plain_address(carried.shape)) {
+    bool is_vector = LLVMGetTypeKind(LLVMTypeOf(step->user)) != LLVMPointerTypeKind;
+    bool is_in_lane = carried.shape->kind == SMF_IN_AGGREGATE;
+    if (smf_is_plain_address(is_in_lane ? carried.shape->inner : carried.shape)) {
         carried.offset = smf_offset_add(carried.offset, gep_offset(step->flow, step->user));
-    } else if (carried.shape->kind == SMF_IN_MEMORY) {
+        if (is_vector && !is_in_lane)
+            carried.shape = in_every_lane(step);
+    } else if (carried.shape->kind == SMF_IN_MEMORY && !is_vector) {
         struct smf_position by = smf_gep_position(step->flow->module, step->user);
         /* A loop that steps backward would make new positions without end. */
         if (by.bytes < 0)
@@ -49,13 +61,12 @@ static void transfer_gep(const struct smf_step *step) {
 
 static void shift_right(const struct smf_step *step, int bits) {
     struct smf_carried carried = step->fact->carried;
-    if (bits >= 0 && carried.shape->shift + bits <= LARGEST_SHIFT)
+    if (bits >= 0 && carried.shape->shift + bits <= SMF_LARGEST_SHIFT)
         smf_carry(step->flow, step->user,
                   smf_reshaped(carried, smf_address_shape(step->flow,
                                                           carried.shape->shift + (unsigned)bits)));
 }
 
-/* Shifting down and up again rounds the address. */
 static void shift_left(const struct smf_step *step, int bits) {
     struct smf_carried carried = step->fact->carried;
     if (bits != carried.shape->shift) {
@@ -63,23 +74,14 @@ static void shift_left(const struct smf_step *step, int bits) {
         smf_record_effect(step->flow, carried.root, SMF_EXAMINES);
         return;
     }
-    carried.offset = smf_offset_add(carried.offset, smf_offset_unknown(SMF_FROM_DATA));
-    smf_address_mask(&carried.offset, UINT64_MAX << bits);
+    carried.offset = smf_address_shift_back(carried.offset, carried.shape->shift);
     smf_carry(step->flow, step->user, smf_reshaped(carried, smf_address_shape(step->flow, 0)));
-}
-
-static int shift_amount(struct smf_offset bits) {
-    return smf_offset_is_exact(bits) && bits.constant >= 0 && bits.constant < 64
-               ? (int)bits.constant
-               : -1;
 }
 
 static bool combine(const struct smf_step *step, LLVMOpcode opcode, struct smf_offset *address,
                     struct smf_offset other) {
     if (step->fact->carried.shape->shift) {
-        /* Whatever is done to a shifted address moves it by whole units. */
-        struct smf_offset unit = smf_offset_exact((int64_t)1 << step->fact->carried.shape->shift);
-        *address = smf_address_swizzle(*address, unit);
+        *address = smf_address_move_shifted(*address, step->fact->carried.shape->shift);
     } else if (opcode == LLVMAdd || smf_llvm_is_disjoint_or(step->user)) {
         *address = smf_offset_add(*address, other);
     } else if (opcode == LLVMSub) {
@@ -109,11 +111,11 @@ static void transfer_arithmetic(const struct smf_step *step, LLVMOpcode opcode) 
         return;
     struct smf_offset other = integer_operand(step, !step->operand);
     if (opcode == LLVMLShr || opcode == LLVMAShr)
-        shift_right(step, shift_amount(other));
+        shift_right(step, smf_shift_amount(other, 64));
     else if (opcode == LLVMUDiv || opcode == LLVMSDiv)
         shift_right(step, smf_exact_log2(other));
     else if (opcode == LLVMShl)
-        shift_left(step, shift_amount(other));
+        shift_left(step, smf_shift_amount(other, 64));
     else if (opcode == LLVMMul)
         shift_left(step, smf_exact_log2(other));
     else if (opcode == LLVMURem || opcode == LLVMSRem)
@@ -144,67 +146,6 @@ static void transfer_cast(const struct smf_step *step) {
     }
 }
 
-/* Of the member that an instruction on aggregates or vectors names. */
-static struct smf_position member_position(const struct smf_step *step, LLVMOpcode opcode) {
-    const struct smf_module *module = step->flow->module;
-    LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(step->user, 0));
-    struct smf_position position = {0};
-    if (opcode == LLVMExtractValue || opcode == LLVMInsertValue) {
-        const unsigned *indices = LLVMGetIndices(step->user);
-        for (unsigned i = 0; i < LLVMGetNumIndices(step->user); i++)
-            position.bytes += smf_member_offset(module, &type, indices[i]);
-        return position;
-    }
-    int64_t index = 0;
-    if (smf_constant_integer(LLVMGetOperand(step->user, opcode == LLVMInsertElement ? 2 : 1),
-                             &index))
-        position.bytes = smf_member_offset(module, &type, (unsigned)index);
-    else
-        position.period = smf_module_size_of(module, LLVMGetElementType(type));
-    return position;
-}
-
-static void transfer_extract(const struct smf_step *step, LLVMOpcode opcode) {
-    const struct smf_shape *shape = step->fact->carried.shape;
-    if (shape->kind != SMF_IN_AGGREGATE)
-        return;
-    shape = smf_shape_after_extract(step->flow, shape, member_position(step, opcode),
-                                    LLVMTypeOf(step->user));
-    smf_carry(step->flow, step->user, smf_reshaped(step->fact->carried, shape));
-}
-
-static void transfer_insert(const struct smf_step *step, LLVMOpcode opcode) {
-    struct smf_carried carried = step->fact->carried;
-    struct smf_position position = member_position(step, opcode);
-    LLVMTypeRef inserted = LLVMTypeOf(LLVMGetOperand(step->user, 1));
-    if (step->operand == 1) {
-        carried.shape =
-            smf_shape_after_insert(step->flow, SMF_IN_AGGREGATE, position, inserted, carried.shape);
-    } else if (carried.shape->kind != SMF_IN_AGGREGATE ||
-               (!position.period && !carried.shape->position.period &&
-                smf_shape_after_extract(step->flow, carried.shape, position, inserted))) {
-        return; /* overwritten */
-    }
-    smf_carry(step->flow, step->user, carried);
-}
-
-static void transfer_constant(const struct smf_step *step) {
-    struct smf_carried carried = step->fact->carried;
-    LLVMTypeRef member = LLVMTypeOf(step->fact->place.value);
-    struct smf_position position = {0};
-    if (!LLVMIsAGlobalVariable(step->user)) {
-        LLVMTypeRef type = LLVMTypeOf(step->user);
-        position.bytes = smf_member_offset(step->flow->module, &type, step->operand);
-        carried.shape =
-            smf_shape_after_insert(step->flow, SMF_IN_AGGREGATE, position, member, carried.shape);
-        smf_carry(step->flow, step->user, carried);
-    } else if (!smf_starts_with(smf_value_name(step->user), "llvm.")) {
-        carried.shape =
-            smf_shape_after_insert(step->flow, SMF_IN_MEMORY, position, member, carried.shape);
-        smf_carry_into_memory(step->flow, step->user, carried);
-    }
-}
-
 void smf_transfer_value(const struct smf_step *step, LLVMOpcode opcode) {
     switch (opcode) {
     case LLVMGetElementPtr:
@@ -230,11 +171,14 @@ void smf_transfer_value(const struct smf_step *step, LLVMOpcode opcode) {
     }
     case LLVMExtractValue:
     case LLVMExtractElement:
-        transfer_extract(step, opcode);
+        smf_transfer_extract(step, opcode);
         break;
     case LLVMInsertValue:
     case LLVMInsertElement:
-        transfer_insert(step, opcode);
+        smf_transfer_insert(step, opcode);
+        break;
+    case LLVMShuffleVector:
+        smf_transfer_shuffle(step);
         break;
     case LLVMICmp:
     case LLVMSwitch:
@@ -242,10 +186,10 @@ void smf_transfer_value(const struct smf_step *step, LLVMOpcode opcode) {
     default:
         if (smf_is_arithmetic(opcode))
             transfer_arithmetic(step, opcode);
-        else if (smf_llvm_is_freeze(step->user))
+        else if (smf_llvm_is_freeze(step->user) || LLVMIsAGlobalAlias(step->user))
             pass_on(step);
         else if (!opcode && (LLVMIsAGlobalVariable(step->user) || !LLVMIsAGlobalValue(step->user)))
-            transfer_constant(step);
+            smf_transfer_constant(step);
         else
             smf_step_escapes(step);
     }

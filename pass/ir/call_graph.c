@@ -66,6 +66,7 @@ static void add_users_of_variable(struct graph *graph, struct smf_variable *vari
         add_reference(graph, *holder, variable);
     variable->used = users.instructions.count || users.holders.count;
     variable->is_in_initializer = users.holders.count;
+    variable->has_alias = users.has_alias;
     /* llc moves such a variable into its function. */
     if (only_function && has_one_function && smf_has_local_linkage(variable->origin))
         variable->owner = node_of(graph, only_function);

@@ -1,7 +1,7 @@
 #include "ir/module.h"
 
 #include "flow/trace.h"
-#include "ir/assembly_names.h"
+#include "ir/assembly.h"
 #include "ir/call_graph.h"
 #include "ir/edit.h"
 #include "ir/locate.h"
@@ -47,7 +47,7 @@ bool smf_module_is_kernel(const struct smf_module *module, LLVMValueRef function
 }
 
 uint64_t smf_module_size_of(const struct smf_module *module, LLVMTypeRef type) {
-    return LLVMTypeIsSized(type) ? LLVMABISizeOfType(module->layout, type) : 0;
+    return smf_llvm_has_fixed_size(type) ? LLVMABISizeOfType(module->layout, type) : 0;
 }
 
 struct value_list {
@@ -134,7 +134,7 @@ static void add_variable(struct smf_module *module, LLVMValueRef global) {
         .replaceable = smf_llvm_is_interposable(global),
     };
     variable.storage = storage_of(global, variable.size);
-    if (!variable.align && LLVMTypeIsSized(type)) {
+    if (!variable.align && smf_llvm_has_fixed_size(type)) {
         variable.align = LLVMPreferredAlignmentOfType(module->layout, type);
         unsigned assumed = LLVMPreferredAlignmentOfGlobal(module->layout, global);
         if (variable.storage == SMF_STATIC && assumed > variable.align)

@@ -13,7 +13,7 @@ struct smf_module {
     LLVMModuleRef llvm;
     LLVMTargetDataRef layout;
     struct smf_map annotated_kernels;
-    struct smf_names *assembly_names; /* NULL until asked for */
+    struct smf_assembly *assembly; /* see ir/assembly.h */
 };
 
 bool smf_is_nvptx(LLVMModuleRef llvm);
@@ -26,7 +26,7 @@ bool smf_module_read(struct smf_module *module);
 
 bool smf_module_is_kernel(const struct smf_module *module, LLVMValueRef function);
 
-/* The bytes that a value of this type takes in memory; 0 for an opaque type. */
+/* The bytes that a value of this type takes in memory; 0 for an opaque or scalable type. */
 uint64_t smf_module_size_of(const struct smf_module *module, LLVMTypeRef type);
 
 #endif

@@ -16,6 +16,7 @@ struct smf_users smf_find_users(struct smf_arena *arena, LLVMValueRef global) {
                 if (!smf_starts_with(smf_value_name(user), "llvm."))
                     SMF_PUSH(arena, users.holders, user);
             } else if (!LLVMIsAFunction(user)) {
+                users.has_alias |= LLVMIsAGlobalAlias(user) != NULL;
                 /* A constant with one operand has only this way in. */
                 if (LLVMGetNumOperands(user) == 1 || smf_map_mark(arena, &seen, user))
                     SMF_PUSH(arena, pending, user);

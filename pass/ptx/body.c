@@ -1,14 +1,12 @@
 /* Reads a function's statements, then turns its data flow into accesses. */
 #include "ptx/body.h"
 
+#include "ptx/constant.h"
+
 enum { DEEPEST_SCOPE = 1024 };
 
 static uint32_t read_small_number(struct smf_lexer *lexer) {
-    uint64_t number = 0;
-    if (!smf_lexer_integer(lexer, &number))
-        smf_lexer_fail(lexer, "expected a number");
-    smf_lexer_next(lexer);
-    return (uint32_t)number;
+    return (uint32_t)smf_read_number(lexer, UINT64_MAX, NULL);
 }
 
 /* .loc file line column [, function_name label [+ offset], inlined_at file line column] */
@@ -44,7 +42,8 @@ static void read_directive(struct smf_ptx_module *module) {
 }
 
 static bool can_be_passed_over(const struct smf_body *body) {
-    return body->open_branches || body->module->input->instruction.is_predicated;
+    return body->open_branches || body->module->function->may_end_thread ||
+           body->module->input->instruction.is_predicated;
 }
 
 uint8_t smf_body_doubts(const struct smf_body *body) {
@@ -67,6 +66,7 @@ static void note_branch(struct smf_body *body, const struct smf_instruction *ins
     } else {
         /* Nothing closes these. */
         body->open_branches += body->meaning->action == SMF_LEAVES;
+        body->module->function->may_end_thread |= body->meaning->action == SMF_ENDS_THREAD;
     }
 }
 

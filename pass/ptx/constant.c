@@ -82,3 +82,13 @@ bool smf_read_constant(struct smf_lexer *lexer, int64_t *value) {
     *value = (int64_t)bits;
     return true;
 }
+
+uint64_t smf_read_number(struct smf_lexer *lexer, uint64_t limit, const char *too_large) {
+    uint64_t number = 0;
+    if (!smf_lexer_integer(lexer, &number))
+        smf_lexer_fail(lexer, "expected a number");
+    else if (number > limit)
+        smf_lexer_fail(lexer, too_large);
+    smf_lexer_next(lexer);
+    return lexer->error ? 0 : number;
+}

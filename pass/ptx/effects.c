@@ -6,8 +6,7 @@ static const struct smf_instruction *current(const struct smf_body *body) {
 }
 
 static smf_input constant(struct smf_body *body, int64_t number, unsigned bits) {
-    number = (int64_t)((uint64_t)number << (64 - bits)) >> (64 - bits);
-    return smf_registers_constant(&body->module->registers, number);
+    return smf_registers_constant(&body->module->registers, smf_sign_extend(number, bits));
 }
 
 static smf_input compute(struct smf_body *body, enum smf_ptx_operation operation, unsigned bits,
@@ -251,6 +250,7 @@ static void call(struct smf_body *body) {
                                            smf_body_doubts(body)});
     if (target)
         write_results(body, callee ? call_result(body, callee, target + 1) : SMF_UNKNOWN_INPUT);
+    module->function->may_end_thread |= callee && callee->may_end_thread;
 }
 
 static void add_other(struct smf_body *body) {

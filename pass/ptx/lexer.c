@@ -226,3 +226,12 @@ bool smf_lexer_integer(const struct smf_lexer *lexer, uint64_t *value) {
     *value = number;
     return true;
 }
+
+void smf_lexer_skip_parentheses(struct smf_lexer *lexer) {
+    size_t depth = 0;
+    while ((depth || lexer->kind == '(') && lexer->kind != SMF_TOKEN_END) {
+        depth += lexer->kind == '(';
+        depth -= lexer->kind == ')';
+        smf_lexer_next(lexer);
+    }
+}

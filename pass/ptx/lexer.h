@@ -92,6 +92,9 @@ static inline bool smf_lexer_expect(struct smf_lexer *lexer, int kind, const cha
 /* Extends the current name over the modifiers that touch it, as in "ld.shared::cta.u32". */
 void smf_lexer_take_modifiers(struct smf_lexer *lexer);
 
+/* If any open here. */
+void smf_lexer_skip_parentheses(struct smf_lexer *lexer);
+
 /* The value of the current token, if it is an integer literal. */
 bool smf_lexer_integer(const struct smf_lexer *lexer, uint64_t *value);
 

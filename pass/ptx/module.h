@@ -37,6 +37,7 @@ struct smf_ptx_function {
     struct smf_function *node;
     const char *start; /* of its definition */
     bool is_address_taken;
+    bool may_end_thread;
     smf_input result_register; /* SMF_UNKNOWN_INPUT without one */
     SMF_VECTOR(struct smf_ptx_root *) parameters;
     struct smf_ptx_value result; /* once its body has been read */
@@ -100,14 +101,16 @@ void smf_ptx_read_module(struct smf_ptx_module *module);
 /* Passes over a directive that does not concern shared memory, known or not. */
 void smf_ptx_skip_directive(struct smf_ptx_module *module);
 
-/* declarations.c */
-
-/* At the state space. `linkage` is the directive before it, or empty there. */
+/* variables.c: at the state space. `linkage` is the directive before it, or empty there. */
 void smf_ptx_read_shared(struct smf_ptx_module *module, struct smf_text linkage);
+
+/* functions.c */
+
 /* At .entry or .func. */
 void smf_ptx_read_function(struct smf_ptx_module *module, struct smf_text linkage);
 /* At .reg or .param, in a body. */
 void smf_ptx_read_registers(struct smf_ptx_module *module);
+struct smf_ptx_root *smf_ptx_add_root(struct smf_ptx_module *module, uint32_t parameter);
 struct smf_ptx_root *smf_ptx_parameter(struct smf_ptx_module *module,
                                        struct smf_ptx_function *function, size_t index);
 /* The function of this name, or a stand-in for a table that holds functions' addresses. */

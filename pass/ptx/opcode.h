@@ -19,7 +19,8 @@ enum smf_action {
     SMF_STORES,
     SMF_CALLS,
     SMF_BRANCHES, /* to a label */
-    SMF_LEAVES,   /* for a place that is not known, or for good */
+    SMF_LEAVES,   /* for a place that is not known */
+    SMF_ENDS_THREAD,
 };
 
 enum smf_space { SMF_MAYBE_SHARED, SMF_PARAMETER_SPACE, SMF_OTHER_SPACE };

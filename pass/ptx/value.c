@@ -1,7 +1,5 @@
 #include "ptx/value.h"
 
-enum { LARGEST_SHIFT = 12 };
-
 static struct smf_offset as_integer(const struct smf_ptx_value *value) {
     if (!value->root_count)
         return value->offset;
@@ -46,15 +44,9 @@ bool smf_ptx_value_join(struct smf_ptx_value *value, const struct smf_ptx_value 
            value->has_variable != old.has_variable || !smf_offset_equal(value->offset, old.offset);
 }
 
-static int small_constant(struct smf_offset offset, unsigned limit) {
-    return smf_offset_is_exact(offset) && offset.constant >= 0 && offset.constant < limit
-               ? (int)offset.constant
-               : -1;
-}
-
 static struct smf_offset on_integers(enum smf_ptx_operation operation, unsigned bits,
                                      struct smf_offset a, struct smf_offset b) {
-    int shift = small_constant(b, bits);
+    int shift = smf_shift_amount(b, bits);
     switch (operation) {
     case SMF_OP_ADD:
         return smf_offset_add(a, b);
@@ -63,9 +55,7 @@ static struct smf_offset on_integers(enum smf_ptx_operation operation, unsigned 
     case SMF_OP_MULTIPLY:
         return smf_offset_multiply(a, b);
     case SMF_OP_SHIFT_LEFT:
-        return smf_offset_multiply(a, shift < 0
-                                          ? smf_offset_scramble(b, b)
-                                          : smf_offset_exact((int64_t)((uint64_t)1 << shift)));
+        return smf_offset_shift_left(a, b, bits);
     case SMF_OP_SHIFT_RIGHT:
         /* Whether the sign is kept is not recorded, nor how wide the unknown part is. */
         if (shift < 0 || (smf_offset_is_exact(a) ? a.constant < 0 : bits < 32))
@@ -86,26 +76,24 @@ static bool shift_address(enum smf_ptx_operation operation, struct smf_ptx_value
                           int shift) {
     if (operation == SMF_OP_SHIFT_RIGHT) {
         address->shift = (uint8_t)(address->shift + shift);
-        return shift >= 0 && address->shift <= LARGEST_SHIFT;
+        return shift >= 0 && address->shift <= SMF_LARGEST_SHIFT;
     }
-    /* Shifting down and up again rounds the address. */
     if (shift != address->shift)
         return false;
+    address->offset = smf_address_shift_back(address->offset, address->shift);
     address->shift = 0;
-    address->offset = smf_offset_add(address->offset, smf_offset_unknown(SMF_FROM_DATA));
-    return smf_address_mask(&address->offset, UINT64_MAX << shift);
+    return true;
 }
 
 /* Returns false if the result is no address. */
 static bool on_address(enum smf_ptx_operation operation, struct smf_ptx_value *address,
                        struct smf_offset other) {
     if (operation == SMF_OP_SHIFT_LEFT || operation == SMF_OP_SHIFT_RIGHT)
-        return shift_address(operation, address, small_constant(other, 64));
+        return shift_address(operation, address, smf_shift_amount(other, 64));
     if (operation == SMF_OP_MULTIPLY || operation == SMF_OP_SCRAMBLE)
         return false;
     if (address->shift)
-        address->offset =
-            smf_address_swizzle(address->offset, smf_offset_exact((int64_t)1 << address->shift));
+        address->offset = smf_address_move_shifted(address->offset, address->shift);
     else if (operation == SMF_OP_ADD)
         address->offset = smf_offset_add(address->offset, other);
     else if (operation == SMF_OP_SUBTRACT)
@@ -152,7 +140,7 @@ static void arithmetic(enum smf_ptx_operation operation, unsigned bits,
         }
     }
     struct smf_offset number = on_integers(operation, bits, as_integer(a), as_integer(b));
-    number.constant = (int64_t)((uint64_t)number.constant << (64 - bits)) >> (64 - bits);
+    number.constant = smf_sign_extend(number.constant, bits);
     *result = smf_ptx_integer(number);
 }
 

@@ -46,7 +46,8 @@ static void examine(struct smf_module *module, struct smf_variable *variable) {
     struct smf_unit *unit = &module->unit;
     struct smf_finding finding = {
         .rule = SMF_RULE_INVALID_NAME, .severity = SMEMFIX_ERROR, .variable = variable};
-    if (variable->storage == SMF_DYNAMIC && !variable->kept) {
+    if (variable->storage == SMF_DYNAMIC && !variable->kept &&
+        !unit->format->is_named_in_assembly(unit, variable)) {
         const char *name = valid_name(module, variable->name);
         finding.remedy = smf_phrase(unit, "the name '%s'", name);
         if (smf_repair(

@@ -3,16 +3,6 @@
 
 #include <inttypes.h>
 
-static bool is_outside(const struct smf_variable *variable, const struct smf_access *access) {
-    if (!(access->effects & (SMF_READS | SMF_WRITES)) || !smf_offset_is_exact(access->offset))
-        return false;
-    uint64_t start = (uint64_t)access->offset.constant;
-    if (access->offset.constant < 0 || start > variable->size)
-        return true;
-    /* A copy of unknown length may be empty. */
-    return access->size > variable->size - start;
-}
-
 static void report(struct smf_unit *unit, struct smf_variable *variable,
                    const struct smf_access *access) {
     /* A branch is how a template written for several sizes stays inside the small ones. */
@@ -43,7 +33,7 @@ void smf_rule_out_of_bounds(struct smf_unit *unit) {
     SMF_EACH (variable, unit->variables) {
         struct smf_map reported = {0};
         SMF_EACH (access, (*variable)->accesses.kept)
-            if (has_bounds(*variable) && is_outside(*variable, access) &&
+            if (has_bounds(*variable) && smf_access_is_outside(access, (*variable)->size) &&
                 smf_map_mark(unit->arena, &reported, access->origin))
                 report(unit, *variable, access);
     }

@@ -8,10 +8,18 @@ static void make_dynamic(struct smf_unit *unit, struct smf_variable *variable,
                                   .severity = severity,
                                   .variable = variable,
                                   .remedy = "an unsized extern declaration"};
-    bool edit = smf_repair(unit, finding,
-                           "the shared variable '%s' %s, but as a definition it lies among the "
-                           "static variables, and writes past its end overwrite them",
-                           smf_variable_name(unit, variable), why);
+    const char *fault =
+        smf_phrase(unit,
+                   "the shared variable '%s' %s, but as a definition it lies among the "
+                   "static variables, and writes past its end overwrite them",
+                   smf_variable_name(unit, variable), why);
+    if (variable->has_alias) {
+        finding.severity = SMEMFIX_WARNING;
+        smf_report(unit, finding,
+                   "%s; it is left alone because an alias names it, so use it directly", fault);
+        return;
+    }
+    bool edit = smf_repair(unit, finding, "%s", fault);
     variable->storage = SMF_DYNAMIC;
     variable->assumed_align = 0;
     if (edit)

@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 import modules
-from harness import fresh_folder, run, tools
+from harness import fresh_folder, run, tools, unoptimised_ir
 from nvvm_client import environment
 
 BIN = tools().build / "test" / "bin"
 
 
 def row(name, figure, goal, detail):
-    print(f"{name:<44} {figure:>9}  {goal:<9} {detail}", flush=True)
+    print(f"{name:<50} {figure:>9}  {goal:<9} {detail}", flush=True)
 
 
 def seconds_of(*words):
@@ -24,28 +24,22 @@ def seconds_of(*words):
     return usage.ru_utime + usage.ru_stime
 
 
-def pass_cost(path, stage="fix"):
-    """The best seconds of several fresh processes, and the peak heap."""
-    results = [run(BIN / "pass-time", path, stage).stdout.split() for _ in range(7)]
-    return min(float(seconds) for seconds, _ in results), int(results[0][1])
+def pass_costs(*cases):
+    """For each file and stage, the best seconds and the peak heap. The cases take turns, so that a
+    busy spell of the machine slows them all."""
+    rounds = [[run(BIN / "pass-time", *case).stdout.split() for case in cases] for _ in range(11)]
+    return [
+        (min(float(seconds) for seconds, _ in results), int(results[0][1]))
+        for results in zip(*rounds, strict=True)
+    ]
 
 
 def against_the_compiler(name, source):
-    run(
-        tools().clang,
-        "-O2",
-        "-Xclang",
-        "-disable-llvm-passes",
-        "-S",
-        "-emit-llvm",
-        source,
-        "-o",
-        "in.ll",
-    )
+    Path("in.ll").write_text(unoptimised_ir(source))
     theirs = seconds_of(
         tools().llvm_bin / "opt", "-O2", "-S", "in.ll", "-o", "out.ll"
     ) + seconds_of(*tools().llc, "out.ll", "-o", f"{Path(source).stem}.ptx")
-    ours = pass_cost("in.ll")[0] + pass_cost("out.ll", "late")[0]
+    ours = sum(seconds for seconds, _ in pass_costs(("in.ll", "fix"), ("out.ll", "late")))
     row(
         f"pass / (opt -O2 + llc), {name}",
         f"{ours / theirs:.2%}",
@@ -55,11 +49,9 @@ def against_the_compiler(name, source):
 
 
 def growth(generate, count, goal):
-    costs = []
-    for size in count, 10 * count:
-        Path("in.ll").write_text(generate(size))
-        costs.append(pass_cost("in.ll"))
-    (time, heap), (more_time, more_heap) = costs
+    Path("small.ll").write_text(generate(count))
+    Path("large.ll").write_text(generate(10 * count))
+    (time, heap), (more_time, more_heap) = pass_costs(("small.ll", "fix"), ("large.ll", "fix"))
     detail = f"{time * 1e3:.2f} -> {more_time * 1e3:.2f} ms; memory {more_heap / heap:.1f}x"
     row(
         f"{count} -> {10 * count} {generate.__name__.replace('_', ' ')}",
@@ -82,7 +74,7 @@ def against_ptxas(path):
     mib = len(text) / 2**20
     detail = f"{theirs:.1f} s / {ours * 1e3:.0f} ms; {peak_mib(tools().program, 'check', path):.0f} of {2 * mib + 61:.0f} MiB"
     row(
-        f"ptxas / check, {Path(path).name[:20]} ({mib:.0f} MiB)",
+        f"ptxas / check, {Path(path).name[:24]} ({mib:.0f} MiB)",
         f"{theirs / ours:.0f}x",
         ">= 200x",
         detail,

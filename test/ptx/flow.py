@@ -10,7 +10,7 @@ HEAD = """.version 8.0
 .address_size 64
 .shared .align 1 .b8 s[256];
 .shared .align 1 .b8 other[256];
-.func late(.param .b32 p);
+.func late(.param .b32 p); .func leave() { exit; }
 .func (.param .b32 result) plus16(.param .b32 p) {
   .reg .b32 r; ld.param.b32 r, [p]; add.s32 r, r, 16; st.param.b32 [result], r; ret;
 }
@@ -46,6 +46,8 @@ CASES = {
     "by subscript": ([("out-of-bounds", "error")], "ld.shared.u8 a, s[256];"),
     "past the end behind a branch": ([("out-of-bounds", "warning")], "@p bra over; ld.shared.u8 a, [s+256]; over:"),
     "past the end after a branch": ([("out-of-bounds", "error")], "@p bra over; ld.shared.u8 a, [s]; over: ld.shared.u8 a, [s+256];"),
+    "past the end after a trap": ([("out-of-bounds", "warning")], "@p trap; ld.shared.u8 a, [s+256];"),
+    "past the end after a callee's exit": ([("out-of-bounds", "warning")], "call leave; ld.shared.u8 a, [s+256];"),
     "before the start": ([("out-of-bounds", "error")], "ld.shared.u8 a, [s+-1];"),
     "back from the end": ([], "mov.u32 a, s; add.s32 a, a, 256; again: st.shared.u8 [a+-1], 0; add.s32 a, a, -1; @p bra again;"),
     "overwritten by a load": ([], "mov.u32 a, s; ld.shared.u8 a, [a]; st.shared.u64 [a+4], 0;"),

@@ -66,6 +66,13 @@ class Layout(unittest.TestCase):
                 static_bytes(assemble(ptx, "-g")),
             )
 
+    def test_debug_build_with_no_variable_in_common(self):
+        text = FIXED_PTX.replace("sm_90", "sm_90, debug")
+        self.assertEqual(
+            [(each["name"], each["offset"]) for each in layout(text)["kernel"]["variables"]],
+            [("tile", 0x400), ("dyn", 0x800)],
+        )
+
     def test_functions_reached_without_a_call(self):
         head = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .func f() { .shared .b8 own[400]; st.shared.u8 [own], 0; }\n"
         for rest in [

@@ -6,24 +6,14 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import findings, layout, llc, main, run, tools
+from harness import findings, layout, llc, main, run, tools, unoptimised_ir
 
 SOURCE = Path(__file__).resolve().parent / "Inputs" / "libraries.cu"
 
 
 class Libraries(unittest.TestCase):
     def test_no_error_or_warning(self):
-        unoptimised = run(
-            tools().clang,
-            "-O2",
-            "-Xclang",
-            "-disable-llvm-passes",
-            "-S",
-            "-emit-llvm",
-            SOURCE,
-            "-o",
-            "-",
-        ).stdout
+        unoptimised = unoptimised_ir(SOURCE)
         optimised = run(tools().llvm_bin / "opt", "-O2", "-S", input=unoptimised).stdout
         ptx = llc(optimised)
         for stage, text in {"unoptimised": unoptimised, "optimised": optimised, "PTX": ptx}.items():

@@ -23,6 +23,19 @@ yes:
 no:
   ret void
 }
+declare void @llvm.trap()
+define internal void @leave() {
+  call void asm sideeffect "exit;", ""()
+  ret void
+}
+define internal void @leave_if(i1 %wanted) {
+  br i1 %wanted, label %yes, label %no
+yes:
+  call void @leave()
+  br label %no
+no:
+  ret void
+}
 define void @kernel(i8* %global, i32 %n) {
 entry:
   %slot = alloca i32

@@ -131,6 +131,12 @@ def llc(text, *options):
     return run(tools().llc, *options, input=text).stdout
 
 
+def unoptimised_ir(source):
+    """What clang -O2 hands to its optimiser."""
+    options = ["-O2", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"]
+    return run(tools().clang, options, source, "-o", "-").stdout
+
+
 def alignments(text):
     """Of each shared variable in IR or PTX."""
     in_ir = re.findall(r"^@(\S+) = [^\n]*?addrspace\(3\) global .*?align (\d+)", text, re.M)

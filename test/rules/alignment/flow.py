@@ -72,6 +72,8 @@ CASES = {
     "aggregate": (16, f"%a = insertvalue %Pair undef, i8* %other, 0; %b = insertvalue %Pair %a, i8* %s, 1; %p = extractvalue %Pair %b, 1; {USE}"),
     "overwritten member": (16, f"%a = insertvalue %Pair undef, i8* %other, 0; %b = insertvalue %Pair %a, i8* %s, 0; %p = extractvalue %Pair %b, 0; {USE}"),
     "vector of pointers": (16, f"%a = insertelement <2 x i8*> undef, i8* %other, i32 0; %b = insertelement <2 x i8*> %a, i8* %s, i32 1; %p = extractelement <2 x i8*> %b, i32 1; {USE}"),
+    "vector of offsets": (16, f"%a = getelementptr i8, i8* %s, <2 x i32> <i32 16, i32 32>; %b = getelementptr i8, <2 x i8*> %a, i32 16; %p = extractelement <2 x i8*> %b, i32 1; {USE}"),
+    "shuffled vector": (16, f"%a = insertelement <2 x i8*> undef, i8* %s, i32 0; %o = insertelement <2 x i8*> undef, i8* %other, i32 0; %b = shufflevector <2 x i8*> %o, <2 x i8*> %a, <2 x i32> <i32 0, i32 2>; %p = extractelement <2 x i8*> %b, i32 1; {USE}"),
     "slot reassigned": (16, f"store i8* %other, i8** %slot; br label %next; next:; store i8* %s, i8** %slot; br label %last; last:; %p = load i8*, i8** %slot; {USE}"),
     "call result": (16, f"%o = call i8* @same(i8* %other); store i8 0, i8* %o; %p = call i8* @same(i8* %s); {USE}"),
     "address from a callee": (16, f"%p = call i8* @own(); {USE}"),

@@ -26,6 +26,16 @@
 ; RUN: %untouched %t/dynamic.ll --keep=a.b | FileCheck %s --check-prefix=KEPT
 ; KEPT: exit status 1
 
+; The assembly would keep the old name.
+; RUN: %untouched %t/assembly.ll | FileCheck %s --check-prefix=ASSEMBLY
+; ASSEMBLY: error: PTX cannot spell the external shared symbol 'a$.b'
+
+;--- assembly.ll
+@a$.b = external addrspace(3) global [0 x i8], align 4
+define void @kernel() {
+  call void asm sideeffect "st.shared.u8 [a$$.b+4], 0;", ""()
+  ret void
+}
 ;--- dynamic.ll
 @a.b = external addrspace(3) global [0 x i8], align 4
 @a_b = addrspace(1) global i32 0

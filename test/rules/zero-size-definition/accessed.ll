@@ -21,6 +21,11 @@
 ; RUN: %untouched %t/in.ll --keep=dyn | FileCheck %s --check-prefix=KEPT
 ; KEPT: note: {{.*}}--keep
 
+; An alias must name a definition.
+; RUN: %untouched %t/alias.ll | FileCheck %s --check-prefix=ALIAS
+; RUN: %untouched %t/alias.ll --dynamic=dyn | FileCheck %s --check-prefix=ALIAS
+; ALIAS: warning: {{.*}}'dyn'{{.*}}because an alias names it
+
 ; A real empty array may be accessed in a loop that never runs; the repair does it no harm.
 ; RUN: %smemfix check %t/guarded.ll 2>&1 | grep 'warning: .*\[zero-size-definition\]'
 ; RUN: %repair %t/guarded.ll %t/out.ll
@@ -57,6 +62,13 @@ define internal void @write(i32* %p) {
 }
 define void @kernel() {
   call void @write(i32* addrspacecast (i32 addrspace(3)* bitcast ([0 x i32] addrspace(3)* @dyn to i32 addrspace(3)*) to i32*))
+  ret void
+}
+;--- alias.ll
+@dyn = internal addrspace(3) global [0 x i8] undef, align 16
+@view = internal alias i8, i8 addrspace(3)* getelementptr ([0 x i8], [0 x i8] addrspace(3)* @dyn, i32 0, i32 16)
+define void @kernel() {
+  store volatile i8 1, i8 addrspace(3)* @view
   ret void
 }
 ;--- guarded.ll
