@@ -79,7 +79,7 @@ void smf_accesses_settle(struct smf_accesses *set) {
 }
 
 bool smf_access_is_sure(const struct smf_access *access) {
-    return !(access->doubts & ~(SMF_CONDITIONAL | SMF_LAUNCH_TESTED));
+    return !(access->doubts & ~(SMF_CONDITIONAL | SMF_LAUNCH_TESTED | SMF_MAY_HAVE_ENDED));
 }
 
 uint32_t smf_access_misalignment(const struct smf_access *access) {

@@ -26,6 +26,9 @@ enum smf_doubt {
     SMF_CONDITIONAL = 16,
     /* That, in a program that examines the address: the branch may depend on it after all. */
     SMF_MAYBE_TESTED = 32,
+    /* The thread may have trapped or left before it. Like an assertion, that is no other way to do
+     * the work, but it can be how a template rules out its small sizes. */
+    SMF_MAY_HAVE_ENDED = 64,
 };
 
 struct smf_access {

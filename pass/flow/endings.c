@@ -23,21 +23,24 @@ static void mark_what_follows(struct search *search, LLVMValueRef ending) {
     }
 }
 
-static void add_calls(struct smf_arena *arena, smf_values *endings, LLVMValueRef function) {
+static smf_values calls_of(struct smf_arena *arena, LLVMValueRef function) {
     bool address_taken = false;
-    smf_values calls = smf_calls_of(arena, function, &address_taken);
+    return function ? smf_calls_of(arena, function, &address_taken) : (smf_values){0};
+}
+
+static void append(struct smf_arena *arena, smf_values *endings, smf_values calls) {
     SMF_EACH (call, calls)
         SMF_PUSH(arena, *endings, *call);
 }
 
 struct smf_map smf_find_after_endings(struct smf_arena *arena, struct smf_module *module) {
-    smf_values endings = {0};
-    const struct smf_assembly *assembly = smf_module_assembly(module);
-    SMF_EACH (call, assembly->endings)
-        SMF_PUSH(arena, endings, *call);
-    LLVMValueRef exit = LLVMGetNamedFunction(module->llvm, "llvm.nvvm.exit");
-    if (exit)
-        add_calls(arena, &endings, exit);
+    smf_values endings = calls_of(arena, LLVMGetNamedFunction(module->llvm, "llvm.nvvm.exit"));
+    append(arena, &endings, smf_module_assembly(module)->endings);
+    /* With `unreachable` after it, it is a plain assertion. */
+    smf_values traps = calls_of(arena, LLVMGetNamedFunction(module->llvm, "llvm.trap"));
+    SMF_EACH (trap, traps)
+        if (!LLVMIsAUnreachableInst(LLVMGetNextInstruction(*trap)))
+            SMF_PUSH(arena, endings, *trap);
 
     struct search search = {.arena = arena};
     struct smf_map functions = {0};
@@ -45,7 +48,7 @@ struct smf_map smf_find_after_endings(struct smf_arena *arena, struct smf_module
         LLVMValueRef ending = endings.items[--endings.count];
         mark_what_follows(&search, ending);
         if (smf_map_mark(arena, &functions, smf_function_of(ending)))
-            add_calls(arena, &endings, smf_function_of(ending));
+            append(arena, &endings, calls_of(arena, smf_function_of(ending)));
     }
     return search.after;
 }

@@ -1,4 +1,4 @@
-/* Inline assembly can end a thread where LLVM sees no end, as CUDA's __trap() and CUB's
+/* A call can end a thread although the IR goes on after it, as CUDA's __trap() and CUB's
  * ThreadExit() do. What follows may then be dead. */
 #ifndef SMF_ENDINGS_H
 #define SMF_ENDINGS_H

@@ -86,8 +86,7 @@ struct smf_flow {
     struct smf_guards guards;
     bool heeds_branches;
     struct smf_names shapes;
-    struct smf_map facts; /* by value or merge */
-
+    struct smf_map facts;         /* by value or merge */
     struct smf_map return_counts; /* by function */
     SMF_VECTOR(struct smf_fact *) pending;
     SMF_VECTOR(struct smf_fact *) merged; /* facts that need not come in by every way */

@@ -129,5 +129,5 @@ uint8_t smf_doubts_at(struct smf_guards *guards, LLVMValueRef instruction) {
         *known = doubts;
         *smf_map_slot(arena, &guards->blocks, block) = known;
     }
-    return doubts | (may_have_ended ? SMF_CONDITIONAL | SMF_MAY_NOT_HAPPEN : 0);
+    return doubts | (may_have_ended ? SMF_MAY_HAVE_ENDED : 0);
 }

@@ -21,18 +21,21 @@ static struct smf_position member_position(const struct smf_step *step, LLVMOpco
 }
 
 void smf_transfer_extract(const struct smf_step *step, LLVMOpcode opcode) {
-    const struct smf_shape *shape = step->fact->carried.shape;
-    if (shape->kind != SMF_IN_AGGREGATE)
+    struct smf_carried carried = step->fact->carried;
+    if (carried.shape->kind != SMF_IN_AGGREGATE)
         return;
-    shape = smf_shape_after_extract(step->flow, shape, member_position(step, opcode),
-                                    LLVMTypeOf(step->user));
-    smf_carry(step->flow, step->user, smf_reshaped(step->fact->carried, shape));
+    struct smf_position position = member_position(step, opcode);
+    carried.shape =
+        smf_shape_after_extract(step->flow, carried.shape, position, LLVMTypeOf(step->user));
+    carried.uncertain |= position.period != 0;
+    smf_carry(step->flow, step->user, carried);
 }
 
 void smf_transfer_insert(const struct smf_step *step, LLVMOpcode opcode) {
     struct smf_carried carried = step->fact->carried;
     struct smf_position position = member_position(step, opcode);
     LLVMTypeRef inserted = LLVMTypeOf(LLVMGetOperand(step->user, 1));
+    carried.uncertain |= position.period || (!step->operand && carried.shape->position.period);
     if (step->operand == 1) {
         carried.shape =
             smf_shape_after_insert(step->flow, SMF_IN_AGGREGATE, position, inserted, carried.shape);

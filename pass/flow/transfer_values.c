@@ -124,6 +124,11 @@ static void transfer_arithmetic(const struct smf_step *step, LLVMOpcode opcode) 
         smf_carry(step->flow, step->user, carried);
 }
 
+static bool keeps_size(const struct smf_step *step) {
+    return smf_module_size_of(step->flow->module, LLVMTypeOf(step->user)) ==
+           smf_module_size_of(step->flow->module, LLVMTypeOf(step->fact->place.value));
+}
+
 static void transfer_cast(const struct smf_step *step) {
     LLVMTypeRef type = LLVMTypeOf(step->user);
     const struct smf_shape *shape = step->fact->carried.shape;
@@ -139,7 +144,7 @@ static void transfer_cast(const struct smf_step *step) {
         carried.offset.constant = (int32_t)carried.offset.constant;
         smf_carry(step->flow, step->user, carried);
     } else if (kind == LLVMIntegerTypeKind || kind == LLVMPointerTypeKind ||
-               shape->kind == SMF_IN_AGGREGATE) {
+               (shape->kind == SMF_IN_AGGREGATE && keeps_size(step))) {
         pass_on(step);
     } else {
         smf_step_escapes(step);
@@ -186,7 +191,8 @@ void smf_transfer_value(const struct smf_step *step, LLVMOpcode opcode) {
     default:
         if (smf_is_arithmetic(opcode))
             transfer_arithmetic(step, opcode);
-        else if (smf_llvm_is_freeze(step->user) || LLVMIsAGlobalAlias(step->user))
+        else if (smf_llvm_is_freeze(step->user) ||
+                 (LLVMIsAGlobalAlias(step->user) && !smf_llvm_is_interposable(step->user)))
             pass_on(step);
         else if (!opcode && (LLVMIsAGlobalVariable(step->user) || !LLVMIsAGlobalValue(step->user)))
             smf_transfer_constant(step);

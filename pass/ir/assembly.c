@@ -5,11 +5,11 @@
 /* Not the lexer's words, since a symbol may have any name. */
 static const char separators[] = " \t\r\n,;:[]{}()+-*/!@|&<>=";
 
-/* Returns whether the word ends a thread or a function. */
+/* Returns whether the word ends a thread. */
 static bool add_word(struct smf_module *module, const char *start, size_t length) {
     struct smf_text word = {start, length};
     *smf_names_slot(module->unit.arena, &module->assembly->words, start, length) = module;
-    return smf_text_is(word, "exit") || smf_text_is(word, "trap") || smf_text_is(word, "ret");
+    return smf_text_is(word, "exit") || smf_text_is(word, "trap");
 }
 
 static const char *unescaped(struct smf_arena *arena, const char *template, size_t length) {

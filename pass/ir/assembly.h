@@ -8,7 +8,7 @@
 /* Made at the first need, by reading every instruction of the module. */
 struct smf_assembly {
     struct smf_names words;
-    smf_values endings; /* the calls whose text may end the thread or the function */
+    smf_values endings; /* the calls whose text may end the thread */
 };
 
 const struct smf_assembly *smf_module_assembly(struct smf_module *module);

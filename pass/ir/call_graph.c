@@ -29,7 +29,6 @@ static struct smf_function *node_of(struct graph *graph, LLVMValueRef global) {
         return *slot;
     struct smf_function *node = SMF_NEW(arena, struct smf_function);
     *slot = node;
-
     node->origin = global;
     node->exported = !smf_has_local_linkage(global);
     node->is_kernel = LLVMIsAFunction(global) && smf_module_is_kernel(graph->module, global);

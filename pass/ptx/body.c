@@ -6,7 +6,7 @@
 enum { DEEPEST_SCOPE = 1024 };
 
 static uint32_t read_small_number(struct smf_lexer *lexer) {
-    return (uint32_t)smf_read_number(lexer, UINT64_MAX, NULL);
+    return (uint32_t)smf_read_number(lexer, UINT32_MAX, "this number is too large");
 }
 
 /* .loc file line column [, function_name label [+ offset], inlined_at file line column] */
@@ -41,33 +41,29 @@ static void read_directive(struct smf_ptx_module *module) {
         smf_ptx_skip_directive(module);
 }
 
-static bool can_be_passed_over(const struct smf_body *body) {
-    return body->open_branches || body->module->function->may_end_thread ||
-           body->module->input->instruction.is_predicated;
-}
-
 uint8_t smf_body_doubts(const struct smf_body *body) {
-    if (!can_be_passed_over(body))
-        return 0;
-    /* Only an optimised kernel is free of branches that constants rule out. */
     const struct smf_ptx_module *module = body->module;
+    uint8_t doubts = module->function->may_end_thread ? SMF_MAY_HAVE_ENDED : 0;
+    if (!body->open_branches && !module->input->instruction.is_predicated)
+        return doubts;
+    /* Only an optimised kernel is free of branches that constants rule out. */
     bool may_be_dead = module->unit.is_debug || body->stack_slots.table.count ||
                        !module->function->node->is_kernel;
-    return SMF_CONDITIONAL | (may_be_dead ? SMF_MAY_NOT_HAPPEN : 0);
+    return doubts | SMF_CONDITIONAL | (may_be_dead ? SMF_MAY_NOT_HAPPEN : 0);
 }
 
 static void note_branch(struct smf_body *body, const struct smf_instruction *instruction) {
-    if (body->meaning->action == SMF_BRANCHES && instruction->operand_count &&
+    enum smf_action action = body->meaning->action;
+    if (action == SMF_BRANCHES && instruction->operand_count &&
         instruction->operands[0].name.length) {
         struct smf_text label = instruction->operands[0].name;
         void **state = smf_names_slot(body->arena, &body->labels, label.start, label.length);
         body->open_branches += !*state;
         *state = *state ? *state : &body->open_branches;
-    } else {
-        /* Nothing closes these. */
-        body->open_branches += body->meaning->action == SMF_LEAVES;
-        body->module->function->may_end_thread |= body->meaning->action == SMF_ENDS_THREAD;
     }
+    /* Nothing closes these. */
+    body->open_branches += action == SMF_LEAVES || action == SMF_EXITS;
+    body->module->function->may_end_thread |= action == SMF_EXITS || action == SMF_TRAPS;
 }
 
 static void note_label(struct smf_body *body, struct smf_opcode label) {

@@ -22,7 +22,6 @@ struct smf_body {
     struct smf_ptx_module *module;
     struct smf_arena *arena;
     const struct smf_meaning *meaning; /* of the current instruction */
-
     SMF_VECTOR(struct smf_ptx_argument) arguments;
     struct smf_names stack_slots; /* their registers, by offset */
     /* While a branch to a later label is open, the code at hand may be passed over. */

@@ -152,9 +152,12 @@ void smf_ptx_read_function(struct smf_ptx_module *module, struct smf_text linkag
         function->node->is_kernel = is_kernel;
         function->node->exported = linkage.length;
         function->start = linkage.start;
+        function->may_end_thread = false;
         function->place.at = name.start;
         read_definition(module, function, first_parameter, parameter_count);
     } else {
+        /* For all that its callers can tell; nvcc -G defines __trap last. */
+        function->may_end_thread |= !function->start && !smf_text_is(linkage, ".extern");
         smf_lexer_expect(lexer, ';', "expected the function's body or ';'");
     }
     if (lexer->error)

@@ -112,7 +112,6 @@ static void read_list(struct smf_lexer *lexer, struct smf_instruction *instructi
 }
 
 static void read_operands(struct smf_lexer *lexer, struct smf_instruction *instruction) {
-
     size_t position = 0;
     do {
         if (lexer->kind == '{' ||

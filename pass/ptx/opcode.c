@@ -17,7 +17,7 @@ static const struct {
     {"call", SMF_CALLS, 0},
     {"cvt", SMF_COPIES, SMF_OP_COPY},
     {"cvta", SMF_COPIES, SMF_OP_COPY},
-    {"exit", SMF_ENDS_THREAD, 0},
+    {"exit", SMF_EXITS, 0},
     {"ld", SMF_LOADS, 0},
     {"mad", SMF_MULTIPLIES_AND_ADDS, SMF_OP_MULTIPLY},
     {"mapa", SMF_COPIES, SMF_OP_COPY},
@@ -34,8 +34,7 @@ static const struct {
     {"shr", SMF_COMPUTES, SMF_OP_SHIFT_RIGHT},
     {"st", SMF_STORES, 0},
     {"sub", SMF_COMPUTES, SMF_OP_SUBTRACT},
-
-    {"trap", SMF_ENDS_THREAD, 0},
+    {"trap", SMF_TRAPS, 0},
     {"xor", SMF_COMPUTES, SMF_OP_XOR},
 };
 

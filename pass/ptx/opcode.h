@@ -20,7 +20,8 @@ enum smf_action {
     SMF_CALLS,
     SMF_BRANCHES, /* to a label */
     SMF_LEAVES,   /* for a place that is not known */
-    SMF_ENDS_THREAD,
+    SMF_EXITS,
+    SMF_TRAPS,
 };
 
 enum smf_space { SMF_MAYBE_SHARED, SMF_PARAMETER_SPACE, SMF_OTHER_SPACE };

@@ -132,8 +132,9 @@ class DropIn(unittest.TestCase):
             tools().nvvm_client,
             "-arch=compute_120",
             "in.ll",
-            env=preload,
+            env=preload | {"SMEMFIX_LOG": "own.log"},
         )
+        self.assertIn("[alignment]", Path("own.log").read_text())
         self.assertIn(UNSIZED.replace("16", "64"), result.stdout)
         self.assertRegex(
             result.stderr, r"\[alignment\]\nsmemfix: \d+ repairs in 1 libNVVM compilation\n$"

@@ -48,6 +48,8 @@ CASES = {
     "past the end after a branch": ([("out-of-bounds", "error")], "@p bra over; ld.shared.u8 a, [s]; over: ld.shared.u8 a, [s+256];"),
     "past the end after a trap": ([("out-of-bounds", "warning")], "@p trap; ld.shared.u8 a, [s+256];"),
     "past the end after a callee's exit": ([("out-of-bounds", "warning")], "call leave; ld.shared.u8 a, [s+256];"),
+    "past the end after a later function": ([("out-of-bounds", "warning")], "{ .param .b32 x; call late, (x); } ld.shared.u8 a, [s+256];"),
+    "misaligned after a trap on its low bits": ([("misaligned-offset", "error")], f"mov.u32 a, s+4; and.b32 b, a, 7; setp.ne.u32 p, b, 0; @p trap; {USE}"),
     "before the start": ([("out-of-bounds", "error")], "ld.shared.u8 a, [s+-1];"),
     "back from the end": ([], "mov.u32 a, s; add.s32 a, a, 256; again: st.shared.u8 [a+-1], 0; add.s32 a, a, -1; @p bra again;"),
     "overwritten by a load": ([], "mov.u32 a, s; ld.shared.u8 a, [a]; st.shared.u64 [a+4], 0;"),

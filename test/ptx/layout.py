@@ -133,6 +133,11 @@ class Layout(unittest.TestCase):
         )
         self.assertIn("no shared window", result.stderr)
 
+    def test_ir_that_needs_its_architecture(self):
+        fence = "void @llvm.nvvm.wgmma.fence.sync.aligned()"
+        text = rust_cuda().replace("  ret void", f"  call {fence}\n  ret void") + f"declare {fence}"
+        self.assertEqual(layout(text)["kernel"]["arch"], "sm_90a")
+
     def test_map(self):
         drawn = run(tools().smemfix, "layout", "-", input=SIZED_PTX).stdout
         self.assertRegex(

@@ -129,12 +129,12 @@ KERNELS = [
 ]
 
 
-def compile_only(function):
-    return {"ptx": cuda.compile_ptx(function, (int32[::1],), cc=(9, 0), abi="numba")[0]}
+def compile_only(function, **options):
+    return {"ptx": cuda.compile_ptx(function, (int32[::1],), cc=(9, 0), abi="numba", **options)[0]}
 
 
-def compile_and_run(function):
-    kernel = cuda.jit(function)
+def compile_and_run(function, **options):
+    kernel = cuda.jit(function, **options)
     out = cuda.to_device(np.zeros(SIZE, np.int32))
     kernel[1, 1 if function is two_views else SIZE, 0, 8 * SIZE](out)
     return {"ptx": "".join(kernel.inspect_asm().values()), "out": out.copy_to_host().tolist()}
@@ -150,6 +150,8 @@ def first_store(ptx):
 
 if __name__ == "__main__":
     step = {"run": compile_and_run, "compile": compile_only}[sys.argv[1]]
-    results = {function.__name__: step(function) for function in KERNELS}
+    results = {
+        function.__name__: step(function, lineinfo="lineinfo" in sys.argv) for function in KERNELS
+    }
     results["two_views"]["stored"] = first_store(results["two_views"]["ptx"])
     print(json.dumps(results))

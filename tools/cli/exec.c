@@ -69,13 +69,15 @@ static int run_command(struct cli *cli) {
 }
 
 /* The drop-in writes an empty line after each program's findings. */
-static void print_log(struct cli *cli, FILE *log) {
+static void print_log(struct cli *cli, FILE *log, FILE *users_log) {
     struct smf_names seen = {0};
     size_t programs = 0;
     size_t repairs = 0;
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length = 0; (length = getline(&line, &capacity, log)) > 0;) {
+        if (users_log)
+            fputs(line, users_log);
         programs += length == 1;
         repairs += strstr(line, "; repaired with ") != NULL;
         void **slot = smf_names_slot(cli->arena, &seen, line, (size_t)length);
@@ -102,13 +104,18 @@ int cli_exec(struct cli *cli) {
         cli_say(cli, has_drop_in ? path : drop_in, "error", "%s", strerror(errno));
         return EXIT_UNUSABLE;
     }
+    const char *users_path = getenv("SMEMFIX_LOG");
+    FILE *users_log = users_path ? fopen(users_path, "ae") : NULL;
     activate(cli, drop_in, path);
     int status = run_command(cli);
     unlink(path);
     FILE *log = fdopen(file, "r");
+    if (log)
+        print_log(cli, log, users_log);
+    if (users_log)
+        fclose(users_log);
     if (!log)
         smf_arena_abandon(cli->arena);
-    print_log(cli, log);
     fclose(log);
     return status;
 }

@@ -94,6 +94,8 @@ static const char *advice_for(struct cli *cli, const struct smf_ir *ir) {
                           "; it is from LLVM %u, which is newer than the LLVM %u here, so give "
                           "smemfix its PTX instead",
                           ir->llvm_major, newest);
+    if (cli->only_llvm)
+        return smf_format(cli->arena, "; --llvm=%u allows no other reader", cli->only_llvm);
     if (ir->is_bitcode || ir->error.was_parsed)
         return "";
     return smf_format(cli->arena, "; it is not valid LLVM IR, or is from an LLVM newer than %u",

@@ -29,7 +29,7 @@ static const char help[] =
     "  --whole-program    none may (default otherwise)\n"
     "  --align=N          least alignment for the dynamic region, as swizzled TMA needs\n"
     "  --arch=sm_NN       the GPU, for limits and layout (default: the input's own)\n"
-    "  --disable=RULE     turn a rule off\n"
+    "  --disable=RULE,... turn rules off\n"
     "  --werror           make warnings errors\n"
     "  --llvm=N           read and write IR with this LLVM (default: the input's own)\n"
     "  --help, --version\n"

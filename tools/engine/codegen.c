@@ -7,7 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Leaves `value` as it is if no function names an architecture. */
+static const char *arch_needed_for(LLVMValueRef function) {
+    static const struct {
+        const char *prefix, *arch;
+    } families[] = {{"llvm.nvvm.wgmma.", "sm_90a"}, {"llvm.nvvm.tcgen05.", "sm_100a"}};
+    size_t length = 0;
+    const char *name = LLVMGetValueName2(function, &length);
+    for (size_t i = 0; length && i < sizeof families / sizeof *families; i++)
+        if (strncmp(name, families[i].prefix, strlen(families[i].prefix)) == 0)
+            return families[i].arch;
+    return NULL;
+}
+
+/* Leaves `value` as it is if no function names an architecture or needs a special one. */
 static void find_arch(LLVMModuleRef module, char *value, size_t size) {
     static const char key[] = "target-cpu";
     for (LLVMValueRef each = LLVMGetFirstFunction(module); each; each = LLVMGetNextFunction(each)) {
@@ -19,6 +31,9 @@ static void find_arch(LLVMModuleRef module, char *value, size_t size) {
             snprintf(value, size, "%.*s", (int)length, text);
             return;
         }
+        const char *needed = arch_needed_for(each);
+        if (needed)
+            snprintf(value, size, "%s", needed);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -28,6 +29,33 @@ struct Disguise {
 constexpr Disguise annotations = {"nvvm.annotations", "smem.annotations"};
 constexpr Disguise intrinsics = {"llvm.nvvm.", "smem.nvvm."};
 
+// libNVVM's LLVM 7 has an emission kind that LLVM 7.0.1 lacks, which numba's lineinfo uses. It is
+// read as the nearest kind, in a unit that is marked by an identifier nothing else has.
+constexpr Disguise directivesOnly = {"emissionKind: DebugDirectivesOnly",
+                                     "emissionKind: LineTablesOnly"};
+constexpr uint64_t directivesOnlyId = 0x736d656d666978; // "smemfix"
+
+std::string directivesOnlyField() {
+    return ", dwoId: " + std::to_string(directivesOnlyId);
+}
+
+bool hasDisguisedUnit(const Module &module) {
+    const NamedMDNode *units = module.getNamedMetadata("llvm.dbg.cu");
+    return units && any_of(units->operands(), [](const MDNode *unit) {
+               return cast<DICompileUnit>(unit)->getDWOId() == directivesOnlyId;
+           });
+}
+
+void restoreEmissionKinds(std::string &text) {
+    const std::string field = directivesOnlyField();
+    for (size_t at = text.find(field); at != std::string::npos; at = text.find(field, at)) {
+        text.erase(at, field.size());
+        const size_t kind = text.rfind(directivesOnly.mask, at);
+        if (kind != std::string::npos)
+            text.replace(kind, std::strlen(directivesOnly.mask), directivesOnly.name);
+    }
+}
+
 std::string verifierFaults(const Module &module) {
     std::string faults;
     raw_string_ostream stream(faults);
@@ -50,6 +78,8 @@ Error checkBeforeUpgrade(Module & /*module*/) {
     return Error::success();
 }
 
+void disguiseEmissionKinds(std::string & /*text*/) {}
+
 #else
 
 bool keepDebugInfo() {
@@ -68,6 +98,13 @@ Error checkBeforeUpgrade(Module &module) {
     if (faults.empty())
         return Error::success();
     return make_error<StringError>(faults, inconvertibleErrorCode());
+}
+
+void disguiseEmissionKinds(std::string &text) {
+    for (size_t at = text.find(directivesOnly.name); at != std::string::npos;
+         at = text.find(directivesOnly.name, at))
+        text.replace(at, std::strlen(directivesOnly.name),
+                     directivesOnly.mask + directivesOnlyField());
 }
 
 #endif
@@ -109,6 +146,7 @@ std::unique_ptr<Module> readText(std::string text, unsigned preserved, LLVMConte
     if (preserved & SMF_PRESERVE_INTRINSICS)
         for (const char *lead : {"@", "@\""})
             disguiseAfter(text, lead, intrinsics);
+    disguiseEmissionKinds(text);
     SMDiagnostic diagnostic;
     std::unique_ptr<Module> module = parseText(MemoryBufferRef(text, ""), diagnostic, context);
     if (!module) {
@@ -183,14 +221,17 @@ void smf_llvm_dispose(LLVMModuleRef module) {
 char *smf_llvm_write(LLVMModuleRef module, bool as_bitcode, size_t *size) {
     if (verifyModule(*unwrap(module)))
         return nullptr;
-    SmallVector<char, 0> bytes;
-    raw_svector_ostream stream(bytes);
-    if (as_bitcode)
+    const bool isDisguised = hasDisguisedUnit(*unwrap(module));
+    std::string bytes;
+    raw_string_ostream stream(bytes);
+    if (as_bitcode && !isDisguised)
         WriteBitcodeToFile(*unwrap(module), stream);
     else
         unwrap(module)->print(stream, nullptr);
+    stream.flush();
+    if (isDisguised)
+        restoreEmissionKinds(bytes);
     *size = bytes.size();
     void *copy = std::malloc(bytes.size() + 1);
-    bytes.push_back('\0');
-    return static_cast<char *>(copy ? std::memcpy(copy, bytes.data(), bytes.size()) : nullptr);
+    return static_cast<char *>(copy ? std::memcpy(copy, bytes.c_str(), bytes.size() + 1) : nullptr);
 }

@@ -68,7 +68,8 @@ static void remember_module(void *context) {
     struct addition *addition = context;
     struct program *program = addition->program;
     struct module module = addition->module;
-    module.name = smf_format(program->arena, "%s", module.name ? module.name : "<unnamed>");
+    module.name =
+        smf_format(program->arena, "%s", module.name && *module.name ? module.name : "<unnamed>");
     module.bytes = smf_copy_text(program->arena, module.bytes, module.size);
     SMF_PUSH(program->arena, program->modules, module);
     program->repaired_for = NULL;

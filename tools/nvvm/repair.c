@@ -67,10 +67,11 @@ static void examine(struct pass *pass, struct module *module, const struct smf_i
         append(pass, line);
     }
     if (loses_dialect && smemfix_report_count(report))
-        append(pass, smf_format(pass->scratch,
-                                "%s: warning: smemfix leaves this module as it is, since it has no "
-                                "LLVM 7 that reads it",
-                                module->name));
+        append(pass,
+               smf_format(pass->scratch,
+                          "%s: warning: smemfix leaves this module as it is, since its LLVM 7 "
+                          "is missing or cannot read it; run 'smemfix fix' on the PTX",
+                          module->name));
     if (!smemfix_report_changed(report))
         return;
     /* libNVVM 13.0 takes newer IR with debug info only as text. */

@@ -48,6 +48,27 @@ class Dialects(unittest.TestCase):
                             ).stdout,
                         )
 
+    def test_emission_kind_that_only_libnvvm_has(self):
+        text = TEXT.replace("FullDebug", "DebugDirectivesOnly")
+        result = run(tools().program, "fix", "-", input=text)
+        self.assertNotRegex(result.stderr + result.stdout, "warning|dwoId")
+        Path("fixed").write_text(result.stdout)
+        Path("by hand").write_text(
+            text.replace("global i128", "global [0 x i8], align 16").replace(
+                "i128 addr", "[0 x i8] addr"
+            )
+        )
+        fixed, by_hand = (
+            run(tools().nvvm_client, "-arch=compute_90", name).stdout
+            for name in ("fixed", "by hand")
+        )
+        self.assertIn(".loc", fixed)
+        self.assertEqual(fixed, by_hand)
+
+    def test_chosen_llvm_cannot_read_it(self):
+        result = run(tools().program, "fix", "--llvm=7", "-", input=written_by(21, "-S"), status=2)
+        self.assertIn("--llvm=7 allows no other reader", result.stderr)
+
     def test_without_llvm_7(self):
         program = installation_without(7)
         self.assertIn("built without LLVM 7", run(program, "--version").stdout)

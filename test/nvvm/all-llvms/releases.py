@@ -69,18 +69,18 @@ class Releases(unittest.TestCase):
         self.assertIn("nvvm12.9/nvvm/lib64", maps)
 
     def test_numba(self):
-        command = [
-            tools().toolchain / "numba/bin/python",
-            tools().source / "test/support/numba_kernels.py",
-            "compile",
-        ]
-        plain = json.loads(run(command).stdout)
-        repaired = json.loads(run(tools().host, tools().program, "exec", "--", command).stdout)
-        self.assertEqual(
-            (plain.pop("two_views")["stored"], repaired.pop("two_views")["stored"]), (1, 2)
-        )
-        self.assertEqual(len(plain), 12)
-        self.assertEqual(plain, repaired)
+        script = tools().source / "test/support/numba_kernels.py"
+        for mode in "plain", "lineinfo":
+            command = [tools().toolchain / "numba/bin/python", script, "compile", mode]
+            plain = json.loads(run(command).stdout)
+            result = run(tools().host, tools().program, "exec", "--", command)
+            repaired = json.loads(result.stdout)
+            before, after = plain.pop("two_views"), repaired.pop("two_views")
+            self.assertEqual((before["stored"], after["stored"]), (1, 2))
+            self.assertEqual(".loc" in after["ptx"], mode == "lineinfo")
+            self.assertNotRegex(result.stderr, r"(?m)^:")
+            self.assertEqual(len(plain), 12)
+            self.assertEqual(plain, repaired)
 
 
 main()

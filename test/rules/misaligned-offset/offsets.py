@@ -6,6 +6,7 @@ from harness import main
 
 AT_4 = "%p = getelementptr i8, i8* %s, i32 4"
 CASES = {
+    "after a trap on its low bits": ("error", "at byte 4", "%a = ptrtoint i8* %s to i32; %low = and i32 %a, 7; %bad = icmp ne i32 %low, 0; " + when("%bad", 'call void asm sideeffect "trap\\3B", ""()') + "; " + put("%s", 4)),
     "constant": ("error", "the store in 'kernel' needs alignment 8, but reaches 's' at byte 4", put("%s", 4)),
     "one thread": ("error", "at byte 12", when("%first", put("%dyn", 12))),
     "with a stride": ("error", "4 bytes past a multiple of 8", "%a = mul i32 %t, 24; %b = add i32 %a, 4; " + put("%dyn", "%b")),
