@@ -47,7 +47,8 @@ static inline uint32_t smf_low_bit(uint64_t value) {
 
 /* Constants are kept this way, whatever their width. */
 static inline int64_t smf_sign_extend(int64_t value, unsigned bits) {
-    return (int64_t)((uint64_t)value << (64 - bits)) >> (64 - bits);
+    unsigned spare = (64 - bits) % 64;
+    return (int64_t)((uint64_t)value << spare) >> spare;
 }
 
 static inline struct smf_offset smf_offset_exact(int64_t constant) {

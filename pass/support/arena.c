@@ -172,10 +172,10 @@ void *smf_grow(struct smf_arena *arena, void *items, size_t *capacity, size_t it
     struct block *block = own_block(items, *capacity * item_size);
     void *moved = NULL;
     if (block) {
-        block = realloc(block, sizeof *block + bytes_for(arena, larger, item_size));
-        if (!block)
+        struct block *resized = realloc(block, sizeof *block + bytes_for(arena, larger, item_size));
+        if (!resized)
             smf_arena_abandon(arena);
-        moved = link_block(block);
+        moved = link_block(resized);
     } else {
         moved = take_or_abandon(arena, larger, item_size);
         if (items)
