@@ -8,7 +8,8 @@
 /* Joins the bits of enum smf_doubt. */
 enum { SMF_NEVER_RUNS = 128 };
 
-/* Start with the first two fields set. Works on demand, and remembers. */
+/* Start with `integers` set, and `after_endings` where it matters. Works on demand, and remembers.
+ */
 struct smf_guards {
     struct smf_integers *integers;
     struct smf_map after_endings; /* see flow/endings.h */

@@ -107,16 +107,23 @@ static void summarize(struct smf_flow *flow) {
     }
 }
 
-/* Whether no rule could object to these accesses, even if every one of them happens. */
+static bool may_be_overrun(const struct smf_variable *variable,
+                           const struct smf_accesses *accesses) {
+    SMF_EACH (access, accesses->kept)
+        if (variable->storage == SMF_STATIC &&
+            (!variable->size || smf_access_is_outside(access, variable->size)))
+            return true;
+    return false;
+}
+
+/* Whether no other rule could object to these accesses, even if every one of them happens. */
 static bool is_blameless(const struct smf_variable *variable, const struct smf_accesses *accesses) {
-    bool is_static = variable->storage == SMF_STATIC;
-    if (is_static && accesses->kept.count &&
-        (!variable->size || !LLVMIsUndef(LLVMGetInitializer(variable->origin))))
+    if (variable->storage == SMF_STATIC && accesses->kept.count &&
+        !LLVMIsUndef(LLVMGetInitializer(variable->origin)))
         return false;
     SMF_EACH (access, accesses->kept)
         if (access->need > variable->align || smf_access_misalignment(access) ||
-            smf_access_depends_on_launch(access) ||
-            (is_static && smf_access_is_outside(access, variable->size)))
+            smf_access_depends_on_launch(access))
             return false;
     return true;
 }
@@ -135,11 +142,16 @@ static void summarize_all(struct smf_flow *flow, struct smf_root *roots,
                           const smf_summaries *summaries) {
     summarize(flow);
     smf_summaries_complete(flow->module->unit.arena, summaries);
-    for (size_t i = 0; i < summaries->count; i++)
-        flow->heeds_branches |= !is_blameless(roots[i].variable, &roots[i].summary.accesses);
+    bool has_overrun = false;
+    for (size_t i = 0; i < summaries->count; i++) {
+        has_overrun |= may_be_overrun(roots[i].variable, &roots[i].summary.accesses);
+        flow->heeds_branches |=
+            has_overrun || !is_blameless(roots[i].variable, &roots[i].summary.accesses);
+    }
     if (!flow->heeds_branches)
         return;
-    flow->guards.after_endings = smf_find_after_endings(flow->arena, flow->module);
+    if (has_overrun)
+        flow->guards.after_endings = smf_find_after_endings(flow->arena, flow->module);
     for (size_t i = 0; i < summaries->count; i++)
         forget_accesses(flow, &roots[i]);
     SMF_EACH (call, flow->calls)

@@ -34,7 +34,7 @@ struct smf_arena {
     jmp_buf *escape;
     struct block *blocks;
     struct cleanup *cleanups;
-    char *unused;
+    struct block *pool; /* of `block_bytes`; small allocations come from it */
     size_t unused_bytes;
     size_t block_bytes;
 };
@@ -46,22 +46,33 @@ struct smf_arena *smf_arena_new(void) {
     return arena;
 }
 
+/* Keeps the pool, since some arenas are reset for every finding or function. */
 void smf_arena_reset(struct smf_arena *arena) {
     for (struct cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
         cleanup->release(cleanup->object);
-    while (arena->blocks) {
-        struct block *block = arena->blocks;
-        arena->blocks = block->next;
-        free(block);
-    }
     arena->cleanups = NULL;
-    arena->unused = NULL;
-    arena->unused_bytes = 0;
+    for (struct block *next = arena->blocks; next;) {
+        struct block *block = next;
+        next = block->next;
+        if (block != arena->pool)
+            free(block);
+    }
+    arena->blocks = arena->pool;
+    if (!arena->pool)
+        return;
+    *arena->pool = (struct block){.link = &arena->blocks};
+    arena->unused_bytes = arena->block_bytes;
+}
+
+static void release_all(void *object) {
+    struct smf_arena *arena = object;
+    smf_arena_reset(arena);
+    free(arena->pool);
 }
 
 void smf_arena_free(struct smf_arena *arena) {
     if (arena)
-        smf_arena_reset(arena);
+        release_all(arena);
     free(arena);
 }
 
@@ -112,17 +123,15 @@ static void *take(struct smf_arena *arena, size_t bytes) {
     if (bytes >= arena->block_bytes / 4)
         return add_block(arena, bytes);
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (!arena->unused || bytes > arena->unused_bytes) {
-        if (arena->unused && arena->block_bytes != LARGEST_BLOCK_BYTES)
-            arena->block_bytes *= 2;
-        char *fresh = add_block(arena, arena->block_bytes);
-        if (!fresh)
+    if (!arena->pool || bytes > arena->unused_bytes) {
+        bool grows = arena->pool && arena->block_bytes != LARGEST_BLOCK_BYTES;
+        size_t block_bytes = arena->block_bytes * (grows ? 2 : 1);
+        if (!add_block(arena, block_bytes))
             return NULL;
-        arena->unused = fresh;
-        arena->unused_bytes = arena->block_bytes;
+        arena->pool = arena->blocks;
+        arena->block_bytes = arena->unused_bytes = block_bytes;
     }
-    void *memory = arena->unused;
-    arena->unused += bytes;
+    void *memory = arena->pool->bytes + (arena->block_bytes - arena->unused_bytes);
     arena->unused_bytes -= bytes;
     return memory;
 }
@@ -155,15 +164,11 @@ void smf_arena_defer(struct smf_arena *arena, void (*release)(void *object), voi
     arena->cleanups = cleanup;
 }
 
-static void reset_child(void *child) {
-    smf_arena_reset(child);
-}
-
 struct smf_arena *smf_arena_child(struct smf_arena *parent) {
     struct smf_arena *child = SMF_NEW(parent, struct smf_arena);
     child->parent = parent;
     child->block_bytes = FIRST_BLOCK_BYTES;
-    smf_arena_defer(parent, reset_child, child);
+    smf_arena_defer(parent, release_all, child);
     return child;
 }
 

@@ -51,8 +51,11 @@ def against_the_compiler(name, source):
 def growth(generate, count, goal):
     Path("small.ll").write_text(generate(count))
     Path("large.ll").write_text(generate(10 * count))
-    (time, heap), (more_time, more_heap) = pass_costs(("small.ll", "fix"), ("large.ll", "fix"))
+    (time, heap), (more_time, more_heap), (llvm, _), (more_llvm, _) = pass_costs(
+        *((path, stage) for stage in ("fix", "verify") for path in ("small.ll", "large.ll"))
+    )
     detail = f"{time * 1e3:.2f} -> {more_time * 1e3:.2f} ms; memory {more_heap / heap:.1f}x"
+    detail += f"; LLVM's verifier {more_llvm / llvm:.1f}x"
     row(
         f"{count} -> {10 * count} {generate.__name__.replace('_', ' ')}",
         f"{more_time / time:.1f}x",

@@ -1,5 +1,6 @@
-/* pass-time MODULE fix|late: prints the seconds of one run of the pass, and its peak heap in bytes.
- * `late` is the plugin's second run, after optimisation. */
+/* pass-time MODULE fix|late|verify: prints the seconds of one run of the pass, and its peak heap in
+ * bytes. `late` is the plugin's second run, after optimisation. `verify` runs LLVM's verifier
+ * instead, to show what the machine's caches do to any walk over the module. */
 #include "../library/module.h"
 #include "clock.h"
 
@@ -48,7 +49,10 @@ int main(int argc, char **argv) {
 
     double start = seconds();
     smemfix_report *report = NULL;
-    EXPECT(smemfix_module_fix(module, options, &report) == SMEMFIX_OK);
+    if (strcmp(argv[2], "verify") == 0)
+        EXPECT(!LLVMVerifyModule(module, LLVMPrintMessageAction, NULL));
+    else
+        EXPECT(smemfix_module_fix(module, options, &report) == SMEMFIX_OK);
     smemfix_report_free(report);
     printf("%.7f %zu\n", seconds() - start, peak_heap_bytes);
     smemfix_options_free(options);
