@@ -1,10 +1,10 @@
 """bench.py [PTX...]: prints each speed ratio beside its goal. Times are processor times."""
 
 import os
-import statistics
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 import modules
 from harness import fresh_folder, run, tools, unoptimised_ir
@@ -84,7 +84,7 @@ def against_ptxas(path):
     )
 
 
-def against_libnvvm(name, count, dynamic_type, rounds, goal):
+def against_libnvvm(name, count, dynamic_type, pairs, rounds, goal):
     Path("in.ll").write_text(modules.for_libnvvm(count, dynamic_type))
     command = [
         BIN / "nvvm-time",
@@ -93,14 +93,20 @@ def against_libnvvm(name, count, dynamic_type, rounds, goal):
         "in.ll",
         next(tools().cuda.glob("nvvm/libdevice/*.bc")),
     ]
-    times = {None: [], "LD_LIBRARY_PATH": []}
-    for _ in range(7):
-        for how, runs in times.items():
-            runs.append([float(each) for each in run(command, env=environment(how)).stdout.split()])
-    plain, through = (min(statistics.median(each) for each in runs) for runs in times.values())
-    first_plain, first_through = (min(each[0] for each in runs) for runs in times.values())
-    detail = f"{plain * 1e3:.1f} ms; a process's first: {first_through / first_plain - 1:+.1%}"
-    row(f"drop-in / libNVVM, {name}", f"{through / plain - 1:+.1%}", goal, detail)
+    # In pairs, since the machine's speed drifts by more than the difference.
+    ratios, first_ratios, plain_times = [], [], []
+    for _ in range(pairs):
+        plain, through = (
+            [float(each) for each in run(command, env=environment(how)).stdout.split()]
+            for how in (None, "LD_LIBRARY_PATH")
+        )
+        plain_times.append(median(plain))
+        ratios.append(median(through) / median(plain))
+        first_ratios.append(through[0] / plain[0])
+    detail = (
+        f"{median(plain_times) * 1e3:.1f} ms; a process's first: {median(first_ratios) - 1:+.1%}"
+    )
+    row(f"drop-in / libNVVM, {name}", f"{median(ratios) - 1:+.1%}", goal, detail)
 
 
 def main(*ptx_files):
@@ -113,12 +119,12 @@ def main(*ptx_files):
     growth(modules.without_shared, 20_000, "flat")
     for generate in modules.kernels, modules.symbols, modules.call_depth, modules.uses:
         growth(generate, 2000, "<= 12x")
-        growth(generate, 20_000, "<= 12x")  # here neither size fits the processor's cache
+        growth(generate, 20_000, "<= 12x")  # the larger is far beyond the processor's cache
     for path in ptx_files or ["kernels.ptx"]:
         against_ptxas(path)
     for state, dynamic_type in ("clean", "[0 x i8]"), ("repaired", "i128"):
-        against_libnvvm(f"1 kernel, {state}", 1, dynamic_type, 21, "<= +10%")
-        against_libnvvm(f"300 kernels, {state}", 300, dynamic_type, 3, "<= +5%")
+        against_libnvvm(f"1 kernel, {state}", 1, dynamic_type, 31, 21, "<= +10%")
+        against_libnvvm(f"300 kernels, {state}", 300, dynamic_type, 7, 3, "<= +5%")
 
 
 if __name__ == "__main__":

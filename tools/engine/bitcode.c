@@ -8,7 +8,7 @@
 enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, PLAIN_RECORD, FIRST_ABBREVIATION };
 enum { LITERAL, FIXED, VARIABLE, ARRAY, CHAR6, BLOB };
 enum { MODULE_BLOCK = 8, IDENTIFICATION_BLOCK = 13 };
-enum { PRODUCER_RECORD = 1, VERSION_RECORD = 1, GLOBAL_RECORD = 7 };
+enum { PRODUCER_RECORD = 1, VERSION_RECORD = 1, GLOBAL_RECORD = 7, FUNCTION_RECORD = 8 };
 enum { MOST_ABBREVIATIONS = 16, MOST_FIELDS = 32, WRAPPER_OFFSET_FIELD = 8 };
 
 static const char magic[] = "BC\xc0\xde";
@@ -42,18 +42,25 @@ struct record {
 
 static uint64_t read_fixed(struct stream *stream, uint64_t width) {
     stream->failed |= width > 64 || width > stream->size - stream->position;
+    if (stream->failed)
+        return 0;
+    const unsigned char *byte = stream->bytes + (stream->position / 8);
+    uint64_t skipped = stream->position % 8;
+    stream->position += width;
     uint64_t value = 0;
-    for (uint64_t i = 0; i < width && !stream->failed; i++, stream->position++)
-        value |= (uint64_t)(stream->bytes[stream->position / 8] >> stream->position % 8 & 1) << i;
-    return value;
+    for (uint64_t done = 0; done < width; done += 8 - skipped, skipped = 0)
+        value |= (uint64_t)(*byte++ >> skipped) << done;
+    return width < 64 ? value & (((uint64_t)1 << width) - 1) : value;
 }
 
 static uint64_t read_variable(struct stream *stream, uint64_t width) {
     stream->failed |= width < 2 || width > 32;
     uint64_t value = 0;
     for (uint64_t shift = 0; shift < 64 && !stream->failed; shift += width - 1) {
-        value |= read_fixed(stream, width - 1) << shift;
-        if (!read_fixed(stream, 1))
+        uint64_t part = read_fixed(stream, width);
+        uint64_t goes_on = (uint64_t)1 << (width - 1);
+        value |= (part & ~goes_on) << shift;
+        if (!(part & goes_on))
             return value;
     }
     stream->failed = true;
@@ -172,6 +179,9 @@ static bool may_have_shared_variables(struct stream *stream, struct block *block
     enum { HAS_VALUE_TYPE = 2, SPACE_SHIFT = 2, SHARED_SPACE = 3 };
     size_t flags_field = 2;
     for (struct record record; next_record(stream, block, &record);) {
+        /* LLVM writes the variables first, and libdevice has hundreds of functions. */
+        if (record.values[0] == FUNCTION_RECORD)
+            return false;
         /* From version 2 on, a name's offset and size come first. */
         if (record.values[0] == VERSION_RECORD && record.values[1] >= 2)
             flags_field = 4;
