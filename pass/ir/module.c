@@ -122,9 +122,8 @@ static enum smf_storage storage_of(LLVMValueRef global, uint64_t size) {
                                                                      : SMF_DYNAMIC;
 }
 
-static void add_variable(struct smf_module *module, LLVMValueRef global) {
+static void add_variable(struct smf_module *module, LLVMValueRef global, const char *name) {
     LLVMTypeRef type = smf_llvm_global_value_type(global);
-    const char *name = smf_value_name(global);
     struct smf_variable variable = {
         .name = smf_copy_text(module->unit.arena, name, strlen(name)),
         .origin = global,
@@ -145,15 +144,29 @@ static void add_variable(struct smf_module *module, LLVMValueRef global) {
     smf_unit_add_variable(&module->unit, variable);
 }
 
+/* LLVM keeps names in a hash table. In a loop of their own, its cache misses overlap. */
+static void add_variables(struct smf_module *module) {
+    LLVMValueRef next = LLVMGetFirstGlobal(module->llvm);
+    while (next) {
+        LLVMValueRef globals[64];
+        const char *names[SMF_COUNT(globals)];
+        size_t count = 0;
+        for (; next && count < SMF_COUNT(globals); next = LLVMGetNextGlobal(next))
+            if (smf_is_shared_global(next))
+                globals[count++] = next;
+        for (size_t i = 0; i < count; i++)
+            names[i] = smf_value_name(globals[i]);
+        for (size_t i = 0; i < count; i++)
+            add_variable(module, globals[i], names[i]);
+    }
+}
+
 bool smf_module_read(struct smf_module *module) {
     module->unit.format = &ir_format;
     if (!smf_is_nvptx(module->llvm))
         return false;
     create_layout(module);
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module->llvm); global;
-         global = LLVMGetNextGlobal(global))
-        if (smf_is_shared_global(global))
-            add_variable(module, global);
+    add_variables(module);
     if (!module->unit.variables.count)
         return true;
     if (is_from_clang(module))
