@@ -23,21 +23,16 @@ static void mark_what_follows(struct search *search, LLVMValueRef ending) {
     }
 }
 
-static smf_values calls_of(struct smf_arena *arena, LLVMValueRef function) {
-    bool address_taken = false;
-    return function ? smf_calls_of(arena, function, &address_taken) : (smf_values){0};
-}
-
 static void append(struct smf_arena *arena, smf_values *endings, smf_values calls) {
     SMF_EACH (call, calls)
         SMF_PUSH(arena, *endings, *call);
 }
 
 struct smf_map smf_find_after_endings(struct smf_arena *arena, struct smf_module *module) {
-    smf_values endings = calls_of(arena, LLVMGetNamedFunction(module->llvm, "llvm.nvvm.exit"));
+    smf_values endings = smf_calls_named(arena, module->llvm, "llvm.nvvm.exit");
     append(arena, &endings, smf_module_assembly(module)->endings);
     /* With `unreachable` after it, it is a plain assertion. */
-    smf_values traps = calls_of(arena, LLVMGetNamedFunction(module->llvm, "llvm.trap"));
+    smf_values traps = smf_calls_named(arena, module->llvm, "llvm.trap");
     SMF_EACH (trap, traps)
         if (!LLVMIsAUnreachableInst(LLVMGetNextInstruction(*trap)))
             SMF_PUSH(arena, endings, *trap);
@@ -47,8 +42,10 @@ struct smf_map smf_find_after_endings(struct smf_arena *arena, struct smf_module
     while (endings.count) {
         LLVMValueRef ending = endings.items[--endings.count];
         mark_what_follows(&search, ending);
-        if (smf_map_mark(arena, &functions, smf_function_of(ending)))
-            append(arena, &endings, calls_of(arena, smf_function_of(ending)));
+        LLVMValueRef function = smf_function_of(ending);
+        bool address_taken = false;
+        if (smf_map_mark(arena, &functions, function))
+            append(arena, &endings, smf_calls_of(arena, function, &address_taken));
     }
     return search.after;
 }

@@ -33,16 +33,10 @@ static LLVMValueRef registered_pointer(LLVMValueRef call) {
     return is_companion ? pointer : NULL;
 }
 
-static smf_values calls_named(struct smf_arena *arena, LLVMModuleRef llvm, const char *name) {
-    LLVMValueRef function = LLVMGetNamedFunction(llvm, name);
-    bool address_taken = false;
-    return function ? smf_calls_of(arena, function, &address_taken) : (smf_values){0};
-}
-
 struct smf_managed smf_find_managed(struct smf_arena *arena, LLVMModuleRef llvm) {
     struct smf_managed managed = {.initializations =
-                                      calls_named(arena, llvm, "_FortranACUFInitModule")};
-    smf_values calls = calls_named(arena, llvm, "_FortranACUFRegisterManagedVariable");
+                                      smf_calls_named(arena, llvm, "_FortranACUFInitModule")};
+    smf_values calls = smf_calls_named(arena, llvm, "_FortranACUFRegisterManagedVariable");
     /* Backward, since a use list runs from the last use to the first. */
     for (size_t i = calls.count; i-- > 0;) {
         LLVMValueRef pointer = registered_pointer(calls.items[i]);

@@ -97,6 +97,12 @@ smf_values smf_calls_of(struct smf_arena *arena, LLVMValueRef function, bool *ad
     return calls;
 }
 
+smf_values smf_calls_named(struct smf_arena *arena, LLVMModuleRef llvm, const char *name) {
+    LLVMValueRef function = LLVMGetNamedFunction(llvm, name);
+    bool address_taken = false;
+    return function ? smf_calls_of(arena, function, &address_taken) : (smf_values){0};
+}
+
 smf_values smf_returned_values(struct smf_arena *arena, LLVMValueRef function) {
     smf_values returned = {0};
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;

@@ -46,6 +46,9 @@ LLVMValueRef smf_callee_with_body(LLVMValueRef call);
 /* Every call that names `function`. Sets `*address_taken` if it has other uses. */
 smf_values smf_calls_of(struct smf_arena *arena, LLVMValueRef function, bool *address_taken);
 
+/* Every call to the function of this name, which the module need not have. */
+smf_values smf_calls_named(struct smf_arena *arena, LLVMModuleRef llvm, const char *name);
+
 /* The operands of the function's `ret` instructions. */
 smf_values smf_returned_values(struct smf_arena *arena, LLVMValueRef function);
 

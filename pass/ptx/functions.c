@@ -40,10 +40,7 @@ static uint32_t read_register(struct smf_ptx_module *module, enum smf_binding_ki
         binding.range = (uint32_t)smf_read_number(lexer, SMF_MOST_REGISTERS, too_many);
         smf_lexer_expect(lexer, '>', "expected '>'");
     }
-    while (smf_lexer_accept(lexer, '[')) {
-        smf_lexer_accept(lexer, SMF_TOKEN_NUMBER);
-        smf_lexer_expect(lexer, ']', "expected ']'");
-    }
+    smf_ptx_read_dimensions(lexer, 1, &(struct smf_text){name.start, 0});
     module->registers.declared += binding.range ? binding.range : 1;
     if (module->registers.declared > SMF_MOST_REGISTERS)
         smf_lexer_fail(lexer, too_many);

@@ -101,7 +101,11 @@ void smf_ptx_read_module(struct smf_ptx_module *module);
 /* Passes over a directive that does not concern shared memory, known or not. */
 void smf_ptx_skip_directive(struct smf_ptx_module *module);
 
-/* variables.c: at the state space. `linkage` is the directive before it, or empty there. */
+/* variables.c */
+
+/* Returns `size` times each dimension, so 0 if one is left open. Extends `text` over them. */
+uint64_t smf_ptx_read_dimensions(struct smf_lexer *lexer, uint64_t size, struct smf_text *text);
+/* At the state space. `linkage` is the directive before it, or empty there. */
 void smf_ptx_read_shared(struct smf_ptx_module *module, struct smf_text linkage);
 
 /* functions.c */

@@ -44,8 +44,7 @@ static struct smf_variable read_element(struct smf_lexer *lexer,
     return element;
 }
 
-/* Returns the size in bytes, which is 0 if a dimension is left open. */
-static uint64_t read_dimensions(struct smf_lexer *lexer, uint64_t size, struct smf_text *text) {
+uint64_t smf_ptx_read_dimensions(struct smf_lexer *lexer, uint64_t size, struct smf_text *text) {
     static const char too_large[] = "a shared variable can have at most 4 GiB";
     while (smf_lexer_accept(lexer, '[')) {
         size *= lexer->kind == ']'
@@ -126,7 +125,7 @@ static void read_declarator(struct smf_ptx_module *module, struct smf_ptx_statem
         }
         return;
     }
-    variable.size = read_dimensions(lexer, variable.size, &declared.dimensions);
+    variable.size = smf_ptx_read_dimensions(lexer, variable.size, &declared.dimensions);
     if (variable.storage == SMF_STATIC && !variable.size && !lexer->error) {
         lexer->token = declared.name;
         smf_lexer_fail(lexer, "only an .extern array can be empty");

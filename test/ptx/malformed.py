@@ -31,6 +31,7 @@ CASES = {
     BODY + "  ret;\n": "5:1: error: malformed PTX: the input ends inside a function",
     BODY + "{" * 100_000: "at most 1024 deep",
     BODY + "mov " + "a, " * 2000: "at most 1024 operands",
+    BODY + ".param .b8 p[1.5];}": "4:14: error: malformed PTX: expected a number",
     BODY + ".reg .b32 r<99999999>;}": "at most 16777216 registers",
 }
 
