@@ -77,12 +77,22 @@ static bool is_harmless(const struct races *races, const struct smf_conflict *co
     return earlier->is_chosen && later->is_chosen && earlier->op == later->op;
 }
 
+/* Whether only a large size takes the access this far, perhaps into the next member of a struct. */
+static bool may_overreach(const struct smf_machine *machine, const struct smf_party *party) {
+    bool is_in_first_warp = !machine->warps[party->thread / SMF_LANES].index_in_block;
+    return party->is_sized && party->is_spread &&
+           !(is_in_first_warp && party->thread % SMF_LANES < SMF_SMALL_SIZE);
+}
+
 /* A made-up size may let more threads in than a real one, and so into each other's parts. */
 static bool needs_small_sizes(const struct smf_machine *machine,
-                              const struct smf_conflict *conflict) {
-    return conflict->earlier.is_sized && conflict->later.is_sized &&
-           !machine->kernel->given.arguments_text && machine->trial.guesses != SMF_SMALL_GUESSES &&
-           !machine->trial.cure;
+                              const struct smf_conflict *conflict, bool is_remark) {
+    const struct smf_party *earlier = &conflict->earlier, *later = &conflict->later;
+    if (machine->kernel->given.arguments_text || machine->trial.guesses == SMF_SMALL_GUESSES ||
+        machine->trial.cure)
+        return false;
+    return (earlier->is_sized && later->is_sized) ||
+           (!is_remark && (may_overreach(machine, earlier) || may_overreach(machine, later)));
 }
 
 static bool is_plain(const struct smf_op *op) {
@@ -229,12 +239,12 @@ static void judge_conflict(void *state, const struct smf_conflict *conflict) {
     struct smf_machine *machine = races->machine;
     if (is_harmless(races, conflict))
         return;
-    if (needs_small_sizes(machine, conflict)) {
+    struct pair pair = {{(uintptr_t)earlier->op, (uintptr_t)later->op},
+                        is_in_step(machine, conflict)};
+    if (needs_small_sizes(machine, conflict, pair.is_in_step)) {
         machine->outcome->wants_small_sizes = true;
         return;
     }
-    struct pair pair = {{(uintptr_t)earlier->op, (uintptr_t)later->op},
-                        is_in_step(machine, conflict)};
     if (!is_new(races, pair) ||
         (later->writes ? is_intended(earlier, later) : is_intended(later, earlier)) ||
         smf_may_be_hoisted_far(machine, later->writes ? earlier->op : later->op))

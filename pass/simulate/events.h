@@ -10,6 +10,7 @@ struct smf_touch {
     struct smf_demand demand;      /* `size` is of each lane */
     unsigned space;                /* enum smf_state_space */
     uint32_t addresses[SMF_LANES]; /* with the rank of the block */
+    bool is_spread;                /* they are not the same for all lanes */
     /* The variable that the addresses were derived from; NULL if that is not certain. */
     const struct smf_place *place;
 

@@ -80,7 +80,7 @@ void smf_inputs_forget(struct smf_machine *machine, const struct smf_value *addr
 
 /* Sizes that most tiles divide, and flags that are set and clear in turn. */
 static uint64_t guess_argument(const struct smf_step *step, unsigned size) {
-    static const uint16_t sizes[SMF_GUESSES_COUNT] = {64, 2, 16384, 64};
+    static const uint16_t sizes[SMF_GUESSES_COUNT] = {64, SMF_SMALL_SIZE, 16384, 64};
     static const uint8_t flags[SMF_GUESSES_COUNT] = {1, 0, 0, 1};
     unsigned guesses = step->machine->trial.guesses;
     if (step->op->form->type.kind == SMF_TYPE_FLOAT)

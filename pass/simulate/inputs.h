@@ -22,6 +22,7 @@ enum {
     SMF_WILD_GUESSES,
     SMF_GUESSES_COUNT
 };
+enum { SMF_SMALL_SIZE = 2 };
 
 /* With arguments given, these guesses are of the lengths that the kernel loads. */
 static inline bool smf_stretches_lengths(const struct smf_machine *machine) {

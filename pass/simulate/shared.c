@@ -156,6 +156,7 @@ void smf_touch_resolve(struct smf_touch *touch, const struct smf_step *step,
     touch->inside = touch->misplaced = touch->spare = touch->unchanged = 0;
     touch->swizzle_bytes = 0;
     touch->async = NULL;
+    touch->is_spread = address->varies;
     touch->unknown = marks->unknown;
     /* The counter of a loop that was made long may run on into the next member of a struct. */
     if (smf_stretches_lengths(step->machine))

@@ -25,10 +25,11 @@ enum {
     LANDINGS = 61,
 };
 
+/* A store neither READS nor UPDATES. */
 enum flag {
     READS = 1,
     UPDATES = 2,
-    STORES = 4,
+    SPREAD = 4,
     REPEATS = 8,
     GUESSED = 16,
     CHOSEN = 32,
@@ -172,6 +173,7 @@ static struct smf_party party_of(const struct mark *mark, uint32_t lanes) {
                               .is_guessed = mark->flags & GUESSED,
                               .is_chosen = mark->flags & CHOSEN,
                               .is_sized = mark->flags & SIZED,
+                              .is_spread = mark->flags & SPREAD,
                               .is_unknown = mark->flags & UNKNOWN};
 }
 
@@ -341,7 +343,7 @@ static void add_sharer(struct smf_shadow *shadow, struct cell *cell, const struc
 }
 
 static void probe_word(struct smf_shadow *shadow, struct probe *probe) {
-    if (probe->mark.flags & STORES) {
+    if (!(probe->mark.flags & (READS | UPDATES))) {
         store(shadow, probe);
         return;
     }
@@ -382,11 +384,11 @@ static void apply_deferred(struct smf_shadow *shadow) {
 }
 
 static uint8_t flags_of(const struct smf_touch *touch, uint32_t lanes) {
-    unsigned flags = touch->demand.reads ? UPDATES : STORES;
+    unsigned flags = touch->demand.reads ? UPDATES : 0;
     flags = touch->demand.writes ? flags : READS;
     return (uint8_t)(flags | (touch->guessed & lanes ? GUESSED : 0) |
                      (touch->chosen & lanes ? CHOSEN : 0) | (touch->step->is_sized ? SIZED : 0) |
-                     (touch->unknown & lanes ? UNKNOWN : 0));
+                     (touch->unknown & lanes ? UNKNOWN : 0) | (touch->is_spread ? SPREAD : 0));
 }
 
 /* Whether a store may have found its own value there only by the luck of made-up data: a flag that
@@ -416,7 +418,7 @@ void smf_shadow_touch(struct smf_shadow *shadow, const struct smf_touch *touch) 
                                    .warp = (uint16_t)touch->step->warp->index,
                                    .flags = flags_of(touch, lanes)},
                           .size = (uint32_t)touch->demand.size};
-    visit.repeating = visit.mark.flags & STORES ? touch->unchanged : 0;
+    visit.repeating = visit.mark.flags & (READS | UPDATES) ? 0 : touch->unchanged;
     visit.is_lucky = (visit.repeating & lanes) && !touch->async && is_lucky(touch, lanes);
     memcpy(visit.addresses, touch->addresses, sizeof visit.addresses);
 

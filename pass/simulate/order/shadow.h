@@ -10,7 +10,7 @@ struct smf_party {
     const struct smf_op *op;
     const struct smf_async *async;
     uint32_t thread, time;
-    bool writes, is_guessed, is_chosen, is_sized;
+    bool writes, is_guessed, is_chosen, is_sized, is_spread;
     bool is_unknown; /* its address comes from made-up data, within a bound of the program's */
 };
 
