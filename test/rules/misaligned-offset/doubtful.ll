@@ -3,6 +3,11 @@
 ; RUN: %untouched %t/in.ll | FileCheck %s --implicit-check-not=]
 ; RUN: %smemfix check --disable=misaligned-offset %t/in.ll 2>&1 | count 0
 
+; The others are reported once it is compiled.
+; RUN: %llc < %t/in.ll > %t/in.ptx
+; RUN: %untouched %t/in.ptx | FileCheck %s --check-prefix=PTX --implicit-check-not=]
+; RUN: %simulate --kernel=kernel_after_a_trap_on_its_low_bits %t/in.ptx | FileCheck %s --check-prefix=SIMULATED
+
 ;--- in.ll
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 define internal void @put_if(i8* %p, i1 %wanted) {
@@ -15,7 +20,7 @@ no:
   ret void
 }
 
-; No finding.
+; SIMULATED: thread 0 writes 8 bytes at byte 4 of 'after_a_trap_on_its_low_bits'{{.*}} [misaligned-offset]
 @after_a_trap_on_its_low_bits = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_after_a_trap_on_its_low_bits() {
   %s = addrspacecast [64 x i8] addrspace(3)* @after_a_trap_on_its_low_bits to i8*
@@ -34,6 +39,7 @@ no:
 }
 
 ; CHECK: error: {{.*}}'one_thread'{{.*}}at byte 12{{.*}} [misaligned-offset]
+; PTX: error: {{.*}}'one_thread'{{.*}} [misaligned-offset]
 @one_thread = external addrspace(3) global [0 x i8], align 16
 define void @kernel_one_thread() {
   %dyn = addrspacecast [0 x i8] addrspace(3)* @one_thread to i8*
@@ -49,7 +55,7 @@ no:
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'one_of_two_pointers'{{.*}} [misaligned-offset]
 @one_of_two_pointers = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_one_of_two_pointers(i8* %global) {
   %s = addrspacecast [64 x i8] addrspace(3)* @one_of_two_pointers to i8*
@@ -63,7 +69,7 @@ define void @kernel_one_of_two_pointers(i8* %global) {
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'for_some_callers'{{.*}} [misaligned-offset]
 @for_some_callers = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_for_some_callers() {
   %s = addrspacecast [64 x i8] addrspace(3)* @for_some_callers to i8*

@@ -3,10 +3,15 @@
 ; RUN: %untouched %t/in.ll | FileCheck %s --implicit-check-not=]
 ; RUN: %smemfix check --disable=out-of-bounds %t/in.ll 2>&1 | count 0
 
+; The others are reported once it is compiled.
+; RUN: %llc < %t/in.ll > %t/in.ptx
+; RUN: %untouched %t/in.ptx | FileCheck %s --check-prefix=PTX --implicit-check-not=]
+; RUN: %simulate --kernel=kernel_in_some_lane --args=ptr,0 %t/in.ptx | FileCheck %s --check-prefix=LAUNCH
+
 ;--- in.ll
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 
-; No finding.
+; PTX: warning: {{.*}}'one_of_two_pointers'{{.*}} [out-of-bounds]
 @one_of_two_pointers = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_one_of_two_pointers(i8* %global) {
   %s = addrspacecast [64 x i8] addrspace(3)* @one_of_two_pointers to i8*
@@ -21,6 +26,7 @@ define void @kernel_one_of_two_pointers(i8* %global) {
 }
 
 ; CHECK: error: {{.*}}offset 64{{.*}}'in_one_thread'{{.*}} [out-of-bounds]
+; PTX: error: {{.*}}'in_one_thread'{{.*}} [out-of-bounds]
 @in_one_thread = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_in_one_thread() {
   %s = addrspacecast [64 x i8] addrspace(3)* @in_one_thread to i8*
@@ -36,7 +42,7 @@ no:
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'for_some_launches'{{.*}} [out-of-bounds]
 @for_some_launches = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_for_some_launches(i32 %n) {
   %s = addrspacecast [64 x i8] addrspace(3)* @for_some_launches to i8*
@@ -51,7 +57,7 @@ no:
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'where_a_case_falls_through'{{.*}} [out-of-bounds]
 @where_a_case_falls_through = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_where_a_case_falls_through(i32 %n) {
   %s = addrspacecast [64 x i8] addrspace(3)* @where_a_case_falls_through to i8*
@@ -67,7 +73,7 @@ none:
   ret void
 }
 
-; No finding.
+; PTX: error: {{.*}}'under_a_predicate'{{.*}} [out-of-bounds]
 @under_a_predicate = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_under_a_predicate() {
   %s = addrspacecast [64 x i8] addrspace(3)* @under_a_predicate to i8*
@@ -92,7 +98,7 @@ define void @kernel_in_a_lane_that_was_replaced(i8* %global, i32 %n) {
   ret void
 }
 
-; No finding.
+; LAUNCH: thread 0 writes in_some_lane[8] of 8{{.*}} [out-of-bounds]
 @in_some_lane = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_in_some_lane(i8* %global, i32 %n) {
   %s = addrspacecast [64 x i8] addrspace(3)* @in_some_lane to i8*

@@ -3,6 +3,11 @@
 ; RUN: %untouched %t/in.ll | FileCheck %s --implicit-check-not=]
 ; RUN: %smemfix check --disable=out-of-bounds %t/in.ll 2>&1 | count 0
 
+; The others are reported once it is compiled.
+; RUN: %llc < %t/in.ll > %t/in.ptx
+; RUN: %untouched %t/in.ptx | FileCheck %s --check-prefix=PTX --implicit-check-not=]
+; RUN: %simulate --kernel=kernel_after_a_callee_that_may_exit %t/in.ptx | FileCheck %s --check-prefix=SIMULATED
+
 ;--- in.ll
 declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 define internal void @put(i8* %base, i32 %offset) {
@@ -25,7 +30,7 @@ no:
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'after_an_exit_on_one_path'{{.*}} [out-of-bounds]
 @after_an_exit_on_one_path = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_after_an_exit_on_one_path() {
   %s = addrspacecast [64 x i8] addrspace(3)* @after_an_exit_on_one_path to i8*
@@ -42,7 +47,7 @@ no:
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'after_a_predicated_trap'{{.*}} [out-of-bounds]
 @after_a_predicated_trap = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_after_a_predicated_trap() {
   %s = addrspacecast [64 x i8] addrspace(3)* @after_a_predicated_trap to i8*
@@ -55,7 +60,7 @@ define void @kernel_after_a_predicated_trap() {
   ret void
 }
 
-; No finding.
+; SIMULATED: warning: thread 1 writes after_a_callee_that_may_exit[8] of 8{{.*}} [out-of-bounds]
 @after_a_callee_that_may_exit = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_after_a_callee_that_may_exit() {
   %s = addrspacecast [64 x i8] addrspace(3)* @after_a_callee_that_may_exit to i8*
@@ -67,7 +72,7 @@ define void @kernel_after_a_callee_that_may_exit() {
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'after_a_trap_that_seems_to_return'{{.*}} [out-of-bounds]
 @after_a_trap_that_seems_to_return = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_after_a_trap_that_seems_to_return() {
   %s = addrspacecast [64 x i8] addrspace(3)* @after_a_trap_that_seems_to_return to i8*
@@ -85,6 +90,7 @@ no:
 }
 
 ; CHECK: error: {{.*}}offset 64{{.*}}'before_an_exit'{{.*}} [out-of-bounds]
+; PTX: error: {{.*}}'before_an_exit'{{.*}} [out-of-bounds]
 @before_an_exit = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_before_an_exit() {
   %s = addrspacecast [64 x i8] addrspace(3)* @before_an_exit to i8*
@@ -95,7 +101,7 @@ define void @kernel_before_an_exit() {
   ret void
 }
 
-; No finding.
+; PTX: warning: {{.*}}'after_an_assertion'{{.*}} [out-of-bounds]
 @after_an_assertion = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_after_an_assertion() {
   %s = addrspacecast [64 x i8] addrspace(3)* @after_an_assertion to i8*

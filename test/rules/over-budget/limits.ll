@@ -33,6 +33,10 @@
 ; Without --arch, a kernel's own target counts.
 ; RUN: sed 's/LARGE/59984/g; s/() {/() "target-cpu"="sm_90" {/' %t/in.ll | not %smemfix check - 2>&1 | FileCheck %s --check-prefix=BOTH -DSEVERITY=error
 ; RUN: sed 's/LARGE/59984/g; s/() {/() "target-cpu"="sm_90a" {/' %t/in.ll | %smemfix check - 2>&1 | count 0
+; RUN: sed 's/LARGE/59984/g; s/@kernel() /&"target-cpu"="sm_90" /' %t/in.ll > %t/one.ll
+; RUN: %untouched %t/one.ll | grep "error: kernel 'kernel' "
+; RUN: sed -i s/sm_90/sm_90a/ %t/one.ll
+; RUN: %untouched %t/one.ll | not grep "kernel 'kernel' "
 
 ; With no target at all, it is an error only if none would do.
 ; RUN: sed 's/LARGE/59984/g' %t/in.ll | %smemfix check - 2>&1 | FileCheck %s --check-prefix=BOTH -DSEVERITY=warning
