@@ -32,7 +32,7 @@ config.excludes = ["Inputs", "support", "bench", "pack.py", "fuzz.py"]
 # LLVMs repeat only the folders whose results can depend on the LLVM.
 repeated = {
     7: {"rules", "library", "property"},
-    22: {"rules", "library", "property", "plugin", "flang", "cli", "nvvm", "real-code"},
+    22: {"rules", "library", "property", "plugin", "flang", "cli", "nvvm", "ptx", "real-code"},
 }
 if tools.llvm == 21:
     config.excludes += ["flang"]

@@ -53,7 +53,10 @@ class BadInput(unittest.TestCase):
         self.assert_refused(source.read_text(), "CUDA or C.. source; 'nvcc -ptx'")
         assemble(FIXED_PTX, output="k.cubin")
         self.assert_refused(None, "this is a cubin.*'nvcc -ptx'", "k.cubin")
-        self.assert_refused(None, "already built: 'smemfix check' reads it", tools().program)
+        for option, name in ("-fatbin", "k.fatbin"), ("-c", "k.o"):
+            run(tools().nvcc, option, source, "-o", name)
+        for built in "k.fatbin", "k.o", tools().program:
+            self.assert_refused(None, "already built: 'smemfix check' reads it", built)
 
     def test_invalid_ir(self):
         self.assert_refused(

@@ -7,6 +7,13 @@ from pathlib import Path
 from harness import findings, main, module, run, tools
 from samples import FIXED_PTX, SIZED_PTX, rust_cuda
 
+# Scripts and build files spell these, so they stay.
+RELEASED = """
+--format --keep --dynamic --relocatable --whole-program --align --arch --disable --werror --llvm
+--help sized-extern zero-size-definition dynamic-alias invalid-name alignment misaligned-offset
+out-of-bounds initializer address-in-initializer over-budget debug-info managed-pointer
+"""
+
 
 def smemfix(*words, **options):
     return run(tools().program, *words, **options)
@@ -42,7 +49,7 @@ class Usage(unittest.TestCase):
         text = smemfix("--help").stdout
         options = re.findall(r"^  (--[a-z-]+)", text, re.M)
         rules = re.findall(r"^  (\S+) +\w.+$", text.split("Rules:")[1], re.M)
-        self.assertGreater(min(len(options), len(rules)), 11)
+        self.assertEqual([each for each in RELEASED.split() if each not in options + rules], [])
         page = (tools().source / "tools/cli/smemfix.1").read_text().replace("\\-", "-")
         self.assertEqual([each for each in options + rules if each not in page], [])
         manual = (tools().source / "docs/rules.md").read_text()
@@ -104,6 +111,9 @@ class Usage(unittest.TestCase):
         self.assertRegex(
             result.stderr, r"^missing: error: cannot read it: No such.*\ndeep: error: LLVM crashed"
         )
+        as_text = smemfix("check", "missing", "good", status=2).stderr
+        self.assertIn("missing: error: cannot read it: No such file", as_text)
+        self.assertIn("good:6:31: error", as_text)
 
     def test_names_stay_text(self):
         text = module(r'@"a\1B[2J\22\5C\FF\0A\C2\9Bü" = external addrspace(3) global i32')

@@ -87,6 +87,19 @@ class DropIn(unittest.TestCase):
         self.assertIn(UNSIZED, result.stdout)
         self.assertIn("bar.sync", result.stdout)
 
+    def test_program_that_fails_with_or_without_the_repair(self):
+        """The result is the real library's, and no repair is claimed."""
+        text = opaque(rust_cuda()) + "declare void @llvm.nvvm.unheard.of()\n"
+        text = text.replace("  ret void", "  call void @llvm.nvvm.unheard.of()\n  ret void")
+        plain, through = (
+            compile_modules([text], how=how, status=None) for how in (None, "LD_LIBRARY_PATH")
+        )
+        self.assertEqual((through.returncode, through.stdout), (plain.returncode, plain.stdout))
+        self.assertRegex(
+            through.findings,
+            r"error: .*\[sized-extern\]\nmodule0: warning: libNVVM rejects the repaired program",
+        )
+
     def test_budget_is_judged_after_optimisation(self):
         text = module("""
 @unread = internal addrspace(3) global [20000 x i32] undef, align 4

@@ -14,6 +14,17 @@ from nvvm_client import environment
 
 STAND_IN = "int nvvmCreateProgram(void) { return 0; } int nvvmVersion(int *a, int *b) { *a = *b = ID; return 0; }"
 ASK = "int nvvmVersion(int *, int *); int ask(void) { int id; nvvmVersion(&id, &id); return id; }"
+EMPTY_LOADER = """
+#include <string.h>
+int openat(int, const char *, int, ...), faccessat(int, const char *, int, int);
+enum { AT_FDCWD = -100 };
+int open(const char *path, int flags, int mode) {
+    return openat(AT_FDCWD, strstr(path, "ld.so.cache") ? "" : path, flags, mode);
+}
+int access(const char *path, int mode) {
+    return faccessat(AT_FDCWD, strstr(path, "libnvvm") ? "" : path, mode, 0);
+}
+"""
 PYTHON = tools().toolchain / "numba/bin/python"
 PACKAGES = "lib/python3.12/site-packages"
 # Python's leaks are its own.
@@ -109,6 +120,19 @@ class Search(unittest.TestCase):
     def test_python_without_pathfinder(self):
         self.add_wheel("cu13/lib", 101)
         self.assertEqual(self.answer(BY_NAME, **self.hints), "104")
+
+    def test_where_the_loader_finds_none(self):
+        """The client alone would fail. The machine's own libNVVM is hidden from the drop-in."""
+        active = environment("LD_PRELOAD", **NO_HINTS)
+        active["LD_PRELOAD"] += f" {compile_c(EMPTY_LOADER, 'hide.so')}"
+
+        def found(**hints):
+            return run("a [venv]/bin/python", "-c", BY_NAME, env=active | hints).stdout.strip()
+
+        self.assertEqual(found(CUDA_HOME=root("home")), "106")
+        self.assertEqual(found(CUDA_HOME=root("home"), CUDA_PATH=root("path")), "105")
+        self.add_wheel("cu13/lib", 101)
+        self.assertEqual(found(CUDA_HOME=root("home")), "101")
 
     def test_run_path_of_a_library_that_links_it(self):
         """As rustc loads its back end."""
