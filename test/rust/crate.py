@@ -45,10 +45,12 @@ class Crate(unittest.TestCase):
         Path("snippet.rs").write_text("{" + re.search(r"(?s)```rust\n(.*?)```", manual)[1] + "}")
 
     def test_own_tests(self):
-        variables = {"LLVM_CONFIG": llvm_config(21), "SMEMFIX_ARCHIVE": archive(21)}
+        """For LLVM 7 the crate builds the library; for 21 it does so under the back end."""
         crate = tools().source / "tools/rust"
-        result = cargo("test", crate, "--features=link-llvm", "--test=repair", **variables)
-        self.assertIn("2 passed", result.stdout)
+        for major, given in (7, ""), (21, archive(21)):
+            variables = {"LLVM_CONFIG": llvm_config(major), "SMEMFIX_ARCHIVE": given}
+            result = cargo("test", crate, "--features=link-llvm", "--test=repair", **variables)
+            self.assertIn("2 passed", result.stdout)
 
     def assert_backend_repairs(self, library, major):
         overrun = rust_cuda().replace("i32 0, i32 %t", "i32 0, i32 256")
