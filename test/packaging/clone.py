@@ -1,10 +1,10 @@
 # REQUIRES: all
 # RUN: %python %s %t
-"""What a new user does with the repository: tools/dev run, pip install, and tools/dev wheel.
+"""What a new user does with the repository: tools/dev run, install, package and wheel, and pip.
 
 The builds share the compiler cache that tools/dev filled for the tests, so they do little but link.
 The clones are deleted before anything installed is used. The toolchain cannot be, while other tests
-run, so it is shown that no installed file names it or needs a library from it.
+run, so it is hidden in a mount namespace, and no installed file may name it or need its libraries.
 """
 
 import os
@@ -12,11 +12,12 @@ import re
 import shutil
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 from harness import llc, main, run, tools
 from repository import make_repository
-from samples import SIZED_PTX, UNSIZED
+from samples import SIZED_PTX, UNSIZED, rust_cuda
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 EXAMPLE = tools().source / "examples/rust-cuda.ll"
@@ -49,11 +50,33 @@ def pip_install(venv, *what, env=None):
     return venv
 
 
+def without(folders):
+    """A command that runs the next with those folders empty, and with no variable that names one."""
+    script = (
+        'while [ "$1" != -- ]; do mount -t tmpfs none "$1" || exit; shift; done; shift; exec "$@"'
+    )
+    return [
+        "env",
+        "-i",
+        "PATH=/usr/bin:/bin",
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        *folders,
+        "--",
+    ]
+
+
 class Clone(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        outside = Path(tempfile.mkdtemp()).resolve()
+        cls.outside = outside = Path(tempfile.mkdtemp()).resolve()
         cls.addClassCleanup(shutil.rmtree, outside)
+        cls.typed = outside / "typed.ll"
+        cls.typed.write_text(rust_cuda())
         work = outside / "work"
         work.mkdir()
         environment = build_environment(work)
@@ -69,10 +92,15 @@ class Clone(unittest.TestCase):
         cls.engines_for_ir = [path.name for path in work.glob("clone/build/lib/smemfix/engine-*")]
 
         cls.wheel = Path(run(dev, "wheel", env=environment).stdout.strip())
-        cls.prefixes = [
+        cls.venvs = [
             pip_install(outside / "from wheel", cls.wheel),
             pip_install(outside / "from-git", f"git+{url}", env=environment),
         ]
+        run(dev, "install", outside / "from clone", env=environment)
+        run(dev, "package", env=environment)
+        (outside / "unpacked").mkdir()
+        run("tar", "-xf", *work.glob("clone/build/*.tar.gz"), "-C", outside / "unpacked")
+        cls.prefixes = [*cls.venvs, outside / "from clone", *(outside / "unpacked").iterdir()]
         shutil.rmtree(work)
 
     def test_run_takes_only_what_its_job_needs(self):
@@ -89,14 +117,16 @@ class Clone(unittest.TestCase):
             paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
             return {path.relative_to(folder) for path in paths}
 
-        for prefix in self.prefixes:
+        for prefix in self.venvs:
             self.assertEqual(names(prefix / "lib/smemfix"), names(tools().private))
             self.assertTrue(any(prefix.glob("lib/python3*/site-packages/smemfix/py.typed")))
 
     def test_needs_nothing_of_the_toolchain(self):
         gone = [os.fsencode(path) for path in (tools().toolchain, tools().source)]
         for prefix in self.prefixes:
-            for path in prefix / "bin/smemfix", *(prefix / "lib/smemfix").rglob("*"):
+            # installed.py judges the copy of LLVM, through the library that needs it.
+            own = set(prefix.glob("lib/smemfix/**/*")) - set(prefix.glob("lib/smemfix/llvm/**/*"))
+            for path in prefix / "bin/smemfix", *own, *prefix.glob("lib/python*/**/smemfix/*.py"):
                 content = path.read_bytes() if path.is_file() else b""
                 self.assertFalse(any(name in content for name in gone), path)
                 if content.startswith(b"\x7fELF"):
@@ -104,6 +134,34 @@ class Clone(unittest.TestCase):
                     self.assertNotRegex(entries, r"PATH\).*[\[:]/", path)
                     for library in re.findall(r"\(NEEDED\).*\[(.*)\]", entries):
                         self.assertRegex(library, SYSTEM, path)
+
+    def test_works_with_the_toolchain_gone(self):
+        """Of the toolchain and the checkout only numba's Python is left, as the user's own."""
+        if run(without([]), "true", status=None).returncode:
+            self.skipTest("this machine allows no mount namespace")
+        python = tools().toolchain / "numba"
+        folders = *tools().toolchain.iterdir(), *tools().source.iterdir()
+        hidden = [each for each in folders if each.is_dir() and not python.is_relative_to(each)]
+
+        def alone(*words, **options):
+            return run(without(hidden), *words, cwd=self.outside, **options)
+
+        self.assertEqual(alone("find", hidden, "-mindepth", "1").stdout, "")
+        shutil.copy(INPUTS / "user.py", self.outside)
+        with zipfile.ZipFile(self.outside / "k.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+            wheel.writestr("k.ptx", SIZED_PTX)
+        for prefix in self.prefixes:
+            program = prefix / "bin/smemfix"
+            for major in tools().llvm_bins:
+                repaired = alone(program, "fix", f"--llvm={major}", self.typed).stdout
+                self.assertIn("[0 x i8], align 16", repaired)
+            self.assertIn("OVERLAP", alone(program, "layout", self.typed).stdout)
+            self.assertIn("[sized-extern]", alone(program, "check", "k.whl", status=1).stderr)
+        for prefix in self.venvs:
+            script = [prefix / "bin/python", "user.py"]
+            result = alone(prefix / "bin/smemfix", "exec", "--", script, "views")
+            self.assertEqual(result.stdout, "1 dynamic symbol\n")
+            self.assertIn("[race]", alone(script, "race", status=1).stderr)
 
     def test_tool_and_plugins(self):
         for prefix in self.prefixes:
@@ -117,6 +175,12 @@ class Clone(unittest.TestCase):
                 opt = tools().llvm_bins[major] / "opt"
                 repaired = run(opt, plugin, "-passes=smemfix", "-S", EXAMPLE).stdout
                 self.assertIn("[0 x i8], align 16", repaired)
+            self.assertTrue((prefix / "share/man/man1/smemfix.1").stat().st_size)
+
+    def test_exec_over_libnvvm(self):
+        client = [tools().nvvm_client, "-arch=compute_90", self.typed]
+        for prefix in self.prefixes:
+            self.assertIn(UNSIZED, run(prefix / "bin/smemfix", "exec", "--", client).stdout)
 
     def test_exec_over_nvcc(self):
         for prefix in self.prefixes:
@@ -133,14 +197,14 @@ class Clone(unittest.TestCase):
                 self.assertIn("[out-of-bounds]", result.stderr)
 
     def test_exec_over_numba(self):
-        for prefix in self.prefixes:
+        for prefix in self.venvs:
             script = [prefix / "bin/python", INPUTS / "user.py", "views"]
             result = run(prefix / "bin/smemfix", "exec", "--", script)
             self.assertEqual(result.stdout, "1 dynamic symbol\n")
             self.assertIn("[dynamic-alias]", result.stderr)
 
     def test_race_from_python(self):
-        for prefix in self.prefixes:
+        for prefix in self.venvs:
             result = run(prefix / "bin/python", INPUTS / "user.py", "race", status=1)
             self.assertRegex(result.stderr, r"AssertionError: .*user.py:\d+:\d+: error: .*\[race\]")
 
