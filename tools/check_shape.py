@@ -77,14 +77,13 @@ def faults_of_includes(sources: Sources, rules: list[str]) -> Iterator[str]:
 
 
 def faults_of_names(sources: Sources, rules: list[str]) -> Iterator[str]:
-    """The library only: to the tools, as to any client, a rule's name is public."""
+    """A word in a table of an enum's names, such as a kind of storage, is not the rule."""
     for rule in rules:
-        mention = re.compile(rf'"{rule}"|\bsmf_rule_{rule.replace("-", "_")}\b')
+        mention = re.compile(rf'(?<!\] = )"{rule}"|\bsmf_rule_{rule.replace("-", "_")}\b')
         others = [
             path
             for path, text in sources.items()
-            if path.startswith("pass/") and path != TABLE and rule_of(path, rules) != rule
-            if mention.search(text)
+            if path != TABLE and rule_of(path, rules) != rule and mention.search(text)
         ]
         headers = [path for path in others if path.endswith(".h")]
         for path in others:

@@ -77,6 +77,23 @@ const char *smemfix_rule_name(size_t index);
 /* What the rule of this index finds, as a phrase of one line. */
 const char *smemfix_rule_summary(size_t index);
 
+/* For a host that joins the findings of several units, or of IR and the PTX that comes of it. */
+typedef enum smemfix_trait {
+    /* It decides whether a variable is meant as the dynamic region, which IR shows best. */
+    SMEMFIX_FINDS_DYNAMIC = 1,
+    /* Its verdict can change with the units given to smemfix_options_add_module. */
+    SMEMFIX_SEES_PROGRAM = 2,
+    /* The optimiser acts on the fault, so a repair of the PTX would come too late. */
+    SMEMFIX_MISLEADS_OPTIMIZER = 4,
+    /* It judges where a variable lies, whichever access shows that. */
+    SMEMFIX_JUDGES_PLACE = 8,
+    /* It judges a kernel's total, which only PTX knows. */
+    SMEMFIX_JUDGES_TOTAL = 16,
+} smemfix_trait;
+
+/* False for a name that is no rule's. */
+bool smemfix_rule_has(const char *rule, smemfix_trait trait);
+
 /* Findings. */
 
 typedef enum smemfix_severity {

@@ -19,6 +19,7 @@ struct smf_rule {
     enum smf_stage stage;
     unsigned forms;                      /* of enum smf_unit_form */
     unsigned times;                      /* of enum smf_time */
+    unsigned traits;                     /* of smemfix_trait */
     void (*run)(struct smf_unit *unit);  /* or NULL */
     const struct smf_listener *listener; /* for a simulation, or NULL */
     const char *summary;

@@ -37,6 +37,14 @@ static void test_missing_arguments(void) {
     smemfix_options_free(NULL);
 }
 
+static void test_rule_traits(void) {
+    EXPECT(smemfix_rule_has("sized-extern", SMEMFIX_FINDS_DYNAMIC));
+    EXPECT(smemfix_rule_has("sized-extern", SMEMFIX_SEES_PROGRAM));
+    EXPECT(!smemfix_rule_has("zero-size-definition", SMEMFIX_SEES_PROGRAM));
+    EXPECT(!smemfix_rule_has("syntax", SMEMFIX_FINDS_DYNAMIC));
+    EXPECT(!smemfix_rule_has(NULL, SMEMFIX_FINDS_DYNAMIC));
+}
+
 static void test_formatting(const smemfix_finding *finding) {
     char whole[1024];
     char cut[8];
@@ -125,6 +133,7 @@ int main(int argc, char **argv) {
     char *text = read_file(argv[1], &size);
     test_bad_options();
     test_missing_arguments();
+    test_rule_traits();
     test_check_then_fix(text);
     test_options(text);
     free(text);

@@ -54,8 +54,7 @@ static const char *compile(struct cli *cli, const struct smf_ir *ir) {
 
 /* PTX no longer shows an empty definition, or which front end made a sized extern. */
 static bool is_for_ir_to_decide(const smemfix_finding *finding) {
-    return strcmp(finding->rule, "sized-extern") == 0 ||
-           strcmp(finding->rule, "zero-size-definition") == 0;
+    return smemfix_rule_has(finding->rule, SMEMFIX_FINDS_DYNAMIC);
 }
 
 static void pass_on_decisions(struct cli *cli, const struct results *results) {
@@ -112,7 +111,7 @@ static void add_new_findings(struct results *results, const struct results *of_p
             else
                 related->file = without_dot(related->file);
         }
-        bool is_access = finding->witness && strcmp(finding->rule, "alignment") != 0;
+        bool is_access = finding->witness && !smemfix_rule_has(finding->rule, SMEMFIX_JUDGES_PLACE);
         const char *key = key_of(arena, finding, is_access ? finding->line : 0);
         if (!is_for_ir_to_decide(finding) && !smf_names_get(&known, key, strlen(key)))
             SMF_PUSH(arena, results->findings, *each);

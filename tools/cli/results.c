@@ -6,8 +6,7 @@
 
 static bool is_misplacing(const smemfix_finding *finding) {
     return finding->severity == SMEMFIX_ERROR &&
-           (strcmp(finding->rule, "sized-extern") == 0 ||
-            strcmp(finding->rule, "zero-size-definition") == 0);
+           smemfix_rule_has(finding->rule, SMEMFIX_FINDS_DYNAMIC);
 }
 
 static void attach_layout(struct smf_arena *arena, struct result_kernel *kernel,
@@ -135,7 +134,7 @@ static size_t merge_finding(struct merge *merge, const struct result_finding *ea
         remember(results, loose, results->findings.count);
         remember(results, exact, results->findings.count);
         struct result_finding added = *each;
-        if (added.is_in_source && strcmp(added.finding.rule, "over-budget") == 0)
+        if (added.is_in_source && smemfix_rule_has(added.finding.rule, SMEMFIX_JUDGES_TOTAL))
             source_move_to_declaration(results, &added.finding);
         SMF_PUSH(results->arena, results->findings, added);
         return results->findings.count - 1;

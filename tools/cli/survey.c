@@ -5,8 +5,6 @@
 #include "cli/parts.h"
 #include "cli/workers.h"
 
-#include <string.h>
-
 /* Few findings depend on the other inputs, so the last two passes are made only then. */
 enum pass { EXAMINE_ALL, ADD_TO_PROGRAM, EXAMINE_DEPENDENTS };
 
@@ -136,8 +134,7 @@ static void make_pass(struct survey *survey, enum pass pass) {
 
 static bool has_finding_about_linking(const struct results *results) {
     SMF_EACH (each, results->findings)
-        if (strcmp(each->finding.rule, "sized-extern") == 0 ||
-            strcmp(each->finding.rule, "managed-pointer") == 0)
+        if (smemfix_rule_has(each->finding.rule, SMEMFIX_SEES_PROGRAM))
             return true;
     return false;
 }

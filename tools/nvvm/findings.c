@@ -69,7 +69,8 @@ static void lend_place(const struct result_finding *from, struct result_finding 
  * repair or is graver. Marks the PTX's findings that this one stands for. */
 static bool holds(const struct result_finding *in_ir, struct results *ptx, bool *is_repeated) {
     /* The optimiser drops arrays that nothing reads, so only the PTX knows a kernel's size. */
-    bool is_for_ptx = ptx->module_count && strcmp(in_ir->finding.rule, "over-budget") == 0;
+    bool is_for_ptx =
+        ptx->module_count && smemfix_rule_has(in_ir->finding.rule, SMEMFIX_JUDGES_TOTAL);
     bool is_outranked = is_for_ptx;
     for (size_t i = 0; i < ptx->findings.count; i++) {
         struct result_finding *in_ptx = &ptx->findings.items[i];

@@ -116,8 +116,9 @@ static void keep_what_ir_leaves(struct smf_arena *arena, const smemfix_report *r
                                 smemfix_options *options) {
     for (size_t i = 0; report && i < smemfix_report_count(report); i++) {
         const smemfix_finding *finding = smemfix_report_finding(report, i);
-        if (strcmp(finding->rule, "sized-extern") != 0 || finding->repaired ||
-            finding->severity != SMEMFIX_NOTE)
+        if (finding->repaired || finding->severity != SMEMFIX_NOTE ||
+            !smemfix_rule_has(finding->rule, SMEMFIX_FINDS_DYNAMIC) ||
+            !smemfix_rule_has(finding->rule, SMEMFIX_SEES_PROGRAM))
             continue;
         const char *option = smf_format(arena, "keep=%s", finding->symbol);
         require(arena, smemfix_options_set(options, option) != SMEMFIX_OUT_OF_MEMORY);

@@ -9,7 +9,8 @@
 
 static bool has_unmerged_aliases(const struct results *results) {
     SMF_EACH (each, results->findings)
-        if (!each->finding.repaired && strcmp(each->finding.rule, "dynamic-alias") == 0)
+        if (!each->finding.repaired &&
+            smemfix_rule_has(each->finding.rule, SMEMFIX_MISLEADS_OPTIMIZER))
             return true;
     return false;
 }

@@ -13,7 +13,7 @@ static void drop_harmless_alignment(struct results *results) {
     size_t kept = 0;
     SMF_EACH (each, results->findings)
         if (each->finding.severity != SMEMFIX_NOTE || each->finding.repaired ||
-            strcmp(each->finding.rule, "alignment") != 0)
+            !smemfix_rule_has(each->finding.rule, SMEMFIX_JUDGES_PLACE))
             results->findings.items[kept++] = *each;
     results->findings.count = kept;
 }

@@ -54,7 +54,7 @@ static struct verdict examine_ptx(struct wrap *wrap, const smemfix_options *opti
 static struct verdict merge_aliases(struct wrap *wrap, smemfix_options *options,
                                     struct text bitcode) {
     for (size_t i = 0; smemfix_rule_name(i); i++)
-        if (strcmp(smemfix_rule_name(i), "dynamic-alias") != 0)
+        if (!smemfix_rule_has(smemfix_rule_name(i), SMEMFIX_MISLEADS_OPTIMIZER))
             smemfix_options_set(options,
                                 smf_format(wrap->arena, "disable=%s", smemfix_rule_name(i)));
     struct smf_ir *ir = SMF_NEW(wrap->arena, struct smf_ir);
