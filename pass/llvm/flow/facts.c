@@ -123,8 +123,8 @@ void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried car
     smf_carry_to(flow, smf_at_value(value), carried);
 }
 
-void smf_record(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
-                struct smf_access access) {
+void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
+                       struct smf_access access) {
     access.origin = instruction;
     if (!(access.effects & (SMF_READS | SMF_WRITES)))
         smf_record_effect(flow, fact->carried.root, access.effects);
@@ -137,7 +137,7 @@ bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMVal
     struct smf_access accesses[2];
     size_t count = smf_descriptor_accesses(form->row, encoding, accesses);
     for (size_t i = 0; i < count; i++)
-        smf_record(flow, fact, instruction, accesses[i]);
+        smf_record_access(flow, fact, instruction, accesses[i]);
     return count;
 }
 

@@ -122,8 +122,8 @@ void smf_carry_to(struct smf_flow *flow, struct smf_place place, struct smf_carr
 void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried carried);
 
 /* Records what `instruction` does with the fact's address. */
-void smf_record(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
-                struct smf_access access);
+void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
+                       struct smf_access access);
 /* The same, where the fact may be a matrix descriptor. Returns whether it is one. */
 bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
                            const struct smf_form *form, struct smf_encoding encoding);

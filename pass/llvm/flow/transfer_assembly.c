@@ -169,7 +169,7 @@ static void follow_instruction(struct snippet *snippet, const struct smf_instruc
             struct smf_access access = smf_instruction_access(instruction, &form, i);
             access.offset = smf_offset_add(holder.offset, smf_written_offset(&first[i]));
             access.certainty = snippet->is_straight ? access.certainty : SMF_POSSIBLE;
-            smf_record(step->flow, step->fact, step->user, access);
+            smf_record_access(step->flow, step->fact, step->user, access);
         } else if (!smf_record_descriptor(step->flow, step->fact, step->user, &form,
                                           holder.encoding)) {
             smf_step_escapes(step);

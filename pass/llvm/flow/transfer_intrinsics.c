@@ -114,7 +114,7 @@ static void transfer_nvvm(const struct smf_step *step, const char *name) {
              LLVMTypeOf(step->user) == LLVMTypeOf(step->fact->place.value))
         smf_carry(step->flow, step->user, step->fact->carried); /* another thread's copy of it */
     else if (smf_is_plain_address(shape))
-        smf_record(step->flow, step->fact, step->user, table_access(step, name));
+        smf_record_access(step->flow, step->fact, step->user, table_access(step, name));
     else if (!record_descriptor(step, name))
         smf_step_escapes(step);
 }

@@ -19,12 +19,12 @@ static uint32_t widest_part(uint64_t size) {
 static void record_claimed(const struct smf_step *step, struct smf_access access, unsigned claim) {
     uint32_t useful = smaller(claim ? claim : 1, WIDEST_ACCESS);
     access.need = smaller(useful, widest_part(access.size));
-    smf_record(step->flow, step->fact, step->user, access);
+    smf_record_access(step->flow, step->fact, step->user, access);
     if (useful > access.need) {
         access.need = useful;
         access.size = 0;
         access.certainty = SMF_POSSIBLE;
-        smf_record(step->flow, step->fact, step->user, access);
+        smf_record_access(step->flow, step->fact, step->user, access);
     }
 }
 
@@ -114,12 +114,12 @@ void smf_transfer_atomic(const struct smf_step *step) {
     }
     LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(step->user, 1));
     uint64_t size = smf_module_size_of(step->flow->module, type);
-    smf_record(step->flow, step->fact, step->user,
-               (struct smf_access){.size = size,
-                                   .need = widest_part(size),
-                                   .effects = SMF_READS | SMF_WRITES,
-                                   .operation = "atomic",
-                                   .element = type});
+    smf_record_access(step->flow, step->fact, step->user,
+                      (struct smf_access){.size = size,
+                                          .need = widest_part(size),
+                                          .effects = SMF_READS | SMF_WRITES,
+                                          .operation = "atomic",
+                                          .element = type});
 }
 
 void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name) {
