@@ -14,14 +14,18 @@ struct cut {
 };
 
 static bool is_opener(const char *at, const char *start) {
-    bool names_operator = at - start >= 8 && memcmp(at - 8, "operator", 8) == 0;
-    return *at == '(' || (*at == '<' && !names_operator && at[-(at > start)] != '<');
+    return *at == '(' || (*at == '<' && at[-(at > start)] != '<' &&
+                          (at - start < 8 || memcmp(at - 8, "operator", 8) != 0));
+}
+
+static bool is_anonymous(const char *at) {
+    return *at == '(' && strncmp(at, anonymous, sizeof anonymous - 1) == 0;
 }
 
 /* Returns the bracket that ends the group which opens at `at`, or the text's end. */
 static const char *end_of_group(const char *at, const char *start) {
     size_t depth = 0;
-    for (; *at; at++) {
+    for (; *at; at += 1 + strcspn(at + 1, "()<>")) {
         if (at == start || is_opener(at, start))
             depth++;
         else if ((*at == ')' || (*at == '>' && at[-1] != '-')) && !--depth)
@@ -50,7 +54,7 @@ static char *put_arguments(char *out, const char *at, const char *end, struct cu
     char *last_comma = NULL;
     size_t depth = 1;
     for (; at < end; at++) {
-        if (strncmp(at, anonymous, sizeof anonymous - 1) == 0) {
+        if (is_anonymous(at)) {
             at += sizeof anonymous - 2;
         } else if (*at == ':' && at[1] == ':' && drop_namespace(out, start) != out) {
             out = drop_namespace(out, start);
@@ -75,7 +79,7 @@ static char *put_arguments(char *out, const char *at, const char *end, struct cu
 static size_t render(char *buffer, const char *name, struct cut cut) {
     char *out = buffer;
     for (const char *at = name; *at; at += *at != '\0') {
-        if (strncmp(at, anonymous, sizeof anonymous - 1) == 0) {
+        if (is_anonymous(at)) {
             at += sizeof anonymous - 2;
         } else if (!is_opener(at, name)) {
             *out++ = *at;

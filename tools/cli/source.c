@@ -54,6 +54,16 @@ static size_t end_of_line(const struct source *source, size_t start) {
 }
 
 static size_t skip_lines(const struct source *source, size_t start, size_t count) {
+    /* A loop of fixed length is vectorised, and so is quicker than a call for each short line. */
+    enum { STRIDE = 128 };
+    for (; start + STRIDE <= source->size; start += STRIDE) {
+        unsigned char ends = 0;
+        for (size_t i = 0; i < STRIDE; i++)
+            ends = (unsigned char)(ends + (source->text[start + i] == '\n'));
+        if (ends >= count)
+            break;
+        count -= ends;
+    }
     for (; count && start < source->size; count--)
         start = end_of_line(source, start) + 1;
     return start;
