@@ -54,8 +54,8 @@ target_link_libraries(observe-simulation PRIVATE smemfix_common)
 set_target_properties(observe-simulation PROPERTIES LINKER_LANGUAGE CXX)
 
 # The tests build these in their own ways; here they meet the compiler's warnings and clang-tidy.
-add_library(smemfix_test_parts OBJECT fuzz/binaries.c fuzz/names.c fuzz/options.c fuzz/ptx.c
-            fuzz/simulate.c packaging/consumer/main.c flang/Inputs/runtime.c
+add_library(smemfix_test_parts OBJECT fuzz/binaries.c fuzz/instruction.c fuzz/names.c fuzz/options.c
+            fuzz/ptx.c fuzz/simulate.c packaging/consumer/main.c flang/Inputs/runtime.c
             exec/Inputs/choosy_ptxas.c exec/Inputs/nvrtc_client.c)
 target_link_libraries(smemfix_test_parts PRIVATE smemfix_static smemfix_llvm_${main_llvm})
 target_include_directories(smemfix_test_parts PRIVATE ../pass ../tools)

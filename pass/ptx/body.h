@@ -50,7 +50,7 @@ struct smf_body {
     struct smf_arena *arena;
     const struct smf_form *form;  /* of the current instruction */
     struct smf_names stack_slots; /* their registers, by offset */
-    struct smf_label_scope *scope;
+    struct smf_statements statements;
     /* A kernel is only skimmed for its calls, until it comes upon shared memory. */
     bool is_skimming, has_met_shared;
 };

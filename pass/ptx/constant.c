@@ -83,10 +83,9 @@ static bool read_factor(struct smf_lexer *lexer, unsigned depth, struct integer 
     return true;
 }
 
-/* The lexer gives each mark by itself, and % as a name. Nearly every expression is [name+offset].
- */
+/* The lexer gives each mark by itself, and % as a name. */
 static enum operation operation_at(const struct smf_lexer *lexer) {
-    if (lexer->token.length != 1 || lexer->kind == ']')
+    if (lexer->token.length != 1)
         return NO_OPERATION;
     enum operation operation = 0;
     for (; operation < NO_OPERATION; operation++) {
@@ -202,15 +201,10 @@ static bool read_expression(struct smf_lexer *lexer, unsigned depth, struct inte
 
 bool smf_read_constant(struct smf_lexer *lexer, int64_t *value) {
     struct integer result = {0};
-    char next = smf_lexer_peek(lexer);
-    if ((next == ';' || next == ',' || next == ']') && smf_lexer_integer(lexer, &result.bits)) {
-        smf_lexer_next(lexer);
-    } else {
-        struct smf_lexer before = *lexer;
-        if (!read_expression(lexer, 0, &result)) {
-            *lexer = before;
-            return false;
-        }
+    struct smf_lexer before = *lexer;
+    if (!read_expression(lexer, 0, &result)) {
+        *lexer = before;
+        return false;
     }
     *value = (int64_t)result.bits;
     return true;

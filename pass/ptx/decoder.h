@@ -13,12 +13,6 @@ struct smf_program {
     SMF_VECTOR(const struct smf_function *) functions;
 };
 
-/* A pair of braces. */
-struct smf_label_scope {
-    struct smf_label_scope *outer;
-    struct smf_names labels; /* each a struct smf_label */
-};
-
 struct smf_label {
     uint32_t op;
     SMF_VECTOR(struct smf_text) targets; /* of a .branchtargets */
@@ -41,15 +35,12 @@ struct smf_decoder {
         uint64_t element_size;
     })
     declared;
-    struct smf_label_scope *scope;
+    struct smf_statements statements; /* each label is a struct smf_label */
     struct smf_label *last_label;
     SMF_VECTOR(struct smf_jump) jumps;
     struct smf_names locations; /* the latest at each file, line and column */
     const struct smf_location *location;
 };
-
-/* NULL if no scope around has it. */
-struct smf_label *smf_find_label(const struct smf_label_scope *scope, struct smf_text name);
 
 /* Fills in the guard and the terms of `op`, whose form is known. */
 void smf_decode_terms(struct smf_decoder *decoder, const struct smf_instruction *instruction,

@@ -200,11 +200,12 @@ static void add_use(struct smf_body *body, const struct smf_operand *operand,
     smf_input input = read_name(body, operand);
     if (input != SMF_UNKNOWN_INPUT)
         SMF_PUSH(module->unit.arena, body->uses,
-                 (struct smf_ptx_use){input,
-                                      moment(body),
-                                      described,
-                                      access,
-                                      {current(body)->start, module->function, module->source}});
+                 (struct smf_ptx_use){
+                     input,
+                     moment(body),
+                     described,
+                     access,
+                     {current(body)->start, module->function, body->statements.source}});
 }
 
 static void add_accesses(struct smf_body *body) {
@@ -306,7 +307,7 @@ static void add_transfer(struct smf_body *body) {
         add_call(body, &transfer);
     if (transfer.action == SMF_DO_BRANCH) {
         transfer.label_name = operand_at(current(body), 0)->name;
-        transfer.scope = transfer.label_name.length ? body->scope : NULL;
+        transfer.scope = transfer.label_name.length ? body->statements.scope : NULL;
     }
     SMF_PUSH(body->module->unit.arena, body->transfers, transfer);
     body->position++;
@@ -340,7 +341,9 @@ void smf_body_add_instruction(struct smf_body *body) {
         add_transfer(body);
         return;
     }
-    if (action != SMF_DO_FLOAT)
+    /* Neither can name a shared variable or a function, and parameters have long names. */
+    if (action != SMF_DO_FLOAT &&
+        (action != SMF_DO_LOAD || body->form->spaces[0] != SMF_IN_PARAMETER))
         note_symbols(body);
     if (body->is_skimming)
         return;

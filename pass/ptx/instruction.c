@@ -2,8 +2,8 @@
 
 #include "ptx/constant.h"
 
-static inline struct smf_operand *
-add_operand(struct smf_lexer *lexer, struct smf_instruction *instruction, size_t position) {
+static struct smf_operand *add_operand(struct smf_lexer *lexer, struct smf_instruction *instruction,
+                                       size_t position) {
     if (instruction->operand_count == SMF_MOST_OPERANDS) {
         smf_lexer_fail(lexer, "an instruction can have at most 1024 operands");
         instruction->operand_count--;
@@ -68,7 +68,7 @@ static void read_address(struct smf_lexer *lexer, struct smf_operand *operand) {
         skip_rest(lexer, operand, depth);
 }
 
-static void read_any_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
+static void read_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
     if (lexer->kind == '[') {
         read_address(lexer, operand);
         return;
@@ -87,18 +87,6 @@ static void read_any_operand(struct smf_lexer *lexer, struct smf_operand *operan
     }
     if (lexer->token.start == start)
         smf_lexer_fail(lexer, "expected an operand");
-}
-
-/* Most are a bare register. */
-static inline void read_operand(struct smf_lexer *lexer, struct smf_operand *operand) {
-    char next = smf_lexer_peek(lexer);
-    if (lexer->kind != SMF_TOKEN_NAME || (next != ',' && next != ';') ||
-        smf_lexer_at_warp_size(lexer)) {
-        read_any_operand(lexer, operand);
-        return;
-    }
-    operand->kind = SMF_OPERAND_NAME;
-    operand->name = smf_lexer_take(lexer);
 }
 
 static void read_list(struct smf_lexer *lexer, struct smf_instruction *instruction,

@@ -42,6 +42,11 @@ struct smf_instruction {
  * for a label and on an error. */
 bool smf_read_instruction(struct smf_lexer *lexer, struct smf_instruction *instruction);
 
+/* plain.c: the same for an instruction that is written as compilers write them, from the current
+ * token or the semicolon before it. Stops at its semicolon. Returns false, having consumed nothing,
+ * for anything else. */
+bool smf_read_plain_instruction(struct smf_lexer *lexer, struct smf_instruction *instruction);
+
 /* For inline assembly: the next instruction, past any braces, labels and declarations. */
 bool smf_next_loose_instruction(struct smf_lexer *lexer, struct smf_instruction *instruction);
 

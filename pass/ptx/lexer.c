@@ -1,85 +1,26 @@
 #include "ptx/lexer.h"
 
-/* A PREFIX is a mark that may start something longer: a comment, a string or a directive. */
-enum character_class { INVALID, SPACE, PREFIX, MARK, DIGIT, LETTER };
-
-static enum character_class class_of(char character) {
-    /* 32 characters to a row, from NUL on; the digit is the class. To ptxas, DOS's end-of-file
-     * mark is a space. */
-    static const char classes[257] =
-        "\0\0\0\0\0\0\0\0\0\1\1\1\1\1\0\0\0\0\0\0\0\0\0\0\0\0\1\0\0\0\0\0"
-        "\1\3\2\2\5\5\3\3\3\3\3\3\3\3\2\2\4\4\4\4\4\4\4\4\4\4\3\3\3\3\3\3"
-        "\3\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\3\3\3\3\5"
-        "\3\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\5\3\3\3\3\0";
-    return (enum character_class)classes[(unsigned char)character];
-}
+#include "ptx/characters.h"
 
 static bool looking_at(const struct smf_lexer *lexer, const char *at, char first, char second) {
     return lexer->end - at >= 2 && at[0] == first && at[1] == second;
-}
-
-/* Words are read in chunks, because a loop over bytes mispredicts the end of nearly every one. */
-typedef unsigned char chunk __attribute__((vector_size(16)));
-
-static chunk chunk_at(const char *at) {
-    chunk bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return bytes;
-}
-
-/* All ones for each DIGIT or LETTER. */
-static chunk in_word(chunk bytes) {
-    return (chunk)(((bytes | 0x20) - 'a' < 26) | (bytes - '0' < 10) | (bytes - '$' < 2) |
-                   (bytes == '_'));
-}
-
-static size_t leading_matches(chunk matches) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte must be the lowest");
-    uint64_t halves[2];
-    memcpy(halves, &matches, sizeof halves);
-    if (~halves[0])
-        return (size_t)__builtin_ctzll(~halves[0]) / 8;
-    return ~halves[1] ? 8 + ((size_t)__builtin_ctzll(~halves[1]) / 8) : sizeof matches;
 }
 
 static bool starts_modifier(const struct smf_lexer *lexer, const char *at) {
     return lexer->end - at >= 2 && at[0] == '.' && class_of(at[1]) >= DIGIT;
 }
 
-static inline const char *end_of_word(const struct smf_lexer *lexer, const char *at) {
-    for (; (size_t)(lexer->end - at) >= sizeof(chunk); at += sizeof(chunk)) {
-        size_t count = leading_matches(in_word(chunk_at(at)));
-        if (count < sizeof(chunk))
-            return at + count;
-    }
-    while (at < lexer->end && class_of(*at) >= DIGIT)
-        at++;
-    return at;
-}
-
-static const char *end_of_dotted_words(const struct smf_lexer *lexer, const char *at) {
-    for (; (size_t)(lexer->end - at) > sizeof(chunk); at += sizeof(chunk)) {
-        chunk bytes = chunk_at(at);
-        size_t count =
-            leading_matches(in_word(bytes) | ((chunk)(bytes == '.') & in_word(chunk_at(at + 1))));
-        if (count < sizeof(chunk))
-            return at + count;
-    }
-    while (at < lexer->end && (class_of(*at) >= DIGIT || starts_modifier(lexer, at)))
-        at++;
-    return at;
-}
-
 static const char *end_of_modifier(const struct smf_lexer *lexer, const char *dot) {
-    const char *at = end_of_word(lexer, dot + 1);
+    const char *at = end_of_word(dot + 1, lexer->end);
     while (looking_at(lexer, at, ':', ':'))
-        at = end_of_word(lexer, at + 2);
+        at = end_of_word(at + 2, lexer->end);
     return at;
 }
 
-static inline const char *end_of_number(const struct smf_lexer *lexer, const char *at) {
-    at = end_of_word(lexer, at);
-    return starts_modifier(lexer, at) && class_of(at[1]) == DIGIT ? end_of_word(lexer, at + 1) : at;
+static const char *end_of_number(const struct smf_lexer *lexer, const char *at) {
+    at = end_of_word(at, lexer->end);
+    return starts_modifier(lexer, at) && class_of(at[1]) == DIGIT ? end_of_word(at + 1, lexer->end)
+                                                                  : at;
 }
 
 static const char *end_of_line(const struct smf_lexer *lexer, const char *at) {
@@ -145,12 +86,13 @@ static void read_string(struct smf_lexer *lexer, const char *start) {
     fail_at(lexer, start, "this string is never closed");
 }
 
-__attribute__((noinline)) static void read_token(struct smf_lexer *lexer, const char *from) {
-    const char *at = skip_space_and_comments(lexer, from);
+void smf_lexer_resume(struct smf_lexer *lexer, const char *position) {
+    lexer->starts_line = false;
+    const char *at = skip_space_and_comments(lexer, position);
     if (at == lexer->end)
         set_token(lexer, SMF_TOKEN_END, at, at);
     else if (class_of(*at) == LETTER)
-        set_token(lexer, SMF_TOKEN_NAME, at, end_of_word(lexer, at + 1));
+        set_token(lexer, SMF_TOKEN_NAME, at, end_of_word(at + 1, lexer->end));
     else if (class_of(*at) == DIGIT)
         set_token(lexer, SMF_TOKEN_NUMBER, at, end_of_number(lexer, at));
     else if (starts_modifier(lexer, at))
@@ -164,35 +106,18 @@ __attribute__((noinline)) static void read_token(struct smf_lexer *lexer, const 
 }
 
 void smf_lexer_start(struct smf_lexer *lexer, const char *text, size_t size) {
-    *lexer = (struct smf_lexer){.end = text + size, .starts_line = true};
-    read_token(lexer, text);
-}
-
-/* Nearly every token is a name, a number or a mark after plain white space. */
-void smf_lexer_resume(struct smf_lexer *lexer, const char *position) {
-    const char *at = position;
-    enum character_class class = INVALID;
-    bool starts_line = false;
-    for (; at < lexer->end && (class = class_of(*at)) == SPACE; at++)
-        starts_line |= *at == '\n';
-    lexer->starts_line = starts_line;
-    if (class == LETTER)
-        set_token(lexer, SMF_TOKEN_NAME, at, end_of_word(lexer, at + 1));
-    else if (class == MARK)
-        set_token(lexer, *at, at, at + 1);
-    else if (class == DIGIT)
-        set_token(lexer, SMF_TOKEN_NUMBER, at, end_of_number(lexer, at));
-    else
-        read_token(lexer, at);
+    size_t last = size ? size - 1 : 0;
+    while (last && text[last] != ';')
+        last--;
+    *lexer = (struct smf_lexer){.end = text + size, .last_semicolon = text + last};
+    smf_lexer_resume(lexer, text);
+    lexer->starts_line = true;
 }
 
 void smf_lexer_take_modifiers(struct smf_lexer *lexer) {
     const char *at = lexer->token.start + lexer->token.length;
-    if (!starts_modifier(lexer, at))
-        return;
-    at = end_of_dotted_words(lexer, at);
-    while (looking_at(lexer, at, ':', ':'))
-        at = end_of_dotted_words(lexer, at + 2);
+    while (starts_modifier(lexer, at))
+        at = end_of_modifier(lexer, at);
     set_token(lexer, lexer->kind, lexer->token.start, at);
 }
 

@@ -34,7 +34,8 @@ struct smf_lexer {
     struct smf_text token;
     bool starts_line;
     const char *end;
-    const char *error; /* the first, or NULL */
+    const char *last_semicolon; /* or the start; a scan that stops at one needs no other bound */
+    const char *error;          /* the first, or NULL */
     const char *error_at;
 };
 
@@ -50,16 +51,7 @@ static inline char smf_lexer_peek(const struct smf_lexer *lexer) {
 }
 
 static inline void smf_lexer_next(struct smf_lexer *lexer) {
-    const char *at = lexer->token.start + lexer->token.length;
-    char next = smf_lexer_peek(lexer);
-    if (next != ',' && next != ';') {
-        smf_lexer_resume(lexer, at);
-        return;
-    }
-    /* Two tokens in five, and not worth a call. */
-    lexer->kind = (unsigned char)next;
-    lexer->token = (struct smf_text){at, 1};
-    lexer->starts_line = false;
+    smf_lexer_resume(lexer, lexer->token.start + lexer->token.length);
 }
 
 /* Consumes the current token, and returns its text. */

@@ -6,7 +6,7 @@
 #include "ptx/editor.h"
 #include "ptx/forms.h"
 #include "ptx/registers.h"
-#include "ptx/scope.h"
+#include "ptx/statements.h"
 
 /* The whole input, which may hold several modules. */
 struct smf_ptx_input {
@@ -17,11 +17,6 @@ struct smf_ptx_input {
     struct smf_forms forms;
     smf_edits edits;
     size_t *newlines_before; /* for each stretch of the text; made on demand */
-};
-
-/* From a .loc directive; `line` is 0 without one. */
-struct smf_source_position {
-    uint32_t file, line, column;
 };
 
 /* Every origin in the unit is, or starts with, one of these. */
@@ -89,11 +84,11 @@ struct smf_ptx_module {
 
     /* The function whose body is being read. */
     struct smf_ptx_function *function;
-    struct smf_source_position source;
     struct smf_registers registers;
     struct smf_body *body; /* keeps its room for the next function, as the registers do */
     SMF_VECTOR(struct smf_body *) postponed;
     size_t waiting_nodes; /* theirs */
+    bool last_kernel_met_shared;
 };
 
 /* reader.c */

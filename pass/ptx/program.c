@@ -133,44 +133,30 @@ static void read_heading(struct smf_decoder *decoder) {
     }
 }
 
-static void read_position(struct smf_lexer *lexer, uint32_t position[3]) {
-    for (size_t i = 0; i < 3; i++)
-        position[i] = (uint32_t)smf_read_number(lexer, UINT32_MAX, "a .loc is not understood");
+static struct smf_location *new_location(struct smf_decoder *decoder,
+                                         struct smf_source_position position) {
+    struct smf_location *location = SMF_NEW(decoder->arena, struct smf_location);
+    *location = (struct smf_location){position.file, position.line, position.column, NULL};
+    return location;
 }
 
 /* inlined_at names the position of an earlier .loc, which may be inlined in its turn. */
-static void read_location(struct smf_decoder *decoder) {
-    struct smf_lexer *lexer = &decoder->lexer;
-    uint32_t own[3];
-    smf_lexer_next(lexer);
-    read_position(lexer, own);
-    struct smf_location *location = smf_alloc(decoder->arena, 2, sizeof *location);
-    *location = (struct smf_location){own[0], own[1], own[2], NULL};
-    while (smf_lexer_accept(lexer, ',')) {
-        if (!smf_text_is(smf_lexer_take(lexer), "inlined_at")) {
-            smf_lexer_next(lexer);
-            if (smf_lexer_accept(lexer, '+'))
-                smf_lexer_next(lexer);
-            continue;
-        }
-        uint32_t outer[3];
-        read_position(lexer, outer);
-        location[1] = (struct smf_location){outer[0], outer[1], outer[2], NULL};
+static void note_location(struct smf_decoder *decoder) {
+    struct smf_source_position own = decoder->statements.source;
+    struct smf_source_position outer = decoder->statements.inlined_at;
+    struct smf_location *location = new_location(decoder, own);
+    if (outer.file || outer.line) {
         const struct smf_location *earlier =
-            smf_names_get(&decoder->locations, outer, sizeof outer);
-        location->inlined_at = earlier ? earlier : &location[1];
+            smf_names_get(&decoder->locations, &outer, sizeof outer);
+        location->inlined_at = earlier ? earlier : new_location(decoder, outer);
     }
-    *smf_names_slot(decoder->arena, &decoder->locations, own, sizeof own) = location;
+    *smf_names_slot(decoder->arena, &decoder->locations, &own, sizeof own) = location;
     decoder->location = location;
 }
 
 static void read_directive(struct smf_decoder *decoder) {
     struct smf_lexer *lexer = &decoder->lexer;
     struct smf_text word = lexer->token;
-    if (smf_text_is(word, ".loc")) {
-        read_location(decoder);
-        return;
-    }
     if (smf_text_is(word, ".reg") || smf_text_is(word, ".param") || smf_text_is(word, ".local") ||
         smf_text_is(word, ".shared") || smf_text_is(word, ".align")) {
         struct declaration declaration = read_qualifiers(decoder);
@@ -192,48 +178,38 @@ static struct smf_op new_op(struct smf_decoder *decoder, const char *at, const c
                            .code = decoder->code};
 }
 
-static void read_instruction_or_label(struct smf_decoder *decoder) {
-    struct smf_instruction *instruction = &decoder->program->module->input->instruction;
-    struct smf_code *code = decoder->code;
-    if (smf_read_instruction(&decoder->lexer, instruction)) {
-        struct smf_op op = new_op(decoder, instruction->start, instruction->opcode.text,
-                                  instruction->opcode.length);
-        smf_decode_terms(decoder, instruction, &op);
-        SMF_PUSH(decoder->arena, code->ops, op);
-    } else if (!decoder->lexer.error) {
-        decoder->last_label = SMF_NEW(decoder->arena, struct smf_label);
-        decoder->last_label->op = (uint32_t)code->ops.count;
-        *smf_names_slot(decoder->arena, &decoder->scope->labels, instruction->opcode.text,
-                        instruction->opcode.length) = decoder->last_label;
-    }
-    if (code->ops.count == MOST_OPS)
+static void add_instruction(struct smf_decoder *decoder) {
+    const struct smf_instruction *instruction = decoder->statements.instruction;
+    struct smf_op op =
+        new_op(decoder, instruction->start, instruction->opcode.text, instruction->opcode.length);
+    smf_decode_terms(decoder, instruction, &op);
+    SMF_PUSH(decoder->arena, decoder->code->ops, op);
+    if (decoder->code->ops.count == MOST_OPS)
         smf_lexer_fail(&decoder->lexer, "it has more than 4194304 instructions");
 }
 
 static void read_body(struct smf_decoder *decoder) {
     struct smf_lexer *lexer = &decoder->lexer;
-    const char *last = NULL;
-    do {
-        last = lexer->token.start;
-        if (smf_lexer_accept(lexer, '{')) {
-            struct smf_label_scope *scope = SMF_NEW(decoder->arena, struct smf_label_scope);
-            scope->outer = decoder->scope;
-            decoder->scope = scope;
-            smf_scope_open(&decoder->scopes);
-        } else if (!decoder->scope || lexer->kind == SMF_TOKEN_END) {
-            smf_lexer_fail(lexer, "its body is not understood");
-        } else if (lexer->kind == '}') {
-            smf_scope_close(&decoder->scopes);
-            decoder->scope = decoder->scope->outer;
-            if (decoder->scope)
-                smf_lexer_next(lexer);
-        } else if (lexer->kind == SMF_TOKEN_DIRECTIVE) {
+    if (lexer->kind != '{')
+        smf_lexer_fail(lexer, "its body is not understood");
+    decoder->statements =
+        (struct smf_statements){.lexer = lexer,
+                                .scopes = &decoder->scopes,
+                                .instruction = &decoder->program->module->input->instruction};
+    for (enum smf_statement at; (at = smf_next_statement(&decoder->statements)) != SMF_AT_END;) {
+        if (at == SMF_AT_INSTRUCTION) {
+            add_instruction(decoder);
+        } else if (at == SMF_AT_LABEL) {
+            decoder->last_label = SMF_NEW(decoder->arena, struct smf_label);
+            decoder->last_label->op = (uint32_t)decoder->code->ops.count;
+            smf_define_label(&decoder->statements, decoder->last_label);
+        } else if (at == SMF_AT_LOCATION) {
+            note_location(decoder);
+        } else {
             read_directive(decoder);
-        } else if (!smf_lexer_accept(lexer, ';')) {
-            read_instruction_or_label(decoder);
         }
-    } while (decoder->scope && !lexer->error);
-    SMF_PUSH(decoder->arena, decoder->code->ops, new_op(decoder, last, "ret", 3));
+    }
+    SMF_PUSH(decoder->arena, decoder->code->ops, new_op(decoder, lexer->token.start, "ret", 3));
 }
 
 struct smf_code *smf_program_decode(struct smf_program *program, struct smf_arena *arena,
@@ -247,7 +223,7 @@ struct smf_code *smf_program_decode(struct smf_program *program, struct smf_aren
         .program = program,
         .arena = arena,
         .code = code,
-        .lexer = {.end = program->module->input->lexer.end},
+        .lexer = program->module->input->lexer,
         .scopes = {.local_arena = arena, .module_names = program->module->scopes.module_names}};
     SMF_PUSH(arena, decoder.declared, (struct smf_declared){0}); /* for the module's own names */
     smf_lexer_resume(&decoder.lexer, text->start);

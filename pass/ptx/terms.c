@@ -117,14 +117,12 @@ static struct smf_term decode_operand(struct smf_decoder *decoder,
     return term;
 }
 
-static struct smf_term decode_guard(struct smf_decoder *decoder, const char *start) {
-    struct smf_lexer lexer = decoder->lexer;
-    smf_lexer_resume(&lexer, start + 1);
-    bool is_negated = smf_lexer_accept(&lexer, '!');
-    struct smf_term guard = resolve(decoder, lexer.token).term;
+static struct smf_term decode_guard(struct smf_decoder *decoder,
+                                    const struct smf_instruction *instruction) {
+    struct smf_term guard = resolve(decoder, instruction->guard).term;
     if (guard.kind != SMF_TERM_REGISTER)
         decoder->code->obstacle = "a guard is not a register";
-    guard.is_negated = is_negated;
+    guard.is_negated = instruction->is_negated;
     return guard;
 }
 
@@ -146,16 +144,10 @@ static bool has_results(const struct smf_op *op) {
     }
 }
 
-struct smf_label *smf_find_label(const struct smf_label_scope *scope, struct smf_text name) {
-    struct smf_label *label = NULL;
-    for (; scope && !label; scope = scope->outer)
-        label = smf_names_get(&scope->labels, name.start, name.length);
-    return label;
-}
-
 static void add_jump(struct smf_decoder *decoder, struct smf_term *term, struct smf_text label) {
     term->kind = SMF_TERM_LABEL;
-    SMF_PUSH(decoder->arena, decoder->jumps, (struct smf_jump){term, label, decoder->scope});
+    SMF_PUSH(decoder->arena, decoder->jumps,
+             (struct smf_jump){term, label, decoder->statements.scope});
 }
 
 static void decode_branch(struct smf_decoder *decoder, const struct smf_instruction *instruction,
@@ -164,7 +156,7 @@ static void decode_branch(struct smf_decoder *decoder, const struct smf_instruct
     const struct smf_operand *last = &instruction->operands[is_indexed];
     bool is_whole = instruction->operand_count == 1U + is_indexed && last->name.length;
     const struct smf_label *list =
-        is_whole && is_indexed ? smf_find_label(decoder->scope, last->name) : NULL;
+        is_whole && is_indexed ? smf_find_label(decoder->statements.scope, last->name) : NULL;
     if (!is_whole || (is_indexed && (!list || !list->targets.count))) {
         decoder->code->obstacle = "a branch has no target";
         return;
@@ -183,7 +175,7 @@ static void decode_branch(struct smf_decoder *decoder, const struct smf_instruct
 void smf_decode_terms(struct smf_decoder *decoder, const struct smf_instruction *instruction,
                       struct smf_op *op) {
     if (instruction->is_predicated)
-        op->guard = decode_guard(decoder, instruction->start);
+        op->guard = decode_guard(decoder, instruction);
     if (op->form->action == SMF_DO_BRANCH || op->form->action == SMF_DO_BRANCH_INDEXED) {
         decode_branch(decoder, instruction, op);
         return;

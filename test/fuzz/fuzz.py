@@ -28,6 +28,11 @@ NAMES = [
     "_ZZN2ns4gemmI" + "4TileI5ShapeILi1EELi100EE" * 45 + "EEvPfE4tile",
     "in 'void (anonymous namespace)::k<a::b<(c)1>, {lambda(int)#1}, operator<<(d->e)>(f<>*)::g' of",
 ]
+INSTRUCTIONS = [
+    "@!%p1 ld.shared.v2.u32 {%r1, %r2}, [tile+-8]; st.shared.u32 [%r3], WARP_SZ;",
+    "shfl.sync.up.b32 r0|p,%r1, -1, 010, 0x1f; fma.rn.f32 %f1, 0f3F800000, 0d1, %f2; ret;",
+    "mad.lo.s64 a, 999999999999999999, 9999999999999999999, 1|2; mov.u32 %r1, %tid.x; l: bra l;",
+]
 
 
 def containers(folder):
@@ -66,6 +71,8 @@ def tested_kernels():
 def seeds(target, folder):
     if target == "binaries":
         return containers(folder)
+    if target == "instruction":
+        return [each + " " * 16 for each in INSTRUCTIONS]
     if target == "names":
         return NAMES
     if target == "options":

@@ -1,0 +1,86 @@
+#include "ptx/statements.h"
+
+#include "ptx/constant.h"
+
+enum { DEEPEST_SCOPE = 1024 };
+
+static struct smf_source_position read_position(struct smf_lexer *lexer) {
+    uint32_t numbers[3];
+    for (size_t i = 0; i < SMF_COUNT(numbers); i++)
+        numbers[i] = (uint32_t)smf_read_number(lexer, UINT32_MAX, "this number is too large");
+    return (struct smf_source_position){numbers[0], numbers[1], numbers[2]};
+}
+
+/* .loc file line column [, function_name label [+ offset], inlined_at file line column] */
+static void read_location(struct smf_statements *statements) {
+    struct smf_lexer *lexer = statements->lexer;
+    smf_lexer_next(lexer);
+    statements->source = read_position(lexer);
+    statements->inlined_at = (struct smf_source_position){0};
+    while (smf_lexer_accept(lexer, ',')) {
+        struct smf_text attribute = smf_lexer_take(lexer);
+        if (smf_text_is(attribute, "function_name"))
+            smf_lexer_next(lexer);
+        else if (smf_text_is(attribute, "inlined_at"))
+            statements->inlined_at = read_position(lexer);
+        while (lexer->kind == SMF_TOKEN_NUMBER || lexer->kind == '+')
+            smf_lexer_next(lexer);
+    }
+}
+
+static void open_scope(struct smf_statements *statements) {
+    if (statements->depth++ == DEEPEST_SCOPE)
+        smf_lexer_fail(statements->lexer, "scopes can be nested at most 1024 deep");
+    smf_scope_open(statements->scopes);
+    struct smf_label_scope *inner =
+        SMF_NEW(statements->scopes->local_arena, struct smf_label_scope);
+    inner->outer = statements->scope;
+    statements->scope = inner;
+}
+
+static enum smf_statement read_instruction_or_label(struct smf_statements *statements) {
+    if (smf_read_instruction(statements->lexer, statements->instruction))
+        return SMF_AT_INSTRUCTION;
+    return statements->lexer->error ? SMF_AT_END : SMF_AT_LABEL;
+}
+
+enum smf_statement smf_next_statement(struct smf_statements *statements) {
+    struct smf_lexer *lexer = statements->lexer;
+    for (; !lexer->error; smf_lexer_next(lexer)) {
+        if (smf_read_plain_instruction(lexer, statements->instruction))
+            return SMF_AT_INSTRUCTION;
+        if (lexer->kind == SMF_TOKEN_NAME || lexer->kind == '@')
+            return read_instruction_or_label(statements);
+        if (smf_text_is(lexer->token, ".loc")) {
+            read_location(statements);
+            return SMF_AT_LOCATION;
+        }
+        if (lexer->kind == SMF_TOKEN_DIRECTIVE)
+            return SMF_AT_DIRECTIVE;
+        if (lexer->kind == '{') {
+            open_scope(statements);
+        } else if (lexer->kind == '}' && statements->depth) {
+            smf_scope_close(statements->scopes);
+            statements->scope = statements->scope->outer;
+            if (!--statements->depth)
+                break;
+        } else if (lexer->kind != ';') {
+            smf_lexer_fail(lexer, lexer->kind == SMF_TOKEN_END ? "the input ends inside a function"
+                                                               : "expected an instruction");
+        }
+    }
+    return SMF_AT_END;
+}
+
+void smf_define_label(struct smf_statements *statements, void *label) {
+    struct smf_spelling name = statements->instruction->opcode;
+    *smf_names_slot(statements->scopes->local_arena, &statements->scope->labels, name.text,
+                    name.length) = label;
+}
+
+void *smf_find_label(const struct smf_label_scope *scope, struct smf_text name) {
+    void *label = NULL;
+    for (; scope && !label; scope = scope->outer)
+        label = smf_names_get(&scope->labels, name.start, name.length);
+    return label;
+}
