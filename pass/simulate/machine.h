@@ -46,6 +46,7 @@ struct smf_kernel {
 struct smf_trial {
     uint32_t block[3], grid[3], cluster[3];
     bool is_shape_certain;
+    bool must_fit;    /* another shape will do, so the run may stop at an overrun */
     unsigned guesses; /* which way of making up data and arguments */
     /* For trying a cure: see simulate/cures.h. NULL in an ordinary run. */
     const struct smf_cure *cure;
@@ -229,6 +230,9 @@ struct smf_step smf_path_step(struct smf_machine *machine, struct smf_warp *warp
 uint32_t smf_release_lanes(struct smf_machine *machine, struct smf_warp *warp, uint32_t wanted);
 
 /* machine.c */
+
+/* Ends the run, which is then "partial" for this reason. */
+void smf_stop(struct smf_machine *machine, const char *reason);
 
 /* Ends all claims. The run goes on only to show that it ends. */
 void smf_go_astray(struct smf_machine *machine);

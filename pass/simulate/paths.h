@@ -52,7 +52,4 @@ bool smf_path_run(struct smf_machine *machine, struct smf_warp *warp, struct smf
 /* scheduler.c: runs all threads to their ends, or until the machine is stopped. */
 void smf_schedule(struct smf_machine *machine);
 
-/* machine.c: ends the run, which is then "partial" for this reason. */
-void smf_stop(struct smf_machine *machine, const char *reason);
-
 #endif

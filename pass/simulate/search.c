@@ -113,7 +113,7 @@ static void accept_kind(struct search *search, const struct smf_outcome *outcome
 static void settle_on(struct search *search, const struct smf_outcome *outcome) {
     struct smf_outcome *verdict = &search->verdict;
     struct smf_outcome old = *verdict;
-    search->trial = outcome->trial;
+    memcpy(search->trial.block, outcome->trial.block, sizeof search->trial.block);
     if (!search->has_verdict || (old.shortfall && !outcome->shortfall && !old.has_trapped)) {
         *verdict = *outcome;
         verdict->claims = old.claims;
@@ -182,6 +182,7 @@ static bool try_other_shapes(struct search *search, struct poll *poll) {
         if (search->kernel->steps > MOST_SEARCH_STEPS)
             return false;
         memcpy(trial.block, shape->block, sizeof trial.block);
+        trial.must_fit = poll->best || poll->doubtful;
         count(search->kernel, poll, run(search->kernel, &trial), shape->is_unusual);
         usual_one_fits |= poll->best && !shape->is_unusual;
     }

@@ -114,6 +114,8 @@ static void sort_out_strays(struct smf_touch *touch, const struct smf_value *add
                            : ~touch->unknown;
     machine->outcome->has_overrun |=
         !machine->is_astray && (touch->lanes & ~touch->inside & touch->chosen & by_size);
+    if (machine->outcome->has_overrun && machine->trial.must_fit)
+        smf_stop(machine, "it overruns a variable");
 }
 
 static void find_inside(struct smf_touch *touch, const struct smf_value *address, unsigned space) {
