@@ -5,6 +5,8 @@
 #include "simulate/paths.h"
 #include "simulate/sync.h"
 
+#include <string.h>
+
 /* In instructions of one warp. A run is patient with guessed loops for the smaller number. */
 enum {
     MOST_STEPS = 1 << 25,
@@ -60,6 +62,11 @@ void *smf_machine_alloc(struct smf_machine *machine, size_t count, size_t size) 
     if (machine->bytes > MOST_BYTES)
         smf_stop(machine, "it was stopped at 512 MiB of the simulator's memory");
     return memory;
+}
+
+void *smf_machine_grow(struct smf_machine *machine, const void *old, size_t old_size, size_t size) {
+    void *bytes = smf_machine_alloc(machine, size, 1);
+    return old_size ? memcpy(bytes, old, old_size) : bytes;
 }
 
 static void make_threads(struct smf_machine *machine) {

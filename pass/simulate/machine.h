@@ -249,6 +249,8 @@ void smf_steer_places(struct smf_machine *machine, uint64_t places, unsigned tai
 
 /* Zeroed, and counted against the run's budget of memory. */
 void *smf_machine_alloc(struct smf_machine *machine, size_t count, size_t size);
+/* The same, but it starts with a copy of the old bytes. */
+void *smf_machine_grow(struct smf_machine *machine, const void *old, size_t old_size, size_t size);
 
 /* The outcome lasts as long as the kernel. May be called while another run is finishing. */
 struct smf_outcome *smf_machine_run(struct smf_kernel *kernel, const struct smf_trial *trial);

@@ -6,13 +6,6 @@
 
 enum { LANE_TAINTS = SMF_GUESSED | SMF_UNKNOWN | SMF_UNWRITTEN, WORD = 4 };
 
-static void *grown(struct smf_machine *machine, void *old, size_t old_size, size_t size) {
-    void *bytes = smf_machine_alloc(machine, size, 1);
-    if (old_size)
-        memcpy(bytes, old, old_size);
-    return bytes;
-}
-
 void smf_memory_reserve(struct smf_machine *machine, struct smf_memory *memory, size_t size,
                         uint8_t taint) {
     enum { STEP = 256 };
@@ -20,9 +13,9 @@ void smf_memory_reserve(struct smf_machine *machine, struct smf_memory *memory, 
     if (size <= old)
         return;
     size = (size > 2 * old ? size + STEP : 2 * old) / STEP * STEP;
-    memory->bytes = grown(machine, memory->bytes, old, size);
-    memory->taints = grown(machine, memory->taints, old, size);
-    memory->tags = grown(machine, memory->tags, old / 2, size / 2);
+    memory->bytes = smf_machine_grow(machine, memory->bytes, old, size);
+    memory->taints = smf_machine_grow(machine, memory->taints, old, size);
+    memory->tags = smf_machine_grow(machine, memory->tags, old / 2, size / 2);
     memset(memory->taints + old, taint, size - old);
     memory->size = size;
 }
@@ -47,27 +40,36 @@ static void read_tags(const struct smf_memory *memory, struct smf_cells at,
 }
 
 /* A lane is unwritten only if all of its bytes are, since the program may yet mask a part off. */
+SMF_INLINE void mark_lanes(struct smf_marks *marks, uint32_t lanes, uint64_t taint, unsigned size) {
+    uint64_t ones = EVERY_BYTE & smf_ones(8 * size);
+    marks->guessed |= taint ? lanes : 0;
+    marks->unknown |= taint & ones * SMF_UNKNOWN ? lanes : 0;
+    marks->unwritten |= ~taint & ones * SMF_UNWRITTEN ? 0 : lanes;
+}
+
 SMF_INLINE void load(const struct smf_memory *memory, struct smf_cells at, unsigned size,
                      struct smf_value *result) {
     const uint8_t *bytes = memory->bytes + at.skip;
     const uint8_t *taints = memory->taints + at.skip;
-    uint64_t ones = EVERY_BYTE & smf_ones(8 * size);
+    uint64_t *lanes = result->lanes;
     uint64_t first = read_bytes(bytes + at.cells[smf_first_lane(at.lanes)], size);
     uint64_t differences = 0;
-    uint64_t all = 0;
-    struct smf_marks marks = {0};
+    uint64_t any = 0, every = UINT64_MAX;
     SMF_EACH_LANE (lane, at.lanes) {
-        uint64_t bits = result->lanes[lane] = read_bytes(bytes + at.cells[lane], size);
         uint64_t taint = read_bytes(taints + at.cells[lane], size);
-        differences |= bits ^ first;
-        all |= taint;
-        marks.guessed |= (uint32_t)(taint != 0) << lane;
-        marks.unknown |= (uint32_t)((taint & ones * SMF_UNKNOWN) != 0) << lane;
-        marks.unwritten |= (uint32_t)((~taint & ones * SMF_UNWRITTEN) == 0) << lane;
+        lanes[lane] = read_bytes(bytes + at.cells[lane], size);
+        differences |= lanes[lane] ^ first;
+        any |= taint;
+        every &= taint;
     }
-    all |= all >> 32;
-    all |= all >> 16;
-    marks.taints = (uint8_t)((all | all >> 8) & ~(uint64_t)LANE_TAINTS);
+    struct smf_marks marks = {0};
+    if (any == every)
+        mark_lanes(&marks, at.lanes, any, size);
+    SMF_EACH_LANE (lane, any == every ? 0 : at.lanes)
+        mark_lanes(&marks, 1U << lane, read_bytes(taints + at.cells[lane], size), size);
+    any |= any >> 32;
+    any |= any >> 16;
+    marks.taints = (uint8_t)((any | any >> 8) & ~(uint64_t)LANE_TAINTS);
     result->marks = marks;
     result->scalar = first;
     result->varies = differences != 0;
@@ -75,7 +77,8 @@ SMF_INLINE void load(const struct smf_memory *memory, struct smf_cells at, unsig
 
 void smf_memory_load(const struct smf_memory *memory, struct smf_cells at,
                      struct smf_value *result) {
-    memset(result->lanes, 0, sizeof(uint64_t[SMF_LANES]));
+    if (at.lanes != SMF_ALL_LANES)
+        memset(result->lanes, 0, sizeof(uint64_t[SMF_LANES]));
     *result = (struct smf_value){.lanes = result->lanes};
     if (!at.lanes)
         return;
