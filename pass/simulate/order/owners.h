@@ -4,17 +4,16 @@
 #define SMF_OWNERS_H
 
 #include "simulate/events.h"
+#include "simulate/order/clocks.h"
 
 /* All zeros is an empty one. */
 struct smf_owners {
-    uint32_t *words;
+    struct smf_owner *words;
     size_t count;
-    uint32_t period, floor;
 };
 
-/* Adds these lanes of a touch. Returns whether one of them may conflict with an access since
- * `floor`, or with an asynchronous one of any time. */
-bool smf_owners_add(struct smf_owners *owners, const struct smf_touch *touch, uint32_t lanes,
-                    uint32_t floor);
+/* Adds these lanes of a touch. Returns whether one of them may conflict with an earlier access. */
+bool smf_owners_add(struct smf_owners *owners, const struct smf_order *order,
+                    const struct smf_touch *touch, uint32_t lanes);
 
 #endif

@@ -15,7 +15,7 @@
 enum {
     PAGE_SHIFT = 8,
     PAGE_WORDS = (1 << PAGE_SHIFT) / 4,
-    MOST_DEFERRED = 4096,
+    MOST_DEFERRED = 1 << 15,
     MOST_REPEATS = 96,
     MOST_RACING = 4,
     MOST_ORDERED = 1,
@@ -425,7 +425,7 @@ void smf_shadow_touch(struct smf_shadow *shadow, const struct smf_touch *touch) 
     if (shadow->deferred.count && is_settled(shadow, &shadow->deferred.items[0].mark))
         shadow->deferred.count = 0;
     SMF_PUSH(shadow->machine->arena, shadow->deferred, visit);
-    if (smf_owners_add(&shadow->owners, touch, lanes, shadow->order->floor) ||
+    if (smf_owners_add(&shadow->owners, shadow->order, touch, lanes) ||
         shadow->deferred.count == MOST_DEFERRED)
         apply_deferred(shadow);
 }
