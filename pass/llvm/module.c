@@ -52,8 +52,19 @@ bool smf_module_is_kernel(const struct smf_module *module, LLVMValueRef function
            smf_map_get(&module->annotated_kernels, function);
 }
 
+enum { RECENT_SIZES = 61 };
+
+struct smf_sized_type {
+    LLVMTypeRef type;
+    uint64_t size;
+};
+
 uint64_t smf_module_size_of(const struct smf_module *module, LLVMTypeRef type) {
-    return smf_llvm_has_fixed_size(type) ? LLVMABISizeOfType(module->layout, type) : 0;
+    struct smf_sized_type *recent = &module->recent_sizes[(uintptr_t)type % RECENT_SIZES];
+    if (recent->type != type)
+        *recent = (struct smf_sized_type){
+            type, smf_llvm_has_fixed_size(type) ? LLVMABISizeOfType(module->layout, type) : 0};
+    return recent->size;
 }
 
 struct value_list {
@@ -190,6 +201,7 @@ struct smf_unit *smf_ir_read(const struct smf_unit *like, LLVMModuleRef llvm) {
     if (unit->form == SMF_HOST_IR)
         return unit;
     create_layout(module);
+    module->recent_sizes = smf_alloc(unit->arena, RECENT_SIZES, sizeof *module->recent_sizes);
     add_variables(module);
     find_annotated_kernels(module);
     smf_build_call_graph(module);

@@ -12,6 +12,7 @@ struct smf_module {
     struct smf_unit unit; /* first, so that the format's functions can get here from it */
     LLVMModuleRef llvm;
     LLVMTargetDataRef layout;
+    struct smf_sized_type *recent_sizes; /* LLVM works a size out anew each time it is asked */
     struct smf_map annotated_kernels;
     struct smf_map nodes; /* of the call graph: by function, or by a global that holds an address */
     struct smf_names *assembly_words; /* see llvm/assembly.h */

@@ -50,6 +50,8 @@ static void *keep_array(smemfix_report *report, const void *items, size_t count,
 static const char *keep_message(smemfix_report *report, const char *message) {
     message = smf_shorten_quoted(report->arena, message);
     size_t size = smf_printable(message, NULL, 0) + 1;
+    if (size == strlen(message) + 1)
+        return smf_report_keep(report, message);
     char *kept = smf_alloc(report->arena, size, 1);
     smf_printable(message, kept, size);
     return kept;
