@@ -73,12 +73,14 @@ struct smf_call {
     struct smf_fact *argument;
     LLVMValueRef instruction;
     struct smf_root *parameter;
+    struct smf_summary *summary; /* the argument's, once it is needed */
 };
 
 /* An access, with its offset counted from the fact's. */
 struct smf_use {
     struct smf_fact *fact;
     struct smf_access access;
+    struct smf_summary *summary; /* the one that it belongs to, once it is needed */
 };
 
 struct smf_flow {

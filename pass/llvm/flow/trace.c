@@ -98,28 +98,26 @@ static struct smf_summary *summary_of(struct smf_flow *flow, struct smf_root *ro
 
 static void summarize(struct smf_flow *flow) {
     struct smf_unit *unit = &flow->module->unit;
-    SMF_EACH (function, unit->functions)
-        (*function)->usages.count = (*function)->sure_callees.count = 0;
-    SMF_EACH (variable, unit->variables) {
-        (*variable)->usages.count = 0;
-        (*variable)->stray = NULL;
+    SMF_EACH (variable, unit->variables)
         (*variable)->effects &= SMF_ESCAPES | SMF_EXAMINES;
-    }
     /* Use lists run from the last use to the first, and of like accesses the first is kept. */
     for (size_t i = flow->uses.count; i-- > 0;) {
         const struct smf_fact *fact = flow->uses.items[i].fact;
         struct smf_access access = flow->uses.items[i].access;
+        struct smf_summary **summary = &flow->uses.items[i].summary;
         LLVMValueRef instruction = (LLVMValueRef)access.origin;
         access.offset = smf_address_compose(fact->carried.offset, access.offset);
         access.certainty =
             smf_less_certain(access.certainty, certainty_of(flow, fact, instruction));
-        smf_accesses_add(unit->arena, &summary_of(flow, fact->carried.root, instruction)->accesses,
-                         &access);
+        if (!*summary)
+            *summary = summary_of(flow, fact->carried.root, instruction);
+        smf_accesses_add(unit->arena, &(*summary)->accesses, &access);
     }
     SMF_EACH (call, flow->calls) {
         const struct smf_carried *passed = &call->argument->carried;
-        smf_summary_hand_over(flow->arena, summary_of(flow, passed->root, call->instruction),
-                              &call->parameter->summary, passed->offset,
+        if (!call->summary)
+            call->summary = summary_of(flow, passed->root, call->instruction);
+        smf_summary_hand_over(flow->arena, call->summary, &call->parameter->summary, passed->offset,
                               certainty_of(flow, call->argument, call->instruction));
     }
     smf_unit_complete_usages(unit);
@@ -160,20 +158,36 @@ static bool mark_suspects(struct smf_flow *flow, struct smf_root *roots) {
     return has_any;
 }
 
+/* Keeps its memory. */
+static void clear(struct smf_summary *summary) {
+    *summary = (struct smf_summary){.accesses.kept = summary->accesses.kept};
+    summary->accesses.kept.count = 0;
+}
+
 static void summarize_all(struct smf_flow *flow, struct smf_root *roots) {
+    struct smf_unit *unit = &flow->module->unit;
+    SMF_EACH (function, unit->functions)
+        (*function)->usages.count = (*function)->sure_callees.count = 0;
+    SMF_EACH (variable, unit->variables) {
+        (*variable)->usages.count = 0;
+        (*variable)->stray = NULL;
+    }
     summarize(flow);
     if (!mark_suspects(flow, roots))
         return;
+    SMF_EACH (variable, unit->variables)
+        SMF_EACH (usage, (*variable)->usages)
+            clear(&(*usage)->summary);
     SMF_EACH (call, flow->calls) {
         uint8_t effects = call->parameter->summary.accesses.effects;
-        call->parameter->summary = (struct smf_summary){0};
+        clear(&call->parameter->summary);
         if (effects & SMF_ESCAPES)
             smf_record_effect(flow, call->parameter, SMF_ESCAPES);
         if (effects & SMF_EXAMINES)
             smf_record_effect(flow, call->parameter, SMF_EXAMINES);
     }
     summarize(flow);
-    SMF_EACH (variable, flow->module->unit.variables)
+    SMF_EACH (variable, unit->variables)
         SMF_EACH (usage, (*variable)->usages)
             if (roots[(*variable)->index].heeds_branches)
                 smf_find_sure_callers(&flow->certainties, (*usage)->function);

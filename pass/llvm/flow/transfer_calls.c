@@ -80,7 +80,7 @@ static void enter(const struct smf_step *step, LLVMValueRef parameter) {
         smf_transfer_by_value(step);
         return;
     }
-    struct smf_call call = {step->fact, step->user, root_of(flow, parameter, shape)};
+    struct smf_call call = {step->fact, step->user, root_of(flow, parameter, shape), NULL};
     if (!call.parameter) {
         smf_step_escapes(step);
         return;
