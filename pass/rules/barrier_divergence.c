@@ -5,10 +5,6 @@
 #include "simulate/order/cures.h"
 #include "simulate/sync.h"
 
-static void *start(struct smf_machine *machine) {
-    return machine;
-}
-
 struct wording {
     const char *message, *mention, *advice;
 };
@@ -85,12 +81,10 @@ static void synced(void *state, const struct smf_sync_event *event) {
     if (machine->trial.cure && kind != SMF_REMARK)
         smf_cure_reject(machine);
     struct wording wording = word(machine, event);
-    struct smf_mention mention = {event->other, wording.mention};
     struct smf_claim claim = {.kind = kind,
                               .op = event->op,
                               .is_guessed = event->is_guessed,
-                              .mentions = &mention,
-                              .mention_count = event->other != NULL,
+                              .mentions = {{event->other, wording.mention}},
                               .advice = wording.advice,
                               .witness = smf_witness(machine, event->thread, 0, 0)};
     if (event->other_thread != event->thread)
@@ -98,4 +92,4 @@ static void synced(void *state, const struct smf_sync_event *event) {
     smf_claim(machine, claim, "%s", wording.message);
 }
 
-const struct smf_listener smf_listener_barrier_divergence = {.start = start, .synced = synced};
+const struct smf_listener smf_listener_barrier_divergence = {.synced = synced};

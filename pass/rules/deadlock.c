@@ -7,21 +7,15 @@
 
 #include <inttypes.h>
 
-static void *start(struct smf_machine *machine) {
-    return machine;
-}
-
 static void report_barrier(struct smf_machine *machine, const struct smf_sync_event *event,
                            struct smf_claim claim) {
     struct smf_arena *arena = machine->arena;
     const char *rest = "all others have exited";
-    struct smf_mention mention = {0};
     if (event->other) {
         const char *other = smf_say_thread(machine, event->other_thread);
         rest = smf_format(arena, "%s waits at %s", other, smf_say_line(machine, event->other));
-        mention = (struct smf_mention){event->other, smf_format(arena, "%s waits here", other)};
-        claim.mentions = &mention;
-        claim.mention_count = 1;
+        claim.mentions[0] =
+            (struct smf_mention){event->other, smf_format(arena, "%s waits here", other)};
     }
     claim.advice = "let as many threads come to it as it counts";
     smf_claim(machine, claim, "%s waits for ever at %s, which expects %u threads, %u arrive; %s",
@@ -64,19 +58,16 @@ static const char *say_lack(struct smf_arena *arena, const struct smf_sync_event
 static void report_mbarrier(struct smf_machine *machine, const struct smf_sync_event *event,
                             struct smf_claim claim) {
     const struct smf_mbarrier *mbarrier = event->mbarrier;
-    bool lacks_bytes = !mbarrier->pending && event->kind == SMF_STUCK_AT_MBARRIER;
-    const struct smf_mention all[] = {
-        {lacks_bytes ? mbarrier->expect_op : NULL, "the bytes are expected here"},
-        {lacks_bytes ? mbarrier->copy_op : NULL, "bytes come from here"},
-        {lacks_bytes ? NULL : mbarrier->init_op, "its count is set here"},
-        {lacks_bytes || mbarrier->arrive_op == event->op ? NULL : mbarrier->arrive_op,
-         "its last arrival is here"},
-    };
-    struct smf_mention mentions[SMF_COUNT(all)];
-    for (size_t i = 0; i < SMF_COUNT(all); i++)
-        if (all[i].op)
-            mentions[claim.mention_count++] = all[i];
-    claim.mentions = mentions;
+    if (!mbarrier->pending && event->kind == SMF_STUCK_AT_MBARRIER) {
+        claim.mentions[0] =
+            (struct smf_mention){mbarrier->expect_op, "the bytes are expected here"};
+        claim.mentions[1] = (struct smf_mention){mbarrier->copy_op, "bytes come from here"};
+    } else {
+        claim.mentions[0] = (struct smf_mention){mbarrier->init_op, "its count is set here"};
+        if (mbarrier->arrive_op != event->op)
+            claim.mentions[1] =
+                (struct smf_mention){mbarrier->arrive_op, "its last arrival is here"};
+    }
     claim.place = smf_place_at(machine->kernel, mbarrier->address);
     claim.witness = smf_witness(machine, event->thread, mbarrier->address, 8);
     const char *lack = say_lack(machine->arena, event, &claim);
@@ -102,4 +93,4 @@ static void synced(void *state, const struct smf_sync_event *event) {
         report_barrier(machine, event, claim);
 }
 
-const struct smf_listener smf_listener_deadlock = {.start = start, .synced = synced};
+const struct smf_listener smf_listener_deadlock = {.synced = synced};

@@ -123,16 +123,13 @@ static void report(struct smf_machine *machine, const struct use *use, const str
 
     const char *other = smf_say_thread(machine, trace->thread);
     const char *deed = is_write ? "wrote" : "read";
-    struct smf_mention mention = {trace->op,
-                                  smf_format(machine->arena, "%s %s it here", other, deed)};
     struct smf_claim claim = {
         .kind = is_fault ? SMF_FAULT : SMF_REMARK,
         .op = op,
         .other = trace->op,
         .place = smf_place_at(machine->kernel, use->address),
         .is_guessed = trace->is_guessed || use->touch->guessed,
-        .mentions = &mention,
-        .mention_count = 1,
+        .mentions = {{trace->op, smf_format(machine->arena, "%s %s it here", other, deed)}},
         .advice = "put fence.proxy.async after the ordinary access, before the barrier",
         .witness = smf_witness(machine, use->thread, use->address, 4)};
     smf_witness_add(machine, &claim.witness, trace->thread);

@@ -21,8 +21,8 @@ struct pair {
 struct races {
     struct smf_machine *machine;
     struct smf_shadow *shadow;
-    struct smf_lifetimes *lifetimes;
-    struct smf_crowds *crowds;
+    struct smf_lifetimes lifetimes;
+    struct smf_crowds crowds;
     struct smf_names judged; /* the pairs of instructions that need no second look */
     struct pair last_judged;
 };
@@ -72,7 +72,7 @@ static bool is_harmless(const struct races *races, const struct smf_conflict *co
     /* Two indices from data may be meant to differ, as those of a permutation do. */
     if (earlier->is_unknown && later->is_unknown)
         return warp == later->thread / SMF_LANES ||
-               !smf_is_crowded(races->crowds, conflict->address);
+               !smf_is_crowded(&races->crowds, machine, conflict->address);
     /* Real data may let only one thread store, as when it holds the only maximum. */
     return earlier->is_chosen && later->is_chosen && earlier->op == later->op;
 }
@@ -204,7 +204,6 @@ static void report(struct smf_machine *machine, const struct smf_conflict *confl
 
     const struct smf_place *place = smf_place_at(machine->kernel, conflict->address);
     const char *other_deed = say_deed(machine, other);
-    struct smf_mention mention = {other->op, smf_format(machine->arena, "%s it here", other_deed)};
     struct smf_claim claim = {
         .kind = is_remark ? SMF_REMARK : SMF_FAULT,
         .op = shown->op,
@@ -212,8 +211,7 @@ static void report(struct smf_machine *machine, const struct smf_conflict *confl
         .place = place,
         .is_guessed = earlier->is_guessed || later->is_guessed,
         .is_race = !is_remark,
-        .mentions = &mention,
-        .mention_count = 1,
+        .mentions = {{other->op, smf_format(machine->arena, "%s it here", other_deed)}},
         .advice = is_remark
                       ? "it holds only while the warp runs in step; put __syncwarp() between them"
                       : advice_for(machine, conflict),
@@ -258,8 +256,7 @@ static void judge_conflict(void *state, const struct smf_conflict *conflict) {
         report(machine, conflict, pair.is_in_step);
 }
 
-static void judge_stray(void *state, const struct smf_stray *stray) {
-    struct smf_machine *machine = ((struct races *)state)->machine;
+static void judge_stray(struct smf_machine *machine, const struct smf_stray *stray) {
     const struct smf_party *party = &stray->party;
     if (machine->trial.cure)
         smf_cure_check(machine, party->op, NULL);
@@ -293,8 +290,7 @@ static void *start(struct smf_machine *machine) {
     struct races *races = smf_machine_alloc(machine, 1, sizeof *races);
     races->machine = machine;
     races->shadow = smf_shadow_make(smf_sync_order(machine), judge_conflict, races);
-    races->lifetimes = smf_lifetimes_make(machine, judge_stray, races);
-    races->crowds = smf_crowds_make(machine);
+    races->lifetimes = (struct smf_lifetimes){machine, .handler = judge_stray};
     return races;
 }
 
@@ -308,16 +304,16 @@ static void touch(void *state, const struct smf_touch *touch) {
         used.inside &= smf_lanes_that_use(touch->step);
         touch = &used;
     }
-    smf_crowds_touch(races->crowds, touch);
+    smf_crowds_touch(&races->crowds, touch);
     smf_shadow_touch(races->shadow, touch);
-    smf_lifetimes_touch(races->lifetimes, touch);
+    smf_lifetimes_touch(&races->lifetimes, touch);
 }
 
 static void synced(void *state, const struct smf_sync_event *event) {
     struct races *races = state;
     struct smf_machine *machine = races->machine;
     if (event->kind == SMF_LANES_EXITED)
-        smf_lifetimes_exit(races->lifetimes, event->step);
+        smf_lifetimes_exit(&races->lifetimes, event->step);
     if (event->kind != SMF_COPY_ABANDONED || !smf_may_claim(machine, event->op, NULL))
         return;
     uint32_t address = event->mbarrier->address;

@@ -5,10 +5,9 @@
 #include "simulate/shared.h"
 
 static void report_exposure(void *state, const struct smf_exposed *exposed) {
-    (void)state;
     const struct smf_step *step = exposed->step;
     const struct smf_origin *origin = exposed->origin;
-    struct smf_machine *machine = step->machine;
+    struct smf_machine *machine = state;
     if (!smf_may_claim(machine, origin->op, NULL))
         return;
     bool is_own = origin->warp == step->warp && (origin->lanes >> exposed->lane & 1);
@@ -16,7 +15,7 @@ static void report_exposure(void *state, const struct smf_exposed *exposed) {
     uint32_t thread = smf_thread_of(origin->warp, lane);
     uint32_t address = origin->addresses[lane];
     const struct smf_place *place = smf_place_at(machine->kernel, address);
-    struct smf_mention use = {step->op,
+    struct smf_mention use = {step->op == origin->op ? NULL : step->op,
                               smf_format(machine->arena, "it reaches %s here", exposed->sink)};
     const char *advice =
         origin->op->form->action == SMF_DO_ATOMIC
@@ -28,8 +27,7 @@ static void report_exposure(void *state, const struct smf_exposed *exposed) {
                                  .place = place,
                                  .is_guessed = origin->is_guessed || step->is_guessed,
                                  .needs_order = true,
-                                 .mentions = &use,
-                                 .mention_count = step->op != origin->op,
+                                 .mentions = {use},
                                  .advice = advice,
                                  .witness = smf_witness(machine, thread, address, origin->size)},
               "%s reads %s, which nothing has written, and the value reaches %s",

@@ -176,8 +176,7 @@ void smf_execute_store(struct smf_step *step) {
             continue;
         /* A register keeps only the low half of 128 bits. */
         struct smf_value high = *value;
-        struct smf_marks unknown = smf_marks_unknown();
-        smf_marks_add(&high.marks, &unknown);
+        smf_marks_add(&high.marks, &smf_unknown_marks);
         high.marks.variable = SMF_NO_VARIABLE;
         store_element(&route, (i * route.pitch) + route.size, &high);
     }
@@ -208,10 +207,8 @@ static void update_shared(struct route *route, const struct smf_value *b, const 
             updated.marks.unwritten = 0;
         smf_marks_add(&updated.marks, &b->marks);
         smf_marks_add(&updated.marks, &c->marks);
-        if (form->type.kind > SMF_TYPE_SIGNED || route->pitch > route->size) {
-            struct smf_marks unknown = smf_marks_unknown();
-            smf_marks_add(&updated.marks, &unknown);
-        }
+        if (form->type.kind > SMF_TYPE_SIGNED || route->pitch > route->size)
+            smf_marks_add(&updated.marks, &smf_unknown_marks);
         touch->unchanged |= smf_touch_store(touch, 0, route->size, &updated);
     }
     touch->lanes = lanes;
@@ -235,9 +232,8 @@ void smf_execute_atomic(struct smf_step *step) {
     if (route.touch.lanes)
         update_shared(&route, b, c, &result);
     if (others) {
-        struct smf_marks unknown = smf_marks_unknown();
         store_outside(&route, b);
-        smf_marks_add(&result.marks, &unknown);
+        smf_marks_add(&result.marks, &smf_unknown_marks);
     }
     /* Like a counter that only this block draws from. */
     SMF_EACH_LANE (lane, others) {

@@ -39,7 +39,7 @@ void smf_execute_test_address(struct smf_step *step) {
         holds |= (uint32_t)is_in_space(step, generic, wanted) << lane;
         /* A module's constant variables are not told from its global ones. */
         if (wanted == SMF_IN_CONSTANT && generic >= SMF_SYMBOL_BASE && generic < SMF_FUNCTION_BASE)
-            marks = smf_marks_unknown();
+            marks = smf_unknown_marks;
     }
     smf_write_predicate(step, smf_term_at(step->op, 0), holds, marks);
 }

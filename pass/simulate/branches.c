@@ -13,14 +13,9 @@ struct side {
     uint32_t lanes;
 };
 
-static const struct smf_basic_block *block_at(const struct smf_op *op) {
-    const struct smf_plan *plan = op->code->plan;
-    return &plan->blocks.items[plan->block_of[smf_op_index(op)]];
-}
-
 static const struct smf_op *meeting_of(const struct smf_op *branch) {
-    return &branch->code->ops
-                .items[branch->code->plan->blocks.items[block_at(branch)->meeting].first];
+    const struct smf_code *code = branch->code;
+    return &code->ops.items[code->plan->blocks.items[smf_block_at(branch)->meeting].first];
 }
 
 /* A loop comes back to its branch while the join is still open. */
@@ -33,24 +28,35 @@ static struct smf_join *join_for(const struct smf_step *step, const struct smf_o
     return smf_join_open(step, op);
 }
 
-static void note_guess(struct smf_step *step, struct smf_join *join,
-                       const struct smf_marks *marks) {
-    struct smf_join *innermost = step->path->join;
-    join->is_own_guess = step->machine->outcome->has_guessed = true;
-    step->machine->outcome->has_tested_data |= marks->unknown && !(marks->taints & SMF_CHOSEN);
-    step->is_guessed = innermost->is_guessed = true;
-    step->is_sized = innermost->is_sized |= (marks->taints & SMF_SIZED) != 0;
-    step->is_chosen = innermost->is_chosen |= (marks->taints & (SMF_MIXED | SMF_CHOSEN)) != 0;
+void smf_note_guess(struct smf_step *step, const struct smf_marks *marks,
+                    const struct smf_region *region) {
+    struct smf_machine *machine = step->machine;
+    machine->outcome->has_guessed = step->is_guessed = true;
+    machine->outcome->has_tested_data |= marks->unknown && !(marks->taints & SMF_CHOSEN);
+    step->is_sized |= (marks->taints & SMF_SIZED) != 0;
+    step->is_chosen |= (marks->taints & (SMF_MIXED | SMF_CHOSEN)) != 0;
+    smf_steer_places(machine, region->writes, step->is_chosen ? SMF_CHOSEN : marks->taints);
+    machine->filled |= region->fills;
+    step->warp->is_local_steered |= region->stores_locally;
+    if (region->signals)
+        smf_sync_guessed(step);
 }
 
-void smf_split_guarded(struct smf_step *step, uint32_t holds, const struct smf_marks *marks) {
+/* The step's guess holds until its lanes have left the join. */
+static void guess_until(const struct smf_step *step, struct smf_join *join) {
+    struct smf_join *innermost = step->path->join;
+    join->is_own_guess = innermost->is_guessed = true;
+    innermost->is_sized = step->is_sized;
+    innermost->is_chosen = step->is_chosen;
+}
+
+void smf_split_guarded(struct smf_step *step, uint32_t holds, bool is_guess) {
     struct smf_path *path = step->path;
-    bool is_guess = marks->guessed & path->lanes;
     if (holds == path->lanes && !is_guess)
         return;
     struct smf_join *join = join_for(step, step->op + 1, is_guess);
     if (is_guess)
-        note_guess(step, join, marks);
+        guess_until(step, join);
     uint32_t others = path->lanes & ~holds;
     path->lanes = holds;
     if (others)
@@ -59,7 +65,7 @@ void smf_split_guarded(struct smf_step *step, uint32_t holds, const struct smf_m
 }
 
 static uint32_t distance_from(const struct smf_step *step, const struct smf_op *op) {
-    return op == step->op ? SMF_NEVER : block_at(op)->distance;
+    return op == step->op ? SMF_NEVER : smf_block_at(op)->distance;
 }
 
 /* Sends every lane the way that is nearer to the end. Returns whether any wanted the other. */
@@ -92,16 +98,12 @@ static void guess(struct smf_step *step, struct side sides[2], const struct smf_
             smf_break_contract(machine);
         return;
     }
-    note_guess(step, join, marks);
+    smf_note_guess(step, marks, region);
+    guess_until(step, join);
     join->region = region;
-    smf_steer_places(machine, region->writes, step->is_chosen ? SMF_CHOSEN : marks->taints);
-    machine->filled |= region->fills;
     machine->outcome->wants_many_tiles |= region->is_loop && region->signals && marks->unknown &&
                                           (marks->taints & SMF_CHOSEN) &&
                                           machine->kernel->given.arguments_text;
-    if (region->signals)
-        smf_sync_guessed(step);
-    step->warp->is_local_steered |= region->stores_locally;
     if (!region->is_loop)
         return;
     SMF_EACH (slot, region->merged)
@@ -162,11 +164,9 @@ static void trap(struct smf_step *step) {
         return;
     }
     machine->outcome->has_trapped = true;
-    smf_stop(
-        machine,
-        smf_format(machine->arena, "%s traps at %s",
-                   smf_say_thread(machine, smf_thread_of(step->warp, smf_first_lane(step->lanes))),
-                   smf_say_line(machine, step->op)));
+    smf_stop(machine, smf_format(machine->arena, "%s traps at %s",
+                                 smf_say_thread(machine, smf_first_thread(step)),
+                                 smf_say_line(machine, step->op)));
 }
 
 void smf_execute_jump(struct smf_step *step) {
@@ -193,7 +193,7 @@ void smf_execute_jump(struct smf_step *step) {
         step->lanes = sides[1].lanes;
         trap(step);
     } else if (action == SMF_DO_EXIT && sides[1].lanes) {
-        smf_split_guarded(step, sides[1].lanes, &(struct smf_marks){0});
+        smf_split_guarded(step, sides[1].lanes, false);
         smf_execute_exit(step);
     } else {
         part(step, sides, 2);

@@ -68,7 +68,7 @@ static void pass(const struct smf_step *from, const struct smf_term *source,
 }
 
 static void give_unknown_results(const struct smf_step *step) {
-    struct smf_value unknown = {.marks = smf_marks_unknown()};
+    struct smf_value unknown = {.marks = smf_unknown_marks};
     uint32_t cells[SMF_LANES];
     smf_write_unknown(step);
     if (step->op->result_count && step->op->terms->kind == SMF_TERM_LOCAL)

@@ -8,7 +8,7 @@
 /* Without line information, each copy of an unrolled access is a claim of its own. */
 enum { MOST_CLAIMS_OF_A_RULE = 32, MOST_WITHOUT_LINES = 8, DEEPEST_FRAME = 64, FARTHEST_LINE = 64 };
 
-static uint64_t line_key(const struct smf_op *op) {
+uint64_t smf_line_key(const struct smf_op *op) {
     if (!op || !op->location || !op->location->line)
         return (uintptr_t)op;
     uint64_t key = 1;
@@ -18,22 +18,26 @@ static uint64_t line_key(const struct smf_op *op) {
     return key;
 }
 
-static struct smf_claim_key key_of(const char *rule, const struct smf_op *op,
-                                   const struct smf_op *other) {
-    uint64_t a = line_key(op);
-    uint64_t b = line_key(other);
-    return (struct smf_claim_key){rule, {a < b ? a : b, a < b ? b : a}};
+struct key {
+    const char *rule;
+    uint64_t lines[2];
+};
+
+static struct key key_of(const char *rule, const struct smf_op *op, const struct smf_op *other) {
+    uint64_t a = smf_line_key(op);
+    uint64_t b = smf_line_key(other);
+    return (struct key){rule, {a < b ? a : b, a < b ? b : a}};
 }
 
 const struct smf_claim *smf_outcome_find(const struct smf_outcome *outcome,
                                          const struct smf_claim *like) {
-    struct smf_claim_key key = key_of(like->rule, like->op, like->other);
+    struct key key = key_of(like->rule, like->op, like->other);
     return smf_names_get(&outcome->claimed, &key, sizeof key);
 }
 
 void smf_outcome_add(struct smf_arena *arena, struct smf_outcome *outcome,
                      struct smf_claim *claim) {
-    struct smf_claim_key key = key_of(claim->rule, claim->op, claim->other);
+    struct key key = key_of(claim->rule, claim->op, claim->other);
     *smf_names_slot(arena, &outcome->claimed, &key, sizeof key) = claim;
     SMF_PUSH(arena, outcome->claims, claim);
 }
@@ -57,11 +61,9 @@ struct smf_claim *smf_claim(struct smf_machine *machine, struct smf_claim claim,
     va_start(arguments, format);
     claim.message = smf_vformat(arena, format, arguments);
     va_end(arguments);
-    struct smf_mention *mentions = smf_alloc(arena, claim.mention_count, sizeof *mentions);
-    for (size_t i = 0; i < claim.mention_count; i++)
-        mentions[i] = (struct smf_mention){claim.mentions[i].op,
-                                           smf_format(arena, "%s", claim.mentions[i].message)};
-    claim.mentions = mentions;
+    for (size_t i = 0; i < SMF_COUNT(claim.mentions); i++)
+        if (claim.mentions[i].op)
+            claim.mentions[i].message = smf_format(arena, "%s", claim.mentions[i].message);
     claim.advice = claim.advice ? smf_format(arena, "%s", claim.advice) : NULL;
     const struct smf_path *path = machine->running;
     const struct smf_frame *frame = path && path->op == claim.op ? path->frame : NULL;

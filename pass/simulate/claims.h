@@ -12,7 +12,7 @@ enum smf_claim_kind {
     SMF_MISFIT,
 };
 
-/* Another instruction that a claim concerns. */
+/* Another instruction that a claim concerns, unless `op` is NULL. */
 struct smf_mention {
     const struct smf_op *op;
     const char *message;
@@ -27,9 +27,8 @@ struct smf_claim {
     bool is_doubtful;              /* the same, since it need not go wrong on every GPU */
     bool needs_order;              /* it is dropped if the run has a race */
     bool is_race;
-    /* Strings and the array are copied. */
-    const struct smf_mention *mentions;
-    size_t mention_count;
+    /* Strings are copied. */
+    struct smf_mention mentions[2];
     const char *advice; /* what to do; it follows the launch in the message */
     smemfix_witness witness;
     const struct smf_symptom *symptom; /* or NULL; see simulate/order/cures.h */
@@ -37,14 +36,8 @@ struct smf_claim {
     /* Set by smf_claim. */
     const char *rule, *message;
     bool assumes_grid;
-    SMF_VECTOR(const struct smf_op *)
-    calls; /* that led to `op`, innermost first, if it was running */
+    SMF_VECTOR(const struct smf_op *) calls; /* that led to a running `op`, innermost first */
     struct smf_trial trial;
-};
-
-struct smf_claim_key {
-    const char *rule;
-    uint64_t lines[2];
 };
 
 struct smf_outcome {
@@ -63,6 +56,9 @@ struct smf_outcome {
     uint32_t dynamic_bytes_used;
     SMF_VECTOR(smemfix_span) spans;
 };
+
+/* The same for the instructions of one source line that is inlined at one place. */
+uint64_t smf_line_key(const struct smf_op *op);
 
 /* The claim of the same rule about the same source lines, or NULL. */
 const struct smf_claim *smf_outcome_find(const struct smf_outcome *outcome,

@@ -145,7 +145,6 @@ void smf_execute_collective(struct smf_step *step) {
 
     uint64_t lanes[SMF_LANES] = {0};
     struct smf_value result = {members->marks, .lanes = lanes};
-    struct smf_marks unknown = smf_marks_unknown();
     struct group group = {.results = lanes};
     for (uint32_t left = step->lanes; left; left &= ~group.lanes) {
         uint32_t named = (uint32_t)smf_lane(members, smf_first_lane(left)) | (left & (0 - left));
@@ -153,7 +152,7 @@ void smf_execute_collective(struct smf_step *step) {
         run_group(step, &a, &group);
         spread_marks(&result.marks, &a.marks, group.lanes, group.lanes);
         if ((named & step->warp->alive & ~step->lanes) || form->type.kind == SMF_TYPE_FLOAT)
-            spread_marks(&result.marks, &unknown, group.lanes, group.lanes);
+            spread_marks(&result.marks, &smf_unknown_marks, group.lanes, group.lanes);
         result.varies |= group.lanes != step->lanes || form->action == SMF_DO_MATCH;
     }
     result.scalar = lanes[smf_first_lane(step->lanes)];

@@ -118,13 +118,22 @@ void smf_plan_blocks(struct smf_kernel *kernel, struct smf_code *code) {
             block->meeting = order[0];
 }
 
+void smf_region_add(struct smf_region *region, const struct smf_op *op) {
+    enum smf_action action = op->form->action;
+    unsigned space = op->form->spaces[0];
+    uint64_t writes = op->code->plan->writes[smf_op_index(op)];
+    region->writes |= writes;
+    region->fills |= smf_accumulates(op) ? 0 : writes;
+    region->signals |= smf_may_signal(action);
+    region->stores_locally |=
+        action == SMF_DO_CALL ||
+        (action == SMF_DO_STORE && (space == SMF_IN_LOCAL || space == SMF_IN_GENERIC));
+}
+
 static void add_op(struct smf_arena *arena, struct smf_region *region, const struct smf_op *op,
                    struct smf_map *seen) {
     const struct smf_plan *plan = op->code->plan;
-    region->writes |= plan->writes[smf_op_index(op)];
-    region->fills |= smf_accumulates(op) ? 0 : plan->writes[smf_op_index(op)];
-    region->signals |= smf_may_signal(op->form->action);
-    region->stores_locally |= smf_may_store_locally(op);
+    smf_region_add(region, op);
     for (uint32_t i = 0; op->is_needed && i < op->result_count; i++) {
         const struct smf_term *term = &op->terms[i];
         if (term->kind == SMF_TERM_REGISTER && plan->is_merged[term->index] &&
@@ -136,7 +145,7 @@ static void add_op(struct smf_arena *arena, struct smf_region *region, const str
 const struct smf_region *smf_region_of(struct smf_machine *machine, const struct smf_op *branch) {
     const struct smf_code *code = branch->code;
     struct smf_basic_block *blocks = code->plan->blocks.items;
-    uint32_t own = code->plan->block_of[smf_op_index(branch)];
+    uint32_t own = smf_block_index(branch);
     if (blocks[own].region)
         return blocks[own].region;
 

@@ -66,7 +66,7 @@ static void (*const functions[SMF_DO_BARRIER])(struct smf_step *step) = {
     [SMF_DO_WARP_BARRIER] = meet,
 };
 
-SMF_INLINE void execute(struct smf_step *step) {
+void smf_execute(struct smf_step *step) {
     enum smf_action action = step->op->form->action;
     (action < SMF_DO_BARRIER ? functions[action] : smf_sync_execute)(step);
 }
@@ -76,26 +76,18 @@ static void execute_guarded(struct smf_step *step) {
     const struct smf_op *op = step->op;
     struct smf_value test = smf_read_predicate(step, &op->guard);
     uint32_t guessed = test.marks.guessed & step->lanes;
-    uint64_t writes = op->code->plan->writes[smf_op_index(op)];
-    if (writes || op->form->action == SMF_DO_STORE)
+    if (op->code->plan->writes[smf_op_index(op)] || op->form->action == SMF_DO_STORE)
         smf_expose(step, &test.marks, step->lanes, "a branch");
     step->lanes &= (uint32_t)test.scalar;
     if (guessed) {
-        smf_steer_places(step->machine, writes, step->is_chosen ? SMF_CHOSEN : test.marks.taints);
-        step->machine->filled |= smf_accumulates(op) ? 0 : writes;
-        step->machine->outcome->has_guessed = step->is_guessed = true;
-        step->machine->outcome->has_tested_data |=
-            test.marks.unknown && !(test.marks.taints & SMF_CHOSEN);
-        step->is_sized |= (test.marks.taints & SMF_SIZED) != 0;
-        step->is_chosen |= (test.marks.taints & (SMF_MIXED | SMF_CHOSEN)) != 0;
-        step->warp->is_local_steered |= smf_may_store_locally(op);
-        if (smf_may_signal(op->form->action))
-            smf_sync_guessed(step);
+        struct smf_region region = {0};
+        smf_region_add(&region, op);
+        smf_note_guess(step, &test.marks, &region);
     }
     if (step->lanes && (op->form->action == SMF_DO_CALL || smf_may_wait(op->form->action)))
-        smf_split_guarded(step, step->lanes, &test.marks);
+        smf_split_guarded(step, step->lanes, guessed);
     if (step->lanes)
-        execute(step);
+        smf_execute(step);
     for (uint32_t i = 0; guessed && i < op->result_count; i++)
         if (op->terms[i].kind == SMF_TERM_REGISTER)
             smf_steer(&step->frame->registers[op->terms[i].index], guessed);
@@ -145,7 +137,7 @@ static bool run_stretch(struct smf_machine *machine, struct smf_warp *warp, stru
         if (op->guard.kind)
             execute_guarded(&step);
         else
-            execute(&step);
+            smf_execute(&step);
         if (action == SMF_DO_CALL || smf_may_wait(action)) {
             path->op += path->op == op && path->state == SMF_READY && !step.has_jumped;
             return false;

@@ -41,7 +41,7 @@ struct smf_exposed {
 
 struct smf_sync_event;
 
-/* Any function may be NULL. `state` is what `start` returned. */
+/* Any function may be NULL. `state` is what `start` returned, or else the machine. */
 struct smf_listener {
     void *(*start)(struct smf_machine *machine);
     void (*touch)(void *state, const struct smf_touch *touch);

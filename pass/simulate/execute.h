@@ -1,8 +1,11 @@
-/* The function for each kind of instruction. machine.c has the table of them. */
+/* The function for each kind of instruction. dispatch.c has the table of them. */
 #ifndef SMF_EXECUTE_H
 #define SMF_EXECUTE_H
 
 #include "simulate/machine.h"
+
+/* dispatch.c: for any instruction but a jump, whatever its guard. */
+void smf_execute(struct smf_step *step);
 
 /* arithmetic.c */
 void smf_execute_integer(struct smf_step *step);
@@ -13,7 +16,6 @@ void smf_combine_predicates(enum smf_operation operation, struct smf_value *a, s
 void smf_execute_float(struct smf_step *step);
 void smf_execute_opaque(struct smf_step *step);
 void smf_execute_convert(struct smf_step *step);
-double smf_real_of(uint64_t bits, unsigned width);
 uint64_t smf_bits_of(double real, unsigned width);
 /* As an instruction of this form reads it. */
 double smf_real_input(const struct smf_form *form, uint64_t bits);

@@ -104,8 +104,10 @@ smemfix_finding smf_finding_of(const struct smf_kernel *kernel, const struct smf
     struct smf_site site = smf_program_site(kernel->program, op, smf_own_frame(kernel, op));
     related_places related = {0};
     relate_calls(kernel, &related, claim, op);
-    for (size_t i = 0; i < claim->mention_count; i++) {
+    for (size_t i = 0; i < SMF_COUNT(claim->mentions); i++) {
         const struct smf_op *other = claim->mentions[i].op;
+        if (!other)
+            continue;
         relate(kernel, &related, other, smf_own_frame(kernel, other), claim->mentions[i].message);
         if (other->location != op->location)
             relate_frames(kernel, &related, other);

@@ -102,7 +102,7 @@ static void load_parameter(const struct smf_step *step, const struct smf_term *t
     smf_memory_load(parameters, (struct smf_cells){cells, 0, size, lanes}, result);
     if (result->marks.guessed || (address->marks.guessed & step->lanes)) {
         bool is_pointer = term->is_pointer && size == POINTER_BYTES;
-        *result = (struct smf_value){.lanes = result->lanes, .marks = smf_marks_unknown()};
+        *result = (struct smf_value){.lanes = result->lanes, .marks = smf_unknown_marks};
         result->scalar = is_pointer ? buffer_address(cells[smf_first_lane(lanes)] / POINTER_BYTES)
                                     : guess_argument(step, size);
         /* Any buffer will do, but the kernel may have been given none. */

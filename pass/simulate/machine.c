@@ -23,11 +23,6 @@ void smf_go_astray(struct smf_machine *machine) {
     machine->is_stopped |= machine->kernel->has_completed;
 }
 
-static void fall_short(struct smf_machine *machine, const char *reason) {
-    if (!machine->outcome->shortfall)
-        machine->outcome->shortfall = smf_format(machine->kernel->arena, "%s", reason);
-}
-
 void smf_lose_track(struct smf_machine *machine, const char *format, ...) {
     if (!machine->outcome->shortfall) {
         va_list arguments;
@@ -39,7 +34,8 @@ void smf_lose_track(struct smf_machine *machine, const char *format, ...) {
 }
 
 void smf_stop(struct smf_machine *machine, const char *reason) {
-    fall_short(machine, reason);
+    if (!machine->outcome->shortfall)
+        machine->outcome->shortfall = smf_format(machine->kernel->arena, "%s", reason);
     machine->is_stopped = true;
 }
 
@@ -130,7 +126,7 @@ static void run(struct smf_machine *machine) {
     for (size_t i = 0; i < kernel->subscription_count; i++) {
         const struct smf_listener *listener = kernel->subscriptions[i].listener;
         machine->rule = kernel->subscriptions[i].rule;
-        machine->listeners[i] = listener->start ? listener->start(machine) : NULL;
+        machine->listeners[i] = listener->start ? listener->start(machine) : machine;
     }
     smf_schedule(machine);
     for (size_t i = 0; i < kernel->subscription_count && !machine->must_restart; i++) {

@@ -13,8 +13,7 @@ enum { SMF_RANK_SHIFT = 24, SMF_OFFSET_MASK = (1 << SMF_RANK_SHIFT) - 1 };
 struct smf_place {
     struct smf_variable *variable;
     uint32_t offset;
-    uint32_t
-        size; /* of a dynamic one: the launch's bytes, or else the most that a launch can ask */
+    uint32_t size; /* of a dynamic one: the launch's bytes, or else the most that one can ask */
     bool is_dynamic;
 };
 
@@ -48,7 +47,7 @@ struct smf_trial {
     bool is_shape_certain;
     bool must_fit;    /* another shape will do, so the run may stop at an overrun */
     unsigned guesses; /* which way of making up data and arguments */
-    /* For trying a cure: see simulate/cures.h. NULL in an ordinary run. */
+    /* For trying a cure: see simulate/order/cures.h. NULL in an ordinary run. */
     const struct smf_cure *cure;
 };
 
@@ -138,8 +137,7 @@ struct smf_machine {
     bool is_impatient;
     bool is_watched;   /* a loop has polled shared memory in this round */
     uint64_t wakings;  /* of paths that waited */
-    bool assumes_grid; /* it has read the grid's size, which a launch that is otherwise whole omits
-                        */
+    bool assumes_grid; /* it has read the grid's size, which is all that the launch omits */
     bool is_stopped;
     bool uses_reserved; /* the bytes before the variables */
     bool must_restart;  /* with every instruction, to see where a loaded value goes */
@@ -257,6 +255,15 @@ struct smf_outcome *smf_machine_run(struct smf_kernel *kernel, const struct smf_
 
 static inline uint32_t smf_thread_of(const struct smf_warp *warp, unsigned lane) {
     return (warp->index * SMF_LANES) + lane;
+}
+
+static inline uint32_t smf_first_thread(const struct smf_step *step) {
+    return smf_thread_of(step->warp, smf_first_lane(step->lanes));
+}
+
+static inline bool smf_is_at_exit(const struct smf_path *path) {
+    enum smf_action action = path->op->form->action;
+    return action == SMF_DO_EXIT || (action == SMF_DO_RETURN && !path->frame->caller);
 }
 
 static inline uint64_t smf_variable_bit(const struct smf_variable *variable) {

@@ -28,7 +28,7 @@ static void unpack(struct smf_step *step, const struct smf_value *whole) {
         part.marks.variable = i ? SMF_NO_VARIABLE : part.marks.variable;
         /* A register keeps only its low 64 bits. */
         if (i * bits >= 64)
-            part.marks = smf_marks_unknown();
+            part.marks = smf_unknown_marks;
         smf_write(step, &op->terms[i], &part);
     }
 }
@@ -117,7 +117,7 @@ static struct smf_value compare(const struct smf_step *step) {
         result.marks.taints |= SMF_SIZED;
     /* Halves were compared as integers. */
     if (form->type.kind == SMF_TYPE_OTHER && (step->lanes & ~result.marks.unknown))
-        result.marks = smf_marks_unknown();
+        result.marks = smf_unknown_marks;
     return result;
 }
 
@@ -128,7 +128,7 @@ static void write_truth(struct smf_step *step, struct smf_value truth) {
         lanes[lane] = (truth.scalar >> lane & 1) *
                       (type.kind == SMF_TYPE_FLOAT ? smf_bits_of(1, type.bits) : UINT64_MAX);
     if (type.kind == SMF_TYPE_OTHER || step->op->form->type.kind == SMF_TYPE_OTHER)
-        truth.marks = smf_marks_unknown();
+        truth.marks = smf_unknown_marks;
     smf_write(step, step->op->terms, &(struct smf_value){truth.marks, 0, lanes, .varies = true});
 }
 

@@ -2,11 +2,10 @@
 
 #include "simulate/sync.h"
 
-struct smf_path *smf_path_add(struct smf_warp *warp, struct smf_path path) {
+void smf_path_add(struct smf_warp *warp, struct smf_path path) {
     unsigned index = smf_first_lane(~warp->in_use);
     warp->in_use |= 1U << index;
     warp->paths[index] = path;
-    return &warp->paths[index];
 }
 
 static void end_path(struct smf_warp *warp, struct smf_path *path) {
@@ -85,17 +84,11 @@ static void resume(struct smf_warp *warp, struct smf_join *join, uint32_t lanes)
                  (struct smf_path){lanes, SMF_READY, join->op, join->frame, .join = join->outer});
 }
 
-/* Lanes that have nothing left to do must not keep the others waiting at a barrier. */
-static bool is_at_end(const struct smf_path *path) {
-    enum smf_action action = path->op->form->action;
-    return !path->op->guard.kind &&
-           (action == SMF_DO_EXIT || (action == SMF_DO_RETURN && !path->frame->caller));
-}
-
 bool smf_join_arrive(struct smf_machine *machine, struct smf_warp *warp, struct smf_path *path) {
     struct smf_join *join = path->join;
     join->pending &= ~path->lanes;
-    if (join->pending && !is_at_end(path)) {
+    /* Lanes that have nothing left to do must not keep the others waiting at a barrier. */
+    if (join->pending && (path->op->guard.kind || !smf_is_at_exit(path))) {
         join->parked |= path->lanes;
         end_path(warp, path);
         return false;
@@ -129,7 +122,7 @@ void smf_execute_exit(struct smf_step *step) {
     step->machine->progress++;
     step->lanes = lanes;
     end_path(warp, step->path);
-    smf_sync_lanes_exited(step, lanes);
+    smf_sync_lanes_exited(step);
     for (struct smf_join *join = step->path->join, *outer = NULL; join; join = outer) {
         outer = join->outer;
         join->pending &= ~lanes;

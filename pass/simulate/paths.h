@@ -21,7 +21,7 @@ struct smf_join {
 
 /* paths.c */
 
-struct smf_path *smf_path_add(struct smf_warp *warp, struct smf_path path);
+void smf_path_add(struct smf_warp *warp, struct smf_path path);
 /* Inside the path's present join, which it replaces. */
 struct smf_join *smf_join_open(const struct smf_step *step, const struct smf_op *op);
 /* The path is at its join. Returns whether it can go on; if not, it has ended. */
@@ -36,7 +36,10 @@ void smf_steer(struct smf_value *value, uint32_t lanes);
 /* A branch, return, exit or trap, with its guard. */
 void smf_execute_jump(struct smf_step *step);
 /* Leaves the path with the lanes in `holds`. The others wait for them at the next instruction. */
-void smf_split_guarded(struct smf_step *step, uint32_t holds, const struct smf_marks *marks);
+void smf_split_guarded(struct smf_step *step, uint32_t holds, bool is_guess);
+/* A test with these marks decides whether the step's lanes run the region. */
+void smf_note_guess(struct smf_step *step, const struct smf_marks *marks,
+                    const struct smf_region *region);
 
 /* calls.c */
 

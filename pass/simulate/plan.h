@@ -48,13 +48,17 @@ static inline size_t smf_op_index(const struct smf_op *op) {
     return (size_t)(op - op->code->ops.items);
 }
 
-static inline bool smf_may_store_locally(const struct smf_op *op) {
-    unsigned space = op->form->spaces[0];
-    return op->form->action == SMF_DO_CALL ||
-           (op->form->action == SMF_DO_STORE && (space == SMF_IN_LOCAL || space == SMF_IN_GENERIC));
+static inline uint32_t smf_block_index(const struct smf_op *op) {
+    return op->code->plan->block_of[smf_op_index(op)];
+}
+
+static inline struct smf_basic_block *smf_block_at(const struct smf_op *op) {
+    return &op->code->plan->blocks.items[smf_block_index(op)];
 }
 
 /* control_flow.c */
+/* Adds what the instruction does to memory and to other threads. */
+void smf_region_add(struct smf_region *region, const struct smf_op *op);
 void smf_plan_blocks(struct smf_kernel *kernel, struct smf_code *code);
 const struct smf_region *smf_region_of(struct smf_machine *machine, const struct smf_op *branch);
 

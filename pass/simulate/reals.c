@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-double smf_real_of(uint64_t bits, unsigned width) {
+static double real_of(uint64_t bits, unsigned width) {
     float single = 0;
     double real = 0;
     memcpy(&single, &bits, sizeof single);
@@ -84,7 +84,7 @@ double smf_real_input(const struct smf_form *form, uint64_t bits) {
     if (form->type.bits == 32 && !(bits & EXPONENT) && (bits & FRACTION) &&
         smf_spelling_has(form->spelling, "ftz"))
         bits &= ~(uint64_t)FRACTION;
-    return smf_real_of(bits, form->type.bits);
+    return real_of(bits, form->type.bits);
 }
 
 /* A result is flushed even if rounding it as a subnormal number would make it a normal one. */
@@ -103,7 +103,7 @@ static double sum_for_float(double a, double b) {
     uint64_t bits = smf_bits_of(sum, 64);
     if ((error < 0 || error > 0) && !(bits & 1))
         bits += (error < 0) == (sum < 0) ? 1 : UINT64_MAX;
-    return smf_real_of(bits, 64);
+    return real_of(bits, 64);
 }
 
 static double extreme(const struct smf_form *form, double a, double b) {

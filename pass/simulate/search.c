@@ -103,7 +103,7 @@ static void accept_kind(struct search *search, const struct smf_outcome *outcome
     SMF_EACH (claim, outcome->claims) {
         /* A remark on two lines adds nothing to a fault between the same two. */
         struct smf_claim as_pair = **claim;
-        as_pair.other = as_pair.mention_count ? as_pair.mentions->op : as_pair.other;
+        as_pair.other = as_pair.mentions->op ? as_pair.mentions->op : as_pair.other;
         if ((*claim)->kind == kind && !smf_outcome_find(&search->verdict, &as_pair))
             accept(search, *claim);
     }

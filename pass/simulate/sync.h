@@ -75,8 +75,8 @@ bool smf_sync_holds_up(const struct smf_machine *machine, const struct smf_warp 
  * without them. */
 void smf_sync_lanes_missed(const struct smf_step *step, uint32_t missing);
 
-/* After the warp's `alive` and the block's `live_warps` have been updated. */
-void smf_sync_lanes_exited(const struct smf_step *step, uint32_t lanes);
+/* The step's lanes are gone from the warp's `alive` and the block's `live_warps`. */
+void smf_sync_lanes_exited(const struct smf_step *step);
 
 /* After a load, store or atomic of shared memory, and before the listeners hear of it. */
 struct smf_touch;

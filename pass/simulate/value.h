@@ -65,11 +65,9 @@ SMF_INLINE unsigned smf_first_lane(uint32_t lanes) {
 }
 
 /* Of a value that is not followed at all. */
-SMF_INLINE struct smf_marks smf_marks_unknown(void) {
-    return (struct smf_marks){.guessed = SMF_ALL_LANES,
-                              .unknown = SMF_ALL_LANES,
-                              .taints = SMF_WILD | SMF_MIXED | SMF_CHOSEN};
-}
+static const struct smf_marks smf_unknown_marks = {.guessed = SMF_ALL_LANES,
+                                                   .unknown = SMF_ALL_LANES,
+                                                   .taints = SMF_WILD | SMF_MIXED | SMF_CHOSEN};
 
 /* For a result that depends on `input` too. Leaves `variable` alone. */
 SMF_INLINE void smf_marks_add(struct smf_marks *marks, const struct smf_marks *input) {

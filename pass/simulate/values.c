@@ -74,13 +74,13 @@ static void read_special(const struct smf_step *step, uint32_t index, struct smf
     case SMF_CLUSTER_NCTAID:
     case SMF_CLUSTER_NCTARANK:
         value->scalar = special == SMF_CLUSTER_NCTAID ? trial->cluster[axis] : machine->block_count;
-        value->marks = given->cluster[0] ? value->marks : smf_marks_unknown();
+        value->marks = given->cluster[0] ? value->marks : smf_unknown_marks;
         break;
     case SMF_CLUSTERID:
         break;
     case SMF_WARPID:
         value->scalar = step->warp->index_in_block;
-        value->marks = smf_marks_unknown();
+        value->marks = smf_unknown_marks;
         break;
     case SMF_CLUSTER_CTARANK:
         value->scalar = step->warp->block->rank;
@@ -90,7 +90,7 @@ static void read_special(const struct smf_step *step, uint32_t index, struct smf
         break;
     case SMF_DYNAMIC_SMEM_SIZE:
         value->scalar = machine->kernel->window_bytes - machine->kernel->dynamic_offset;
-        value->marks = given->has_dynamic_bytes ? value->marks : smf_marks_unknown();
+        value->marks = given->has_dynamic_bytes ? value->marks : smf_unknown_marks;
         break;
     default:
         step->machine->outcome->reads_axis[0] = true;
@@ -105,7 +105,7 @@ static void read_shared_symbol(const struct smf_step *step, uint32_t index,
     const struct smf_kernel *kernel = step->machine->kernel;
     uint32_t place = kernel->place_of[index];
     if (!place) {
-        value->marks = smf_marks_unknown();
+        value->marks = smf_unknown_marks;
         return;
     }
     value->scalar =
@@ -140,7 +140,7 @@ const struct smf_value *smf_read_other(const struct smf_step *step, const struct
         value->scalar = SMF_FUNCTION_BASE + term->index;
         break;
     default:
-        value->marks = smf_marks_unknown();
+        value->marks = smf_unknown_marks;
     }
     value->scalar += (uint64_t)term->number;
     if (value->varies) {
@@ -153,7 +153,7 @@ const struct smf_value *smf_read_other(const struct smf_step *step, const struct
 }
 
 struct smf_value smf_read_predicate(const struct smf_step *step, const struct smf_term *term) {
-    struct smf_value value = {.marks = smf_marks_unknown()};
+    struct smf_value value = {.marks = smf_unknown_marks};
     if (term->kind == SMF_TERM_REGISTER)
         value = step->frame->registers[term->index];
     else if (term->kind == SMF_TERM_NUMBER)
@@ -242,7 +242,7 @@ void smf_write_predicate(const struct smf_step *step, const struct smf_term *ter
 }
 
 void smf_write_unknown(const struct smf_step *step) {
-    struct smf_value value = {.marks = smf_marks_unknown()};
+    struct smf_value value = {.marks = smf_unknown_marks};
     for (uint32_t i = 0; i < step->op->result_count; i++) {
         value.scalar = smf_made_up_real(step->machine, step->machine->steps + i, 32);
         smf_write(step, &step->op->terms[i], &value);

@@ -8,22 +8,8 @@
 
 enum { SEEN_WORDS = 512 };
 
-struct smf_crowds {
-    struct smf_machine *machine;
-    uint32_t floor;  /* the barrier since which the stores are counted */
-    uint64_t *bytes; /* for each place; NULL until there is such a store */
-    /* A bit for each pair of thread and address. Pairs that share one only make the count low. */
-    uint64_t *seen;
-};
-
-struct smf_crowds *smf_crowds_make(struct smf_machine *machine) {
-    struct smf_crowds *crowds = smf_machine_alloc(machine, 1, sizeof *crowds);
-    crowds->machine = machine;
-    return crowds;
-}
-
 void smf_crowds_touch(struct smf_crowds *crowds, const struct smf_touch *touch) {
-    struct smf_machine *machine = crowds->machine;
+    struct smf_machine *machine = touch->step->machine;
     uint32_t lanes = touch->inside & touch->unknown & ~touch->chosen;
     /* With a guessed block, the crowd may be of our own making. */
     if (!lanes || !touch->place || touch->step->op->form->action != SMF_DO_STORE ||
@@ -49,9 +35,10 @@ void smf_crowds_touch(struct smf_crowds *crowds, const struct smf_touch *touch) 
     }
 }
 
-bool smf_is_crowded(const struct smf_crowds *crowds, uint32_t address) {
-    const struct smf_kernel *kernel = crowds->machine->kernel;
+bool smf_is_crowded(const struct smf_crowds *crowds, const struct smf_machine *machine,
+                    uint32_t address) {
+    const struct smf_kernel *kernel = machine->kernel;
     const struct smf_place *place = crowds->bytes ? smf_place_at(kernel, address) : NULL;
-    return place && crowds->floor == smf_sync_order(crowds->machine)->floor &&
+    return place && crowds->floor == smf_sync_order(machine)->floor &&
            crowds->bytes[place - kernel->places.items] > place->size;
 }

@@ -5,11 +5,18 @@
 
 #include "simulate/events.h"
 
-struct smf_crowds *smf_crowds_make(struct smf_machine *machine);
+/* All zeros is an empty one. */
+struct smf_crowds {
+    uint32_t floor;  /* the barrier since which the stores are counted */
+    uint64_t *bytes; /* for each place; NULL until there is such a store */
+    /* A bit for each pair of thread and address. Pairs that share one only make the count low. */
+    uint64_t *seen;
+};
 
 void smf_crowds_touch(struct smf_crowds *crowds, const struct smf_touch *touch);
 
 /* Whether the variable that holds this address has too few elements for those stores. */
-bool smf_is_crowded(const struct smf_crowds *crowds, uint32_t address);
+bool smf_is_crowded(const struct smf_crowds *crowds, const struct smf_machine *machine,
+                    uint32_t address);
 
 #endif

@@ -7,15 +7,7 @@
 enum { MOST_PLACES = 4, MOST_STEPS = 1 << 24 };
 
 static bool is_same_line(const struct smf_op *a, const struct smf_op *b) {
-    if (a == b || !a || !b)
-        return a == b;
-    const struct smf_location *one = a->location, *other = b->location;
-    if (!one || !one->line)
-        return false;
-    for (; one && other; one = one->inlined_at, other = other->inlined_at)
-        if (one->line != other->line || one->file != other->file)
-            return false;
-    return one == other;
+    return smf_line_key(a) == smf_line_key(b);
 }
 
 bool smf_is_same_site(const struct smf_op *a, const struct smf_op *b) {
@@ -49,7 +41,6 @@ static bool works(const struct search *search) {
     cure.has_failed = &has_failed;
     trial.cure = &cure;
     const struct smf_outcome *outcome = smf_machine_run(search->kernel, &trial);
-
     return !has_failed && !outcome->shortfall && !outcome->was_astray;
 }
 

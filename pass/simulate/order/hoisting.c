@@ -108,14 +108,9 @@ static uint32_t lanes_that_heed(struct preview *preview, unsigned position) {
 }
 
 static void run_ahead(struct preview *preview) {
-    static void (*const functions[SMF_DO_SELECT + 1])(struct smf_step *step) = {
-        [SMF_DO_OPAQUE] = smf_execute_opaque,   [SMF_DO_INTEGER] = smf_execute_integer,
-        [SMF_DO_FLOAT] = smf_execute_float,     [SMF_DO_MOVE] = smf_execute_move,
-        [SMF_DO_CONVERT] = smf_execute_convert, [SMF_DO_COMPARE] = smf_execute_compare,
-        [SMF_DO_SELECT] = smf_execute_select};
     const struct smf_op *op = preview->step.op;
     enum smf_action action = op->form->action;
-    bool is_pure = action <= SMF_DO_SELECT && functions[action] && !op->guard.kind;
+    bool is_pure = action >= SMF_DO_OPAQUE && action <= SMF_DO_SELECT && !op->guard.kind;
     bool is_blank = !is_pure;
     uint32_t derived = 0;
     for (uint32_t i = op->result_count; i <= op->term_count; i++) {
@@ -132,13 +127,11 @@ static void run_ahead(struct preview *preview) {
     preview->used |= is_pure ? 0 : derived;
     add_results(preview, derived, is_blank);
     if (!is_blank)
-        functions[action](&preview->step);
+        smf_execute(&preview->step);
 }
 
 uint32_t smf_lanes_that_use(const struct smf_step *load) {
-    const struct smf_code *code = load->op->code;
-    const struct smf_plan *plan = code->plan;
-    size_t end = plan->blocks.items[plan->block_of[smf_op_index(load->op)]].end;
+    size_t end = smf_block_at(load->op)->end;
     if (load->op->result_count > MOST_RESULTS)
         return load->lanes;
     struct preview preview;

@@ -1,5 +1,7 @@
 #include "simulate/order/idioms.h"
 
+#include "simulate/plan.h"
+
 /* Long enough for unoptimised code. */
 enum { HORIZON = 64 };
 
@@ -101,30 +103,19 @@ bool smf_is_peek(const struct smf_op *load, const struct smf_op *atomic) {
     return false;
 }
 
-static bool falls_through(const struct smf_op *op) {
-    enum smf_action action = op->form->action;
-    return op->guard.kind != SMF_TERM_NONE ||
-           (action != SMF_DO_BRANCH && action != SMF_DO_BRANCH_INDEXED && action != SMF_DO_RETURN &&
-            action != SMF_DO_EXIT && action != SMF_DO_TRAP);
-}
-
 bool smf_can_reach(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to) {
-    const struct smf_op *ops = from->code->ops.items;
-    size_t count = from->code->ops.count;
-    bool *is_visited = smf_alloc(arena, count, sizeof *is_visited);
-    SMF_VECTOR(size_t) starts = {0};
-    SMF_PUSH(arena, starts, (size_t)(from - ops));
-    while (starts.count) {
-        for (size_t at = starts.items[--starts.count]; at < count && !is_visited[at]; at++) {
-            if (&ops[at] == to)
-                return true;
-            is_visited[at] = true;
-            for (uint32_t i = 0; i < ops[at].term_count; i++)
-                if (ops[at].terms[i].kind == SMF_TERM_LABEL)
-                    SMF_PUSH(arena, starts, ops[at].terms[i].index);
-            if (!falls_through(&ops[at]))
-                break;
+    const struct smf_plan *plan = from->code->plan;
+    bool *is_entered = smf_alloc(arena, plan->blocks.count, sizeof *is_entered);
+    SMF_VECTOR(uint32_t) pending = {0};
+    SMF_PUSH(arena, pending, smf_block_index(from));
+    while (pending.count) {
+        const struct smf_basic_block *block = &plan->blocks.items[pending.items[--pending.count]];
+        SMF_EACH (after, block->successors) {
+            if (!is_entered[*after])
+                SMF_PUSH(arena, pending, *after);
+            is_entered[*after] = true;
         }
     }
-    return false;
+    return is_entered[smf_block_index(to)] ||
+           (smf_block_at(from) == smf_block_at(to) && from <= to);
 }

@@ -3,24 +3,10 @@
 #include "simulate/sync.h"
 
 /* A warp's latest access to a block, while no thread that left the block has known of it. */
-struct visit {
+struct smf_visit {
     struct smf_stray stray;
     uint32_t lanes;
 };
-
-struct smf_lifetimes {
-    struct smf_machine *machine;
-    smf_stray_handler *handler;
-    void *context;
-    struct visit *visits; /* by block, then by warp; NULL until there is one */
-};
-
-struct smf_lifetimes *smf_lifetimes_make(struct smf_machine *machine, smf_stray_handler *handler,
-                                         void *context) {
-    struct smf_lifetimes *lifetimes = smf_machine_alloc(machine, 1, sizeof *lifetimes);
-    *lifetimes = (struct smf_lifetimes){machine, handler, context, NULL};
-    return lifetimes;
-}
 
 static bool has_started(const struct smf_machine *machine, const struct smf_block *block,
                         uint32_t thread) {
@@ -52,7 +38,7 @@ static void add_visit(struct smf_lifetimes *lifetimes, const struct smf_touch *t
         .size = (uint32_t)touch->demand.size};
     stray.is_early = block != warp->block && !has_started(machine, block, stray.party.thread);
     if (stray.is_early || !block->live_warps)
-        lifetimes->handler(lifetimes->context, &stray);
+        lifetimes->handler(machine, &stray);
 
     /* The end of asynchronous work is seen only through an mbarrier, if at all. */
     enum smf_action action = touch->step->op->form->action;
@@ -62,10 +48,10 @@ static void add_visit(struct smf_lifetimes *lifetimes, const struct smf_touch *t
         return;
     if (!lifetimes->visits)
         lifetimes->visits = smf_machine_alloc(
-            machine, (size_t)machine->block_count * machine->warp_count, sizeof(struct visit));
+            machine, (size_t)machine->block_count * machine->warp_count, sizeof(struct smf_visit));
     stray.is_early = false;
     lifetimes->visits[(block->rank * machine->warp_count) + warp->index] =
-        (struct visit){stray, lanes};
+        (struct smf_visit){stray, lanes};
 }
 
 void smf_lifetimes_touch(struct smf_lifetimes *lifetimes, const struct smf_touch *touch) {
@@ -86,7 +72,7 @@ void smf_lifetimes_touch(struct smf_lifetimes *lifetimes, const struct smf_touch
 }
 
 static uint32_t known_lanes(const struct smf_machine *machine, uint32_t thread,
-                            const struct visit *visit) {
+                            const struct smf_visit *visit) {
     const struct smf_party *party = &visit->stray.party;
     struct smf_moment moment = {party->thread / SMF_LANES, visit->lanes, party->time};
     if (party->async)
@@ -97,13 +83,13 @@ static uint32_t known_lanes(const struct smf_machine *machine, uint32_t thread,
 }
 
 void smf_lifetimes_exit(struct smf_lifetimes *lifetimes, const struct smf_step *step) {
-    const struct smf_machine *machine = lifetimes->machine;
+    struct smf_machine *machine = lifetimes->machine;
     const struct smf_block *block = step->warp->block;
     for (uint32_t warp = 0; lifetimes->visits && warp < machine->warp_count; warp++) {
-        struct visit *visit = &lifetimes->visits[(block->rank * machine->warp_count) + warp];
+        struct smf_visit *visit = &lifetimes->visits[(block->rank * machine->warp_count) + warp];
         SMF_EACH_LANE (lane, visit->lanes ? step->lanes : 0)
             visit->lanes &= ~known_lanes(machine, smf_thread_of(step->warp, lane), visit);
         if (visit->lanes && !block->live_warps)
-            lifetimes->handler(lifetimes->context, &visit->stray);
+            lifetimes->handler(machine, &visit->stray);
     }
 }

@@ -11,10 +11,11 @@ struct smf_stray {
     bool is_early; /* the block may not have started; else it may have ended */
 };
 
-typedef void smf_stray_handler(void *context, const struct smf_stray *stray);
-
-struct smf_lifetimes *smf_lifetimes_make(struct smf_machine *machine, smf_stray_handler *handler,
-                                         void *context);
+struct smf_lifetimes {
+    struct smf_machine *machine;
+    void (*handler)(struct smf_machine *machine, const struct smf_stray *stray);
+    struct smf_visit *visits; /* by block, then by warp; NULL until there is one */
+};
 
 void smf_lifetimes_touch(struct smf_lifetimes *lifetimes, const struct smf_touch *touch);
 

@@ -87,7 +87,6 @@ struct smf_shadow *smf_shadow_make(struct smf_order *order, smf_conflict_handler
     *shadow = (struct smf_shadow){
         .order = order, .machine = machine, .handler = handler, .context = context};
     shadow->pages_in_block = (machine->kernel->window_bytes >> PAGE_SHIFT) + 1;
-
     return shadow;
 }
 

@@ -9,10 +9,6 @@ static struct smf_barrier *barrier_of(struct smf_machine *machine, const struct 
     return *barrier;
 }
 
-static bool is_aligned(const struct smf_op *op) {
-    return (op->form->modifiers & SMF_ALIGNED) || smf_spelling_is(op->form->spelling, "bar");
-}
-
 static bool reduces(const struct smf_op *op) {
     return op->form->type.kind != SMF_TYPE_NONE;
 }
@@ -227,7 +223,7 @@ static void join_lanes(const struct smf_step *step, struct smf_arrival *earlier,
     earlier->is_guessed |= later->is_guessed;
     earlier->is_chosen |= later->is_chosen;
     if (earlier->barrier != later->barrier ||
-        (earlier->op != later->op && (is_aligned(earlier->op) || is_aligned(later->op))))
+        (earlier->op != later->op && (smf_is_aligned(earlier->op) || smf_is_aligned(later->op))))
         smf_sync_fault(step->machine,
                        (struct smf_sync_event){
                            .kind = SMF_WARP_SPLIT,

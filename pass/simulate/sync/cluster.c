@@ -44,10 +44,10 @@ void smf_execute_cluster_barrier(struct smf_step *step) {
     }
 }
 
-void smf_cluster_after_exit(const struct smf_step *step, uint32_t lanes) {
+void smf_cluster_after_exit(const struct smf_step *step) {
     struct smf_sync *sync = step->machine->sync;
     if (step->machine->block_count > 1)
-        smf_order_release(&sync->order, step->warp, lanes,
+        smf_order_release(&sync->order, step->warp, step->lanes,
                           &sync->blocks[step->warp->block->rank].exited);
     complete_if_full(step->machine);
 }

@@ -30,16 +30,11 @@ static void arrive(const struct smf_step *step, enum smf_reach reach) {
     meet(machine, warps, count);
 }
 
-static bool is_end(const struct smf_path *path) {
-    enum smf_action action = path->op->form->action;
-    return action == SMF_DO_EXIT || (action == SMF_DO_RETURN && !path->frame->caller);
-}
-
 /* Lanes that are about to exit need not come. */
 static bool has_whole_warp(const struct smf_step *step) {
     uint32_t absent = step->warp->alive & ~step->lanes;
     SMF_EACH_LANE (index, step->warp->in_use)
-        if (is_end(&step->warp->paths[index]))
+        if (smf_is_at_exit(&step->warp->paths[index]))
             absent &= ~step->warp->paths[index].lanes;
     return !absent;
 }
@@ -47,7 +42,7 @@ static bool has_whole_warp(const struct smf_step *step) {
 static bool is_site(const struct smf_cure *cure, const struct smf_step *step) {
     const struct smf_op *op = step->op;
     if (!cure->symptom->ops[1])
-        return is_end(step->path);
+        return smf_is_at_exit(step->path);
     /* It goes before a run of such accesses, as before a loop, and not between them. */
     return (smf_is_same_site(op, cure->before[0]) || smf_is_same_site(op, cure->before[1])) &&
            !smf_is_same_site(cure->guarded ? cure->guarded : op, smf_own_sync(step)->last_access);

@@ -87,15 +87,13 @@ void smf_sync_lanes_missed(const struct smf_step *step, uint32_t missing) {
     smf_sync_fault(step->machine, event, step->is_chosen);
 }
 
-void smf_sync_lanes_exited(const struct smf_step *step, uint32_t lanes) {
+void smf_sync_lanes_exited(const struct smf_step *step) {
     struct smf_machine *machine = step->machine;
     const struct smf_block *block = step->warp->block;
-    struct smf_step exit = *step;
-    exit.lanes = lanes;
     machine->sync->order.now++;
-    smf_sync_tell(machine, (struct smf_sync_event){.kind = SMF_LANES_EXITED, .step = &exit});
-    smf_meeting_note_exit(step, lanes);
-    smf_cluster_after_exit(step, lanes);
+    smf_sync_tell(machine, (struct smf_sync_event){.kind = SMF_LANES_EXITED, .step = step});
+    smf_meeting_note_exit(step);
+    smf_cluster_after_exit(step);
     smf_barriers_after_exit(step);
     if (!block->live_warps) {
         smf_meeting_block_ended(machine, block);

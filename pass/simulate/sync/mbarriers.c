@@ -204,7 +204,6 @@ static void execute_init(const struct smf_step *step, bool is_valid) {
     resolve(&touch, step, 0, step->lanes, is_valid);
     if (is_valid)
         smf_touch_fill(&touch);
-    touch.unchanged = 0;
     SMF_EACH_LANE (lane, touch.inside) {
         struct smf_marks marks = {0};
         int64_t count = (uint32_t)smf_sync_operand(step, 1, lane, 0, &marks);

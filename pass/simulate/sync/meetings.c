@@ -6,7 +6,7 @@
 
 void smf_meeting_note_work(const struct smf_step *step, bool is_shared) {
     struct smf_warp_sync *own = smf_own_sync(step);
-    own->work = (struct smf_farewell){step->op, 0, is_shared, step->is_guessed, step->is_chosen};
+    own->work = (struct smf_farewell){step->op, 0, is_shared, step->is_guessed};
     own->work_lanes = step->lanes;
 }
 
@@ -63,10 +63,10 @@ static void judge_lanes(const struct smf_step *step, uint32_t gone, struct smf_f
     }
 }
 
-void smf_meeting_note_exit(const struct smf_step *step, uint32_t lanes) {
+void smf_meeting_note_exit(const struct smf_step *step) {
     const struct smf_warp_sync *own = smf_own_sync(step);
     struct smf_farewell *farewell = &step->machine->sync->blocks[step->warp->block->rank].farewell;
-    uint32_t gone = own->work_lanes & lanes;
+    uint32_t gone = own->work_lanes & step->lanes;
     if (!gone)
         return;
     *farewell = own->work;
@@ -80,9 +80,7 @@ static const struct smf_arrival *arrival_of(const struct smf_machine *machine,
 }
 
 static bool is_plain(const struct smf_arrival *arrival) {
-    const struct smf_form *form = arrival->op->form;
-    return !arrival->count &&
-           ((form->modifiers & SMF_ALIGNED) || smf_spelling_is(form->spelling, "bar"));
+    return !arrival->count && smf_is_aligned(arrival->op);
 }
 
 static void find_mismatch(struct smf_machine *machine, const struct smf_block *block,

@@ -39,7 +39,7 @@ struct smf_barrier {
 struct smf_farewell {
     const struct smf_op *op;
     uint32_t thread;
-    bool is_shared, is_guessed, is_chosen;
+    bool is_shared, is_guessed;
 };
 
 struct smf_block_sync {
@@ -95,12 +95,13 @@ static inline struct smf_warp_sync *smf_own_sync(const struct smf_step *step) {
     return &step->machine->sync->warps[step->warp->index];
 }
 
-static inline uint32_t smf_first_thread(const struct smf_step *step) {
-    return smf_thread_of(step->warp, smf_first_lane(step->lanes));
-}
-
 static inline bool smf_step_has(const struct smf_step *step, const char *modifier) {
     return smf_spelling_has(step->op->form->spelling, modifier);
+}
+
+/* Whether all lanes of a warp must come to the same barrier instruction. */
+static inline bool smf_is_aligned(const struct smf_op *op) {
+    return (op->form->modifiers & SMF_ALIGNED) || smf_spelling_is(op->form->spelling, "bar");
 }
 
 /* execute.c */
@@ -126,14 +127,14 @@ bool smf_barriers_force(struct smf_machine *machine, struct smf_block *block);
 
 /* meetings.c: whether the threads at a barrier are the ones that were meant to meet. */
 void smf_meeting_note_work(const struct smf_step *step, bool is_shared);
-void smf_meeting_note_exit(const struct smf_step *step, uint32_t lanes);
+void smf_meeting_note_exit(const struct smf_step *step);
 void smf_meeting_judge(struct smf_machine *machine, const struct smf_block *block,
                        const struct smf_barrier *barrier);
 void smf_meeting_block_ended(struct smf_machine *machine, const struct smf_block *block);
 
 /* cluster.c */
 void smf_execute_cluster_barrier(struct smf_step *step);
-void smf_cluster_after_exit(const struct smf_step *step, uint32_t lanes);
+void smf_cluster_after_exit(const struct smf_step *step);
 
 /* flags.c */
 void smf_execute_fence(struct smf_step *step);
