@@ -134,3 +134,12 @@ KERNEL(threads_drop_out) {
         WAIT(&met, round % 2);
     }
 }
+
+KERNEL(more_arrivals_than_it_counts) {
+    __shared__ Mbarrier full;
+    SET_UP(&full, FAULTY_OR(2, 3));
+    if (T == 0)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}too many arrivals{{.*}}room for 2 more of its 2{{.*}}[deadlock]
+        PTX("mbarrier.arrive.shared.b64 _, [%0], 3;", "r"(AT(&full)));
+    WAIT(&full, 0);
+}
