@@ -129,7 +129,8 @@ void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRe
     if (!(access.effects & (SMF_READS | SMF_WRITES)))
         smf_record_effect(flow, fact->carried.root, access.effects);
     else if (!fact->was_followed)
-        SMF_PUSH(flow->arena, flow->uses, (struct smf_use){fact, access, NULL});
+        SMF_PUSH(flow->arena, flow->uses,
+                 (struct smf_use){fact, access, smf_function_of(instruction), NULL});
 }
 
 bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,

@@ -80,6 +80,7 @@ struct smf_call {
 struct smf_use {
     struct smf_fact *fact;
     struct smf_access access;
+    LLVMValueRef function;       /* noted while the instruction is still in the processor's cache */
     struct smf_summary *summary; /* the one that it belongs to, once it is needed */
 };
 

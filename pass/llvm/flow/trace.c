@@ -89,11 +89,11 @@ static uint8_t certainty_of(struct smf_flow *flow, const struct smf_fact *fact,
 }
 
 static struct smf_summary *summary_of(struct smf_flow *flow, struct smf_root *root,
-                                      LLVMValueRef instruction) {
+                                      LLVMValueRef function) {
     if (!root->variable)
         return &root->summary;
-    struct smf_function *function = smf_map_get(&flow->module->nodes, smf_function_of(instruction));
-    return smf_unit_usage(&flow->module->unit, function, root->variable);
+    return smf_unit_usage(&flow->module->unit, smf_map_get(&flow->module->nodes, function),
+                          root->variable);
 }
 
 static void summarize(struct smf_flow *flow) {
@@ -102,21 +102,19 @@ static void summarize(struct smf_flow *flow) {
         (*variable)->effects &= SMF_ESCAPES | SMF_EXAMINES;
     /* Use lists run from the last use to the first, and of like accesses the first is kept. */
     for (size_t i = flow->uses.count; i-- > 0;) {
-        const struct smf_fact *fact = flow->uses.items[i].fact;
-        struct smf_access access = flow->uses.items[i].access;
-        struct smf_summary **summary = &flow->uses.items[i].summary;
-        LLVMValueRef instruction = (LLVMValueRef)access.origin;
-        access.offset = smf_address_compose(fact->carried.offset, access.offset);
-        access.certainty =
-            smf_less_certain(access.certainty, certainty_of(flow, fact, instruction));
-        if (!*summary)
-            *summary = summary_of(flow, fact->carried.root, instruction);
-        smf_accesses_add(unit->arena, &(*summary)->accesses, &access);
+        struct smf_use *use = &flow->uses.items[i];
+        struct smf_access access = use->access;
+        access.offset = smf_address_compose(use->fact->carried.offset, access.offset);
+        access.certainty = smf_less_certain(
+            access.certainty, certainty_of(flow, use->fact, (LLVMValueRef)access.origin));
+        if (!use->summary)
+            use->summary = summary_of(flow, use->fact->carried.root, use->function);
+        smf_accesses_add(unit->arena, &use->summary->accesses, &access);
     }
     SMF_EACH (call, flow->calls) {
         const struct smf_carried *passed = &call->argument->carried;
         if (!call->summary)
-            call->summary = summary_of(flow, passed->root, call->instruction);
+            call->summary = summary_of(flow, passed->root, smf_function_of(call->instruction));
         smf_summary_hand_over(flow->arena, call->summary, &call->parameter->summary, passed->offset,
                               certainty_of(flow, call->argument, call->instruction));
     }
