@@ -23,8 +23,9 @@ static struct printer new_printer(const struct results *results) {
     return (struct printer){smf_arena_child(results->arena), terminal_palette(stderr), false};
 }
 
+/* With its quote in one write, so that the jobs of a parallel build cannot come between them. */
 static void print_line(const struct printer *printer, struct place place, smemfix_severity severity,
-                       const char *message) {
+                       const char *message, const char *quote) {
     const struct palette *colour = &printer->colour;
     const char *colours[] = {[SMEMFIX_NOTE] = colour->cyan,
                              [SMEMFIX_WARNING] = colour->magenta,
@@ -32,9 +33,10 @@ static void print_line(const struct printer *printer, struct place place, smemfi
     const char *position = place.line ? smf_format(printer->arena, ":%u:%u", place.line,
                                                    place.column ? place.column : 1)
                                       : "";
-    fprintf(stderr, "%s%s%s:%s %s%s:%s %s\n", colour->bold,
+    fprintf(stderr, "%s%s%s:%s %s%s:%s %s\n%s", colour->bold,
             terminal_text(printer->arena, place.file), position, colour->plain, colours[severity],
-            smemfix_severity_name(severity), colour->plain, terminal_text(printer->arena, message));
+            smemfix_severity_name(severity), colour->plain, terminal_text(printer->arena, message),
+            quote);
 }
 
 /* Tabs become spaces, and what a terminal could act on becomes '?'. `column` counts bytes. Returns
@@ -63,19 +65,19 @@ static int make_quote(const char *line, size_t column, char *quote) {
     return caret;
 }
 
-static void print_quote(const struct printer *printer, struct results *results,
-                        struct place place) {
+static const char *quote_of(const struct printer *printer, struct results *results,
+                            struct place place) {
     const char *line = printer->is_brief ? NULL : source_line(results, place.file, place.line);
     if (!line || !*line)
-        return;
+        return "";
     size_t indent = strspn(line, " \t");
     size_t column =
         place.column > indent && place.column <= strlen(line) ? place.column : indent + 1;
     char *quote = smf_alloc(printer->arena, WIDEST_QUOTE + 3 * TAB_STOP, 4);
     int caret = make_quote(line, column, quote);
     int gutter = snprintf(NULL, 0, "%5u", place.line);
-    fprintf(stderr, "%5u | %s\n%*s | %*s%s^%s\n", place.line, quote, gutter, "", caret, "",
-            printer->colour.green, printer->colour.plain);
+    return smf_format(printer->arena, "%5u | %s\n%*s | %*s%s^%s\n", place.line, quote, gutter, "",
+                      caret, "", printer->colour.green, printer->colour.plain);
 }
 
 /* An input of one architecture needs no word of it. */
@@ -93,16 +95,15 @@ static void print_finding(const struct printer *printer, struct results *results
                             ? smf_format(printer->arena, " (on %s)", finding->arch)
                             : "";
     print_line(printer, place, finding->severity,
-               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule));
-    if (!finding->repaired)
-        print_quote(printer, results, place);
+               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule),
+               finding->repaired ? "" : quote_of(printer, results, place));
     for (size_t i = 0; i < finding->related_count; i++) {
         const smemfix_related *related = &finding->related[i];
         struct place other = {related->file, related->line, related->column};
-        print_line(printer, other, SMEMFIX_NOTE, related->message);
-        if (other.line != place.line || other.column != place.column ||
-            strcmp(other.file, place.file) != 0)
-            print_quote(printer, results, other);
+        bool is_elsewhere = other.line != place.line || other.column != place.column ||
+                            strcmp(other.file, place.file) != 0;
+        print_line(printer, other, SMEMFIX_NOTE, related->message,
+                   is_elsewhere ? quote_of(printer, results, other) : "");
     }
 }
 
@@ -124,15 +125,16 @@ void write_unchecked(const struct results *results, bool only_errors) {
     SMF_EACH (each, results->unchecked) {
         struct place place = {each->file, each->line, each->column};
         if (each->is_unusable)
-            print_line(&printer, place, SMEMFIX_ERROR, each->reason);
+            print_line(&printer, place, SMEMFIX_ERROR, each->reason, "");
         else if (!only_errors && ++notes <= MOST_UNCHECKED_NOTES)
             print_line(&printer, place, SMEMFIX_NOTE,
-                       smf_format(printer.arena, "not checked: %s", each->reason));
+                       smf_format(printer.arena, "not checked: %s", each->reason), "");
     }
     if (notes > MOST_UNCHECKED_NOTES)
         print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
                    smf_format(printer.arena, "%zu more were not checked; --format=json lists them",
-                              notes - MOST_UNCHECKED_NOTES));
+                              notes - MOST_UNCHECKED_NOTES),
+                   "");
 }
 
 static const char *append(struct smf_arena *arena, const char *list, const char *item) {
