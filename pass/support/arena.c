@@ -164,6 +164,14 @@ void smf_arena_defer(struct smf_arena *arena, void (*release)(void *object), voi
     arena->cleanups = cleanup;
 }
 
+static void close_file(void *file) {
+    fclose(file);
+}
+
+void smf_arena_defer_close(struct smf_arena *arena, FILE *file) {
+    smf_arena_defer(arena, close_file, file);
+}
+
 struct smf_arena *smf_arena_child(struct smf_arena *parent) {
     struct smf_arena *child = SMF_NEW(parent, struct smf_arena);
     child->parent = parent;

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #define SMF_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
 #define SMF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -29,6 +30,7 @@ void smf_arena_reset(struct smf_arena *arena);
 
 /* Calls `release(object)` at the next reset, or at once if even that cannot be recorded. */
 void smf_arena_defer(struct smf_arena *arena, void (*release)(void *object), void *object);
+void smf_arena_defer_close(struct smf_arena *arena, FILE *file);
 
 /* Zeroed. */
 void *smf_alloc(struct smf_arena *arena, size_t count, size_t size);

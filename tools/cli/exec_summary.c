@@ -28,10 +28,6 @@ static int compare_records(const void *a, const void *b) {
     return strcmp(((const struct sorted_record *)a)->key, ((const struct sorted_record *)b)->key);
 }
 
-static void close_file(void *file) {
-    fclose(file);
-}
-
 static sorted_records read_records(struct cli *cli, struct text text, struct results *results) {
     sorted_records records = {0};
     if (!text.size)
@@ -39,7 +35,7 @@ static sorted_records read_records(struct cli *cli, struct text text, struct res
     FILE *file = fmemopen((void *)text.bytes, text.size, "r");
     if (!file)
         smf_arena_abandon(cli->arena);
-    smf_arena_defer(cli->arena, close_file, file);
+    smf_arena_defer_close(cli->arena, file);
     long end = 0;
     for (struct smf_record record; smf_record_read(cli->arena, file, &record); end = ftell(file))
         SMF_PUSH(cli->arena, records,

@@ -19,16 +19,12 @@ static const char *run_worker(struct smf_arena *arena, char **words) {
     return WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no result";
 }
 
-static void close_file(void *file) {
-    fclose(file);
-}
-
 /* The repaired module's size and bytes, and then the results, which show that all of it came. */
 static bool read_answer(struct smf_arena *arena, const char *path, struct verdict *verdict) {
     FILE *file = fopen(path, "re");
     if (!file)
         return false;
-    smf_arena_defer(arena, close_file, file);
+    smf_arena_defer_close(arena, file);
     size_t size = 0;
     if (fread(&size, sizeof size, 1, file) != 1)
         return false;
