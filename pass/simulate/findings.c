@@ -15,19 +15,35 @@ static const char *say_shape(struct smf_arena *arena, const char *option, const 
                         : smf_format(arena, "%s%u", option, shape[0]);
 }
 
-const char *smf_say_launch(const struct smf_kernel *kernel, const struct smf_trial *trial) {
+static const char *say_shapes(struct smf_arena *arena, const struct smf_trial *trial) {
+    return smf_format(
+        arena, "%s%s%s", say_shape(arena, "--block=", trial->block),
+        smf_volume(trial->grid) > 1 ? say_shape(arena, " --grid=", trial->grid) : "",
+        smf_volume(trial->cluster) > 1 ? say_shape(arena, " --cluster=", trial->cluster) : "");
+}
+
+/* The options that appear only when the user gave them, each after a space. */
+static const char *say_given(const struct smf_kernel *kernel) {
     struct smf_arena *arena = kernel->arena;
     const struct smf_launch *given = &kernel->given;
     const char *arguments = given->arguments_text ? given->arguments_text : "";
-    return smf_format(
-        arena, "%s%s%s%s%s%.*s%s", say_shape(arena, "--block=", trial->block),
-        smf_volume(trial->grid) > 1 ? say_shape(arena, " --grid=", trial->grid) : "",
-        smf_volume(trial->cluster) > 1 ? say_shape(arena, " --cluster=", trial->cluster) : "",
-        given->has_dynamic_bytes && kernel->has_dynamic
-            ? smf_format(arena, " --dynamic-bytes=%u", given->dynamic_bytes)
-            : "",
-        *arguments ? " --args=" : "", LONGEST_ARGUMENTS, arguments,
-        strlen(arguments) > LONGEST_ARGUMENTS ? "..." : "");
+    return smf_format(arena, "%s%s%.*s%s",
+                      given->has_dynamic_bytes && kernel->has_dynamic
+                          ? smf_format(arena, " --dynamic-bytes=%u", given->dynamic_bytes)
+                          : "",
+                      *arguments ? " --args=" : "", LONGEST_ARGUMENTS, arguments,
+                      strlen(arguments) > LONGEST_ARGUMENTS ? "..." : "");
+}
+
+const char *smf_say_launch(const struct smf_kernel *kernel, const struct smf_trial *trial) {
+    return smf_format(kernel->arena, "%s%s", say_shapes(kernel->arena, trial), say_given(kernel));
+}
+
+static const char *say_guessed_launch(const struct smf_kernel *kernel,
+                                      const struct smf_trial *trial) {
+    const char *given = say_given(kernel);
+    return smf_format(kernel->arena, "a guessed %s%s%s", say_shapes(kernel->arena, trial),
+                      *given ? " and the given" : "", given);
 }
 
 static void relate(const struct smf_kernel *kernel, related_places *related,
@@ -65,10 +81,12 @@ static const char *message_of(const struct smf_kernel *kernel, const struct smf_
     struct smf_arena *arena = kernel->arena;
     const char *name = smf_demangle(arena, kernel->function->name);
     bool has_guess = claim->is_guessed && claim->kind != SMF_REMARK;
-    const char *launch = smf_format(
-        arena, ", in '%s' with %s%s%s%s", name, claim->trial.is_shape_certain ? "" : "a guessed ",
-        smf_say_launch(kernel, &claim->trial), has_guess ? " and made-up inputs" : "",
-        claim->assumes_grid ? " and a guessed --grid=1" : "");
+    const char *launch =
+        smf_format(arena, ", in '%s' with %s%s%s", name,
+                   claim->trial.is_shape_certain ? smf_say_launch(kernel, &claim->trial)
+                                                 : say_guessed_launch(kernel, &claim->trial),
+                   has_guess ? " and made-up inputs" : "",
+                   claim->assumes_grid ? " and a guessed --grid=1" : "");
     return smf_format(arena, "%s%s%s%s", claim->message, claim->op ? launch : "",
                       claim->advice ? "; " : "", claim->advice ? claim->advice : "");
 }
