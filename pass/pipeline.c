@@ -32,20 +32,6 @@ static void run_stage(struct smf_unit *unit, enum smf_stage stage) {
     }
 }
 
-static void report_limits(struct smf_unit *unit) {
-    unit->rule = "limit";
-    if (unit->is_too_large)
-        smf_report(
-            unit, (struct smf_finding){.severity = SMEMFIX_WARNING, .symbol = ""},
-            "only the declarations were checked, since the kernels together reach more than %d "
-            "shared variables, or %d calls and names; split the module",
-            SMF_MOST_REACHED_VARIABLES, SMF_MOST_REACHED_NAMES);
-    if (unit->has_lost_addresses)
-        smf_report(unit, (struct smf_finding){.severity = SMEMFIX_NOTE, .symbol = ""},
-                   "some accesses were not checked, since too many shared addresses may be in the "
-                   "same pointers");
-}
-
 static void simulate(struct smf_unit *unit, size_t first_finding) {
     struct smf_subscription subscriptions[SMF_MOST_RULES];
     size_t count = 0;
@@ -56,23 +42,26 @@ static void simulate(struct smf_unit *unit, size_t first_finding) {
     smf_simulate(unit, subscriptions, count, first_finding);
 }
 
-static void examine_unit(struct smf_unit *unit, void *context) {
-    const struct request *request = context;
-    size_t first_finding = unit->report->findings.count;
-    if (request->task == LAYOUT)
-        smf_report_layout(unit);
-    for (enum smf_stage stage = 0; stage < SMF_STAGE_COUNT; stage++)
-        run_stage(unit, stage);
-    report_limits(unit);
-    if (unit->form == SMF_PTX && unit->options->simulates) {
-        simulate(unit, first_finding);
-        return;
-    }
+static void list_kernels(struct smf_unit *unit) {
     SMF_EACH (kernel, unit->kernels)
         if (smf_selects_kernel(unit, (*kernel)->name))
             smf_report_cover(
                 unit->report,
                 (smemfix_coverage){.name = (*kernel)->name, .arch = smf_unit_arch(unit, *kernel)});
+}
+
+static void examine_unit(struct smf_unit *unit, void *context) {
+    const struct request *request = context;
+    size_t first_finding = unit->report->findings.count;
+    if (request->task == LAYOUT)
+        smf_report_layout(unit);
+    run_stage(unit, SMF_DECLARATIONS);
+    run_stage(unit, SMF_WINDOWS);
+    if (unit->form == SMF_PTX && unit->options->simulates)
+        simulate(unit, first_finding);
+    else
+        list_kernels(unit);
+    run_stage(unit, SMF_GAPS);
 }
 
 static void build_report(smemfix_report *report, struct smf_arena *scratch, void *context) {
@@ -84,10 +73,13 @@ static void build_report(smemfix_report *report, struct smf_arena *scratch, void
     request->is_malformed = !request->read(request, &like);
     if (!report->misfit || request->is_malformed)
         return;
-    report->findings.count = 0;
     smf_report_add(
         report,
         (smemfix_finding){.rule = "launch", .severity = SMEMFIX_ERROR, .message = report->misfit});
+    smemfix_finding *findings = report->findings.items;
+    smemfix_finding misfit = findings[report->findings.count - 1];
+    memmove(findings + 1, findings, (report->findings.count - 1) * sizeof *findings);
+    findings[0] = misfit;
 }
 
 static smemfix_status run(struct request request, smemfix_report **report) {

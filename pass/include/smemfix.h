@@ -89,6 +89,8 @@ typedef enum smemfix_trait {
     SMEMFIX_JUDGES_PLACE = 8,
     /* It judges a kernel's total, which only PTX knows. */
     SMEMFIX_JUDGES_TOTAL = 16,
+    /* It finds no fault, but names what was not checked. One rule has this trait. */
+    SMEMFIX_NAMES_GAP = 32,
 } smemfix_trait;
 
 /* False for a name that is no rule's. */
@@ -168,6 +170,14 @@ typedef enum smemfix_simulated {
     SMEMFIX_SIMULATED_COMPLETE = 2, /* every thread ran to its end, or it has no shared memory */
 } smemfix_simulated;
 
+/* The parts of a launch that were neither given nor declared, and that the kernel may depend on. */
+typedef enum smemfix_guess {
+    SMEMFIX_GUESSED_BLOCK = 1,
+    SMEMFIX_GUESSED_GRID = 2,
+    SMEMFIX_GUESSED_ARGS = 4,
+    SMEMFIX_GUESSED_DATA = 8,
+} smemfix_guess;
+
 /* Bytes of the window that a simulation touched. */
 typedef struct smemfix_span {
     uint64_t offset, size;
@@ -186,6 +196,9 @@ typedef struct smemfix_coverage {
     uint64_t accesses, accesses_reached;
     size_t span_count;
     const smemfix_span *spans; /* by address */
+    unsigned guessed;          /* of smemfix_guess */
+    /* The launches that were simulated, the blocks of their grids, and how many of those ran. */
+    uint64_t launches, blocks, blocks_run;
 } smemfix_coverage;
 
 /* Every report has one for each kernel that was checked. Returns NULL past the last. A name is
@@ -194,6 +207,9 @@ const smemfix_coverage *smemfix_report_coverage(const smemfix_report *report, si
 
 /* "no", "partial" or "complete". */
 const char *smemfix_simulated_name(smemfix_simulated simulated);
+
+/* "block", "grid", "args" or "data"; NULL for any other value. */
+const char *smemfix_guess_name(smemfix_guess guess);
 
 /* LLVM modules. The module must pass LLVM's verifier. On SMEMFIX_OK, *report is the caller's to
  * free; otherwise it is NULL. If memory runs out during a fix, the module is still valid and holds
@@ -207,7 +223,8 @@ smemfix_status smemfix_module_fix(LLVMModuleRef module, const smemfix_options *o
 /* PTX. The text need not be terminated, and may hold several modules as `cuobjdump -ptx` prints
  * them. As for LLVM modules, except that SMEMFIX_BAD_INPUT gives a report too: its one finding, of
  * rule "syntax", says where reading stopped. So does SMEMFIX_BAD_ARGUMENT for a launch that does
- * not fit a kernel: its one finding, of rule "launch", shows the kernel's parameters. */
+ * not fit a kernel. That report is whole, with the repaired PTX too, and only that kernel was not
+ * simulated. Its first finding, of rule "launch", shows the kernel's parameters. */
 
 smemfix_status smemfix_ptx_check(const char *text, size_t size, const smemfix_options *options,
                                  smemfix_report **report);

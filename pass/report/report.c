@@ -154,6 +154,14 @@ const char *smemfix_simulated_name(smemfix_simulated simulated) {
     return simulated == SMEMFIX_SIMULATED_PARTIAL ? "partial" : "complete";
 }
 
+const char *smemfix_guess_name(smemfix_guess guess) {
+    static const char *const names[] = {"block", "grid", "args", "data"};
+    for (size_t i = 0; i < SMF_COUNT(names); i++)
+        if ((unsigned)guess == 1U << i)
+            return names[i];
+    return NULL;
+}
+
 void smemfix_report_free(smemfix_report *report) {
     if (report)
         smf_arena_free(report->arena);

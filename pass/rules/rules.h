@@ -13,6 +13,7 @@ void smf_rule_misaligned_offset(struct smf_unit *unit);
 void smf_rule_out_of_bounds(struct smf_unit *unit);
 void smf_rule_address_in_initializer(struct smf_unit *unit);
 void smf_rule_over_budget(struct smf_unit *unit);
+void smf_rule_not_checked(struct smf_unit *unit);
 
 extern const struct smf_listener smf_listener_alignment;
 extern const struct smf_listener smf_listener_misaligned_offset;

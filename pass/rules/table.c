@@ -66,6 +66,8 @@ static const struct smf_rule rules[] = {
      "ordinary and asynchronous accesses with no proxy fence between them"},
     {"bank-conflict", SMF_WINDOWS, PTX, AFTER, 0, NULL, &smf_listener_bank_conflict,
      "an access that takes more passes than its width needs"},
+    {"not-checked", SMF_GAPS, IR | PTX, BEFORE | AFTER, SMEMFIX_NAMES_GAP, smf_rule_not_checked,
+     NULL, "code or a launch that was not checked, or only in part"},
 };
 
 _Static_assert(SMF_COUNT(rules) <= SMF_MOST_RULES, "the options have a flag for each rule");

@@ -8,7 +8,7 @@
 enum smf_stage {
     SMF_DECLARATIONS, /* settles what each variable is, while each still has its own name */
     SMF_WINDOWS,      /* judges where the variables lie, and how they are used */
-    SMF_STAGE_COUNT,
+    SMF_GAPS,         /* after any simulation: says what was left unchecked */
 };
 
 /* For a host that runs smemfix twice. */

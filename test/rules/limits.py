@@ -32,12 +32,12 @@ class Limits(unittest.TestCase):
     def test_kernels_that_reach_everything(self):
         self.assertEqual(kinds(all_reach_all(100)), [("sized-extern", "note")])
         self.assertEqual(
-            kinds(all_reach_all(1100)), [("sized-extern", "note"), ("limit", "warning")]
+            kinds(all_reach_all(1100)), [("sized-extern", "note"), ("not-checked", "warning")]
         )
 
     def test_chain_of_selects(self):
         self.assertEqual(kinds(chain_of_selects(100, 50)), [])
-        self.assertEqual(kinds(chain_of_selects(10_000, 50)), [("limit", "note")])
+        self.assertEqual(kinds(chain_of_selects(10_000, 50)), [("not-checked", "note")])
 
     def test_bidirectional_controls_are_escaped(self):
         text = module('@"a\\E2\\80\\AEb" = external addrspace(3) global i32')

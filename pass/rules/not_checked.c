@@ -1,0 +1,21 @@
+/* Names what was left unchecked, so that silence means checked. */
+#include "rules/rules.h"
+
+static void report_limits(struct smf_unit *unit) {
+    if (unit->is_too_large)
+        smf_report(
+            unit, (struct smf_finding){.severity = SMEMFIX_WARNING, .symbol = ""},
+            "only the declarations were checked, since the kernels together reach more than %d "
+            "shared variables, or %d calls and names; split the module",
+            SMF_MOST_REACHED_VARIABLES, SMF_MOST_REACHED_NAMES);
+    if (unit->has_lost_addresses)
+        smf_report(unit, (struct smf_finding){.severity = SMEMFIX_NOTE, .symbol = ""},
+                   "some accesses were not checked, since too many shared addresses may be in the "
+                   "same pointers");
+}
+
+void smf_rule_not_checked(struct smf_unit *unit) {
+    /* Of several parts, the first speaks for the module. */
+    if (!unit->options->part)
+        report_limits(unit);
+}
