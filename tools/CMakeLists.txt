@@ -49,25 +49,26 @@ endif()
 add_library(smemfix_loader OBJECT engine/bitcode.c engine/loader.c)
 target_link_libraries(smemfix_loader PUBLIC smemfix_common ${CMAKE_DL_LIBS} pthread)
 
-add_library(smemfix_record STATIC exec/record.c cli/results.c cli/results_wire.c)
+add_library(smemfix_record STATIC results/record.c results/results.c results/source.c results/wire.c)
 target_link_libraries(smemfix_record PUBLIC smemfix_common)
 set_target_properties(smemfix_record PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(exec)
 add_subdirectory(python)
 
 include(../cmake/Libraries.cmake)
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c binaries/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS binaries/*.c cli/*.c exec/summary.c formats/*.c io/*.c
+     results/baseline*.c results/gate*.c survey/*.c)
 file(RELATIVE_PATH folder_from_program /${CMAKE_INSTALL_BINDIR} /${private_folder})
 add_executable(smemfix ${cli_sources})
 target_link_libraries(smemfix PRIVATE smemfix_exec smemfix_loader smemfix_common smemfix_json smemfix_unpackers)
 target_compile_definitions(smemfix PRIVATE SMF_FOLDER_FROM_PROGRAM="${folder_from_program}"
                            SMF_SANITIZED=$<BOOL:${SMEMFIX_SANITIZE}>)
 smemfix_link_self_contained(smemfix)
-set_source_files_properties(cli/write_sarif.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
+set_source_files_properties(formats/sarif.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
                             COMPILE_DEFINITIONS SMF_RULES_MANUAL="${PROJECT_SOURCE_DIR}/docs/rules.md")
-file(GLOB page_files CONFIGURE_DEPENDS cli/page/*)
-set_source_files_properties(cli/write_html.c PROPERTIES OBJECT_DEPENDS "${page_files}"
-                            COMPILE_DEFINITIONS SMF_PAGE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/cli/page")
+file(GLOB page_files CONFIGURE_DEPENDS formats/page/*)
+set_source_files_properties(formats/html.c PROPERTIES OBJECT_DEPENDS "${page_files}"
+                            COMPILE_DEFINITIONS SMF_PAGE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/formats/page")
 install(TARGETS smemfix)
 install(FILES cli/smemfix.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 

@@ -8,7 +8,12 @@ from pathlib import Path
 
 # A folder of pass/ includes only those before it. The files of pass/ itself come last.
 ORDER = ["include", "support", "report", "isa", "model", "ptx", "llvm", "simulate", "rules", ""]
-SEEN_BY_TOOLS = ("pass/include/", "pass/support/", "tools/")
+# And so does a folder of tools/.
+TOOLS_ORDER = [
+    *("io", "engine", "locate", "binaries", "results", "formats"),
+    *("exec", "nvrtc", "nvvm", "cuda", "survey", "cli"),
+]
+SEEN_BY_TOOLS = ("pass/include/", "pass/support/")
 MAY_INCLUDE_LLVM = ("pass/llvm/", "pass/plugin.cpp", "tools/engine/")
 FREE_OF_LLVM = "pass/llvm/ir.h"
 RULE_FOLDERS = ("pass/rules", "pass/llvm/rules")
@@ -50,6 +55,9 @@ def fault_of_include(path: str, spelling: str, sources: Sources, rules: list[str
     target = resolve(spelling, path, sources)
     if target is None:
         is_llvm = spelling.startswith(("llvm/", "llvm-c/"))
+    elif path.startswith("tools/") and target.startswith("tools/"):
+        is_before = folder_of(target) in TOOLS_ORDER[: TOOLS_ORDER.index(folder_of(path)) + 1]
+        return None if is_before else f"{folder_of(path)}/ includes only the folders before it"
     elif path.startswith("tools/"):
         return None if target.startswith(SEEN_BY_TOOLS) else "tools see only smemfix.h and support/"
     elif target.startswith("tools/"):
@@ -67,7 +75,7 @@ def fault_of_include(path: str, spelling: str, sources: Sources, rules: list[str
 
 def faults_of_includes(sources: Sources, rules: list[str]) -> Iterator[str]:
     for path, text in sources.items():
-        if path.startswith("pass/") and folder_of(path) not in ORDER:
+        if folder_of(path) not in (ORDER if path.startswith("pass/") else TOOLS_ORDER):
             yield f"{path}: its folder has no place in the order"
             continue
         for number, line in enumerate(text.splitlines(), 1):

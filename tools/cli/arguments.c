@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 
-#include "cli/baseline.h"
-#include "cli/launch_file.h"
+#include "formats/launch_file.h"
+#include "results/baseline.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -125,7 +125,7 @@ static const char *pass_to_library(struct cli *cli, char *word) {
         cli->is_split_by_user = true;
     if (strcmp(word, "--whole-program") == 0 || strcmp(word, "--relocatable") == 0)
         cli->is_whole_program = word[2] == 'w';
-    SMF_PUSH(cli->arena, cli->option_words, word);
+    SMF_PUSH(cli->arena, cli->gate.option_words, word);
     return NULL;
 }
 
@@ -140,7 +140,7 @@ static const char *read_option(struct reader *reader, char *word) {
         {"--scan-data", NULL, CHECK | LAYOUT, .flag = &cli->scans_data},
         {"--launches", "FILE", CHECK | LAYOUT | EXEC, .set = add_launch_file},
         {"--baseline", "FILE", CHECK | EXEC, .text = &reader->baseline},
-        {"--write-baseline", "FILE", CHECK | EXEC, .text = &cli->new_baseline},
+        {"--write-baseline", "FILE", CHECK | EXEC, .text = &cli->gate.new_baseline},
         {"--report", "FILE", EXEC, .text = &cli->report},
         {"--error-exitcode", "N", EXEC, .set = set_error_exit_status},
     };
@@ -201,10 +201,10 @@ static const char *check_usage(struct reader *reader) {
 static bool read_files(struct reader *reader) {
     struct cli *cli = reader->cli;
     SMF_EACH (path, reader->launch_files)
-        if (!launch_file_read(cli, *path))
+        if (!launch_file_read(cli->arena, *path, cli->options, &cli->gate.launches))
             return false;
-    cli->baseline = reader->baseline ? baseline_read(cli, reader->baseline) : NULL;
-    return cli->baseline || !reader->baseline;
+    cli->gate.baseline = reader->baseline ? baseline_read(cli->arena, reader->baseline) : NULL;
+    return cli->gate.baseline || !reader->baseline;
 }
 
 cli_command *arguments_read(struct cli *cli, char **words) {
@@ -230,8 +230,9 @@ cli_command *arguments_read(struct cli *cli, char **words) {
             fault = "-o needs a file name";
         }
     }
+    cli->gate.is_quiet = cli->style.is_quiet || cli->format != FORMAT_TEXT;
     fault = fault ? fault : check_usage(&reader);
     if (fault)
-        cli_say(cli, "smemfix", "error", "%s (see 'smemfix --help')", fault);
+        say(cli->arena, "smemfix", "error", "%s (see 'smemfix --help')", fault);
     return !fault && reader.command && read_files(&reader) ? reader.command->run : NULL;
 }

@@ -1,18 +1,19 @@
-#include "cli/gate.h"
-#include "cli/survey.h"
-#include "cli/writers.h"
+#include "cli/cli.h"
+#include "formats/writers.h"
+#include "results/gate.h"
+#include "survey/survey.h"
 
 int cli_check(struct cli *cli) {
     struct results results =
-        survey(cli, cli->format == FORMAT_HTML ? LAYOUT_WANTED : LAYOUT_UNWANTED);
-    bool is_usable = gate_check_names(cli, &results) && gate_apply(cli, &results) &&
+        survey(cli_request(cli), cli->format == FORMAT_HTML ? LAYOUT_WANTED : LAYOUT_UNWANTED);
+    bool is_usable = gate_check_names(&cli->gate, &results) && gate_apply(&cli->gate, &results) &&
                      !results_have_unusable(&results);
     if (cli->format == FORMAT_JSON)
         write_check_json(&results, stdout);
     else if (cli->format == FORMAT_SARIF)
         write_sarif(&results, stdout);
     else if (cli->format == FORMAT_HTML)
-        write_html(cli, &results, stdout);
+        write_html(&cli->inputs, &results, stdout);
     else
         write_findings(&results, cli->style);
 

@@ -2,42 +2,24 @@
 #ifndef SMF_CLI_H
 #define SMF_CLI_H
 
-#include "engine/loader.h"
-#include "support/arena.h"
+#include "formats/writers.h"
+#include "io/terminal.h"
+#include "results/gate.h"
+#include "survey/request.h"
 
 #include <stdio.h>
 
-enum { EXIT_CLEAN = 0, EXIT_ERRORS = 1, EXIT_UNUSABLE = 2 };
-
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF, FORMAT_HTML };
-
-/* A layout that is only wanted changes no finding, and no exit status. */
-enum layout_need { LAYOUT_UNWANTED, LAYOUT_WANTED, LAYOUT_NEEDED };
-
-struct style {
-    bool is_quiet; /* only errors and warnings */
-    bool is_brief; /* no source lines, and no closing line */
-};
-
-typedef SMF_VECTOR(char *) cli_words;
-
-/* As smemfix_options_add_launch took them. */
-struct cli_launch {
-    const char *kernels, *list;
-};
 
 struct cli {
     struct smf_arena *arena;
     const char *folder; /* of the engines and the drop-in */
     smemfix_options *options;
-    cli_words option_words; /* as given, for `exec` */
-    cli_words inputs;       /* or the command, for `exec` */
+    word_list inputs; /* or the command, for `exec` */
     const char *output;
     const char *report;    /* for `exec` */
     int error_exit_status; /* likewise */
-    SMF_VECTOR(struct cli_launch) launches;
-    struct baseline *baseline;
-    const char *new_baseline; /* its path */
+    struct gate gate;
     const char *arch;
     bool is_whole_program, is_split_by_user, scans_data;
     unsigned only_llvm;
@@ -54,11 +36,7 @@ int cli_exec(struct cli *cli);
 int cli_help(struct cli *cli);
 int cli_version(struct cli *cli);
 
-/* Prints "SUBJECT: SEVERITY: message" on standard error, as safe text. */
-void cli_say(struct cli *cli, const char *subject, const char *severity, const char *format, ...)
-    SMF_PRINTF(4, 5);
-
-/* With control characters escaped. */
-const char *cli_printable(struct cli *cli, const char *text);
+/* The part of the command line that says what to examine, and how. */
+struct request *cli_request(struct cli *cli);
 
 #endif

@@ -1,11 +1,12 @@
 /* Runs a command with the hook preloaded, and sums up what its compilers recorded. */
-#include "cli/exec_summary.h"
-#include "cli/gate.h"
-#include "cli/output.h"
-#include "cli/writers.h"
+#include "cli/cli.h"
 #include "exec/process.h"
-#include "exec/record.h"
+#include "exec/summary.h"
 #include "exec/variables.h"
+#include "formats/writers.h"
+#include "io/output.h"
+#include "results/gate.h"
+#include "results/record.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -67,7 +68,7 @@ static void activate(struct cli *cli, const char *session) {
         preload(cli, cli->folder, "libnvvm.so.4");
     /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
     add_to_variable(cli, "ASAN_OPTIONS", "verify_asan_link_order=0", ':', true);
-    SMF_EACH (option, cli->option_words)
+    SMF_EACH (option, cli->gate.option_words)
         add_to_variable(cli, "SMEMFIX_OPTIONS", *option, ' ', false);
     set_variable(cli, "SMEMFIX_LOG", NULL);
     set_variable(cli, SMF_SESSION, session);
@@ -93,7 +94,7 @@ static bool write_launches(struct cli *cli, const char *session) {
     FILE *file = fopen(smf_launches_path(cli->arena, session), "we");
     if (!file)
         return false;
-    SMF_EACH (launch, cli->launches)
+    SMF_EACH (launch, cli->gate.launches)
         fprintf(file, "%s%c%s%c", launch->kernels, '\0', launch->list, '\0');
     if (inherited.size)
         fwrite(inherited.bytes, inherited.size, 1, file);
@@ -112,14 +113,14 @@ static const char *open_session(struct cli *cli, struct smf_arena *lifetime) {
             write_launches(cli, session))
             return session;
     }
-    cli_say(cli, folder, "error", "cannot make a temporary folder: %s", strerror(errno));
+    say(cli->arena, folder, "error", "cannot make a temporary folder: %s", strerror(errno));
     return NULL;
 }
 
 static bool can_access(struct cli *cli, const char *path, int mode) {
     bool can = access(path, mode) == 0;
     if (!can)
-        cli_say(cli, path, "error", "%s", strerror(errno));
+        say(cli->arena, path, "error", "%s", strerror(errno));
     return can;
 }
 
@@ -128,16 +129,16 @@ static bool can_write(struct cli *cli, const char *path) {
     if (stat(path, &status) != 0)
         return can_access(cli, dirname(smf_format(cli->arena, "%s", path)), W_OK);
     if (S_ISDIR(status.st_mode))
-        cli_say(cli, path, "error", "%s", strerror(EISDIR));
+        say(cli->arena, path, "error", "%s", strerror(EISDIR));
     return !S_ISDIR(status.st_mode) && can_access(cli, path, W_OK);
 }
 
 /* Now, rather than after an hour of building. */
 static bool is_ready(struct cli *cli) {
-    SMF_EACH (option, cli->option_words)
+    SMF_EACH (option, cli->gate.option_words)
         if (strpbrk(*option, "; \t\r\n")) {
-            cli_say(cli, *option, "error",
-                    "an option of 'exec' cannot hold a space or a semicolon; use the mangled name");
+            say(cli->arena, *option, "error",
+                "an option of 'exec' cannot hold a space or a semicolon; use the mangled name");
             return false;
         }
     return (!cli->report || strcmp(cli->report, "-") == 0 || can_write(cli, cli->report)) &&
@@ -156,7 +157,7 @@ static bool is_launched_by_cmake(const struct cli *cli) {
 }
 
 static int run_command(struct cli *cli) {
-    cli_words words = {0};
+    word_list words = {0};
     SMF_PUSH(cli->arena, words, smf_format(cli->arena, "%s/wrap", cli->folder));
     SMF_PUSH(cli->arena, words, "start");
     SMF_EACH (word, cli->inputs)
@@ -176,8 +177,7 @@ static bool write_report(struct cli *cli, const struct results *results) {
     smf_arena_defer(cli->arena, free, json);
     if (!is_whole)
         smf_arena_abandon(cli->arena);
-    cli->output = cli->report;
-    return output_write(cli, json, size);
+    return output_write(cli->arena, cli->report, json, size);
 }
 
 static const char *copy_variable(struct cli *cli, const char *name) {
@@ -192,19 +192,19 @@ static int conclude(struct cli *cli, struct text records, const char *log_path, 
     if (records.size)
         smf_record_bytes(cli->arena, records.bytes, records.size);
     FILE *log = log_path ? fopen(log_path, "ae") : NULL;
-    struct summary summary = summary_of_records(cli, records, log);
+    struct summary summary = summary_of_records(cli->arena, records, log);
     if (log)
         fclose(log);
     /* A build that stopped early would give a baseline that lacks the rest. */
     if (wait_status)
-        cli->new_baseline = NULL;
-    bool is_usable = gate_apply(cli, &summary.results);
+        cli->gate.new_baseline = NULL;
+    bool is_usable = gate_apply(&cli->gate, &summary.results);
     int status = results_count(&summary.results, SMEMFIX_ERROR) ? cli->error_exit_status : 0;
     bool did_not_start = !records.size && (WEXITSTATUS(wait_status) == EXIT_CANNOT_RUN ||
                                            WEXITSTATUS(wait_status) == EXIT_NOT_FOUND);
     bool is_terse = cli->style.is_quiet || cli->style.is_brief || is_launched_by_cmake(cli);
     if (!is_nested || status)
-        summary_print(cli, &summary, !is_terse && !did_not_start);
+        summary_print(&summary, cli->style, !is_terse && !did_not_start);
     is_usable &= !cli->report || write_report(cli, &summary.results);
     return is_usable ? status : EXIT_UNUSABLE;
 }

@@ -1,7 +1,8 @@
-#include "cli/examine.h"
-#include "cli/gate.h"
-#include "cli/output.h"
-#include "cli/writers.h"
+#include "cli/cli.h"
+#include "formats/writers.h"
+#include "io/output.h"
+#include "results/gate.h"
+#include "survey/examine.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,17 +36,17 @@ static void warn_of_dialect(struct cli *cli, const struct input *input) {
     if (cli->only_llvm || smf_ir_keeps_dialect(ir))
         return;
     if (ir->llvm_major > SMF_TYPED_POINTER_LLVM)
-        cli_say(cli, input->name, "warning",
-                "the input is from LLVM %u, which may not read the output of LLVM %u",
-                ir->llvm_major, major);
+        say(cli->arena, input->name, "warning",
+            "the input is from LLVM %u, which may not read the output of LLVM %u", ir->llvm_major,
+            major);
     else
-        cli_say(cli, input->name, "warning",
-                "the input has typed pointers, but %s; the output is LLVM %u IR, which libNVVM "
-                "refuses below compute_100",
-                smf_load_engine(cli->folder, SMF_TYPED_POINTER_LLVM)
-                    ? "LLVM 7 cannot read it"
-                    : "smemfix was built without LLVM 7",
-                major);
+        say(cli->arena, input->name, "warning",
+            "the input has typed pointers, but %s; the output is LLVM %u IR, which libNVVM "
+            "refuses below compute_100",
+            smf_load_engine(cli->folder, SMF_TYPED_POINTER_LLVM)
+                ? "LLVM 7 cannot read it"
+                : "smemfix was built without LLVM 7",
+            major);
 }
 
 static struct bytes repaired(struct cli *cli, const struct input *input,
@@ -59,8 +60,8 @@ static struct bytes repaired(struct cli *cli, const struct input *input,
     }
     char *written = input->ir.engine->write(input->ir.module, input->ir.is_bitcode, &result.size);
     if (!written) {
-        cli_say(cli, input->name, "error",
-                "the repaired module fails LLVM's verifier, or memory ran out; nothing is written");
+        say(cli->arena, input->name, "error",
+            "the repaired module fails LLVM's verifier, or memory ran out; nothing is written");
         return (struct bytes){0};
     }
     smf_arena_defer(cli->arena, free, written);
@@ -70,20 +71,22 @@ static struct bytes repaired(struct cli *cli, const struct input *input,
 }
 
 int cli_fix(struct cli *cli) {
-    struct input *input = input_new(cli, cli->inputs.items[0]);
-    const smemfix_report *report = input_open(cli, input) ? input_examine(cli, input, true) : NULL;
+    struct request *request = cli_request(cli);
+    struct input *input = input_new(request, cli->inputs.items[0]);
+    const smemfix_report *report =
+        input_open(request, input) ? input_examine(request, input, true) : NULL;
     if (!report) {
-        struct results failed = examine_fault(cli, input);
+        struct results failed = examine_fault(request, input);
         write_unchecked(&failed, true);
         return EXIT_UNUSABLE;
     }
-    struct results results = examine_results(cli, input, report);
+    struct results results = examine_results(request, input, report);
     /* Before the input, and so its lines, can change. */
-    gate_apply(cli, &results);
-    if (!gate_check_names(cli, &results))
+    gate_apply(&cli->gate, &results);
+    if (!gate_check_names(&cli->gate, &results))
         return EXIT_UNUSABLE;
     struct bytes result = repaired(cli, input, report);
-    if (!result.start || !output_write(cli, result.start, result.size))
+    if (!result.start || !output_write(cli->arena, cli->output, result.start, result.size))
         return EXIT_UNUSABLE;
     write_findings(&results, cli->style);
     return results_count(&results, SMEMFIX_ERROR) ? EXIT_ERRORS : EXIT_CLEAN;

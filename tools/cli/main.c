@@ -1,5 +1,5 @@
 #include "cli/arguments.h"
-#include "cli/terminal.h"
+#include "io/terminal.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -8,17 +8,20 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *cli_printable(struct cli *cli, const char *text) {
-    return terminal_text(cli->arena, text);
-}
-
-void cli_say(struct cli *cli, const char *subject, const char *severity, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = smf_vformat(cli->arena, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "%s: %s: %s\n", cli_printable(cli, subject), severity,
-            cli_printable(cli, message));
+struct request *cli_request(struct cli *cli) {
+    struct request *request = SMF_NEW(cli->arena, struct request);
+    *request = (struct request){.arena = cli->arena,
+                                .folder = cli->folder,
+                                .options = cli->options,
+                                .inputs = cli->inputs,
+                                .arch = cli->arch,
+                                .is_whole_program = cli->is_whole_program,
+                                .is_split_by_user = cli->is_split_by_user,
+                                .scans_data = cli->scans_data,
+                                .shows_progress = !cli->style.is_quiet,
+                                .only_llvm = cli->only_llvm,
+                                .jobs = cli->jobs};
+    return request;
 }
 
 /* Found from the program's own place, so that an installation can be moved. */

@@ -2,8 +2,8 @@
 #ifndef SMF_EXEC_EXAMINE_H
 #define SMF_EXEC_EXAMINE_H
 
-#include "cli/results.h"
 #include "exec/files.h"
+#include "results/results.h"
 
 /* The values are words of the worker's command line. */
 enum task { CHECK_PTX = 'c', REPAIR_PTX = 'r', MERGE_ALIASES_IN_IR = 'm' };

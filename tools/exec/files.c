@@ -1,6 +1,6 @@
 #include "exec/files.h"
 
-#include "exec/record.h"
+#include "results/record.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* The handles are the real library's, so every call that is not here still works on them. As there,
  * one thread at a time may use a program. */
-#include "exec/record.h"
 #include "nvrtc/nvrtc.h"
+#include "results/record.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "exec/record.h"
 #include "nvrtc/nvrtc.h"
+#include "results/record.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

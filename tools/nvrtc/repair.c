@@ -1,6 +1,6 @@
 #include "exec/examine.h"
-#include "exec/record.h"
 #include "nvrtc/nvrtc.h"
+#include "results/record.h"
 
 #include <string.h>
 

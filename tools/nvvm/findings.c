@@ -1,6 +1,6 @@
 #include "nvvm/findings.h"
 
-#include "exec/record.h"
+#include "results/record.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "nvvm/repair.h"
-#include "exec/record.h"
+#include "results/record.h"
 
 #include "engine/cleanups.h"
 #include "engine/loader.h"

@@ -1,7 +1,7 @@
 /* ptxas and fatbinary, for PTX from anywhere. Their inputs are not ours to change, so they get
  * repaired copies. */
-#include "exec/record.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <string.h>
 #include <sys/wait.h>

@@ -1,9 +1,9 @@
 /* ccache and sccache, when they compile CUDA. The key gains smemfix's build and options, so that
  * checked and unchecked objects never stand for each other. The results travel on standard error,
  * which the cache keeps with the object, so a hit brings its findings back. */
-#include "exec/record.h"
 #include "exec/variables.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

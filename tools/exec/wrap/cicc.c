@@ -1,6 +1,6 @@
 /* nvcc's device compiler. `cicc -lgenfe` is its front end alone, and `cicc -libnvvm` the rest. */
-#include "exec/record.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <string.h>
 

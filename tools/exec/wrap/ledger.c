@@ -1,7 +1,7 @@
 /* An entry is a file in the session's folder, named by the PTX's hash. */
-#include "exec/record.h"
 #include "exec/variables.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "exec/record.h"
 #include "exec/variables.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Repairs a compiler's PTX before anything else reads it, which mends the cubin and the embedded
  * PTX alike. */
-#include "exec/record.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <string.h>
 #include <sys/stat.h>

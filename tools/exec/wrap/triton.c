@@ -1,7 +1,7 @@
 /* For python/smemfix_watchers.py: triton fresh|cached NAME LAUNCH FILE. A fresh kernel's PTX is
  * repaired in place. A cached one that needs a repair is refused, to be compiled again. */
-#include "exec/record.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The other side of exec/examine.c: worker TASK NAME OPTIONS LAUNCH INPUT ANSWER. */
 #include "engine/cleanups.h"
 #include "engine/loader.h"
-#include "exec/record.h"
 #include "exec/wrap/wrap.h"
+#include "results/record.h"
 
 #include <stdlib.h>
 #include <string.h>

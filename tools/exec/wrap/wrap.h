@@ -5,8 +5,6 @@
 #include "exec/examine.h"
 #include "exec/process.h"
 
-typedef SMF_VECTOR(char *) word_list;
-
 struct wrap {
     struct smf_arena *arena;
     const char *folder; /* of the installation's private files */

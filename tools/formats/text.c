@@ -1,0 +1,192 @@
+/* Findings as a compiler prints them. */
+#include "formats/writers.h"
+#include "io/terminal.h"
+#include "results/source.h"
+#include "support/printable.h"
+
+#include <string.h>
+
+enum { TAB_STOP = 8, WIDEST_QUOTE = 120, QUOTED_BEFORE_CARET = 60, MOST_UNCHECKED_NOTES = 10 };
+
+struct printer {
+    struct smf_arena *arena;
+    struct palette colour;
+    bool is_brief;
+};
+
+struct place {
+    const char *file;
+    unsigned line, column;
+};
+
+static struct printer new_printer(const struct results *results) {
+    return (struct printer){smf_arena_child(results->arena), terminal_palette(stderr), false};
+}
+
+/* With its quote in one write, so that the jobs of a parallel build cannot come between them. */
+static void print_line(const struct printer *printer, struct place place, smemfix_severity severity,
+                       const char *message, const char *quote) {
+    const struct palette *colour = &printer->colour;
+    const char *colours[] = {[SMEMFIX_NOTE] = colour->cyan,
+                             [SMEMFIX_WARNING] = colour->magenta,
+                             [SMEMFIX_ERROR] = colour->red};
+    const char *position = place.line ? smf_format(printer->arena, ":%u:%u", place.line,
+                                                   place.column ? place.column : 1)
+                                      : "";
+    fprintf(stderr, "%s%s%s:%s %s%s:%s %s\n%s", colour->bold,
+            terminal_text(printer->arena, place.file), position, colour->plain, colours[severity],
+            smemfix_severity_name(severity), colour->plain, terminal_text(printer->arena, message),
+            quote);
+}
+
+/* Tabs become spaces, and what a terminal could act on becomes '?'. `column` counts bytes. Returns
+ * the characters before it. */
+static int make_quote(const char *line, size_t column, char *quote) {
+    size_t first = column > WIDEST_QUOTE ? column - QUOTED_BEFORE_CARET : 0;
+    int width = first ? sprintf(quote, "...") : 0;
+    int caret = 0;
+    quote += width;
+    size_t at = first;
+    for (; line[at] && width < WIDEST_QUOTE + TAB_STOP; width++) {
+        size_t length = smf_utf8_length(line + at);
+        caret = at < column ? width : caret;
+        if (line[at] == '\t') {
+            int spaces = TAB_STOP - width % TAB_STOP;
+            quote += sprintf(quote, "%*s", spaces, "");
+            width += spaces - 1;
+        } else if (!length || smf_is_control(line + at)) {
+            *quote++ = '?';
+        } else {
+            quote = mempcpy(quote, line + at, length);
+        }
+        at += length ? length : 1;
+    }
+    sprintf(quote, "%s", line[at] ? "..." : "");
+    return caret;
+}
+
+static const char *quote_of(const struct printer *printer, struct results *results,
+                            struct place place) {
+    const char *line = printer->is_brief ? NULL : source_line(results, place.file, place.line);
+    if (!line || !*line)
+        return "";
+    size_t indent = strspn(line, " \t");
+    size_t column =
+        place.column > indent && place.column <= strlen(line) ? place.column : indent + 1;
+    char *quote = smf_alloc(printer->arena, WIDEST_QUOTE + 3 * TAB_STOP, 4);
+    int caret = make_quote(line, column, quote);
+    int gutter = snprintf(NULL, 0, "%5u", place.line);
+    return smf_format(printer->arena, "%5u | %s\n%*s | %*s%s^%s\n", place.line, quote, gutter, "",
+                      caret, "", printer->colour.green, printer->colour.plain);
+}
+
+/* An input of one architecture needs no word of it. */
+static bool has_several_archs(const struct results *results) {
+    SMF_EACH (kernel, results->kernels)
+        if (strcmp(kernel->coverage.arch, results->kernels.items[0].coverage.arch) != 0)
+            return true;
+    return false;
+}
+
+static void print_finding(const struct printer *printer, struct results *results,
+                          const smemfix_finding *finding, bool names_archs) {
+    struct place place = {finding->file, finding->line, finding->column};
+    const char *archs = *finding->arch && (names_archs || strchr(finding->arch, ','))
+                            ? smf_format(printer->arena, " (on %s)", finding->arch)
+                            : "";
+    print_line(printer, place, finding->severity,
+               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule),
+               finding->repaired ? "" : quote_of(printer, results, place));
+    for (size_t i = 0; i < finding->related_count; i++) {
+        const smemfix_related *related = &finding->related[i];
+        struct place other = {related->file, related->line, related->column};
+        bool is_elsewhere = other.line != place.line || other.column != place.column ||
+                            strcmp(other.file, place.file) != 0;
+        print_line(printer, other, SMEMFIX_NOTE, related->message,
+                   is_elsewhere ? quote_of(printer, results, other) : "");
+    }
+}
+
+void write_findings(struct results *results, struct style style) {
+    struct printer printer = new_printer(results);
+    printer.is_brief = style.is_brief;
+    bool names_archs = has_several_archs(results);
+    SMF_EACH (each, results->findings) {
+        if (each->silence == NOT_SILENCED &&
+            !(style.is_quiet && each->finding.severity == SMEMFIX_NOTE))
+            print_finding(&printer, results, &each->finding, names_archs);
+        smf_arena_reset(printer.arena);
+    }
+}
+
+void write_unchecked(const struct results *results, bool only_errors) {
+    struct printer printer = new_printer(results);
+    size_t notes = 0;
+    SMF_EACH (each, results->unchecked) {
+        struct place place = {each->file, each->line, each->column};
+        if (each->is_unusable)
+            print_line(&printer, place, SMEMFIX_ERROR, each->reason, "");
+        else if (!only_errors && ++notes <= MOST_UNCHECKED_NOTES)
+            print_line(&printer, place, SMEMFIX_NOTE,
+                       smf_format(printer.arena, "not checked: %s", each->reason), "");
+    }
+    if (notes > MOST_UNCHECKED_NOTES)
+        print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
+                   smf_format(printer.arena, "%zu more were not checked; --format=json lists them",
+                              notes - MOST_UNCHECKED_NOTES),
+                   "");
+}
+
+static const char *append(struct smf_arena *arena, const char *list, const char *item) {
+    return smf_format(arena, "%s%s%s", list, *list ? ", " : "", item);
+}
+
+const char *describe_totals(const struct results *results) {
+    static const smemfix_severity severities[] = {SMEMFIX_ERROR, SMEMFIX_WARNING, SMEMFIX_NOTE};
+    struct smf_arena *arena = results->arena;
+    const char *totals = "";
+    for (size_t i = 0; i < SMF_COUNT(severities); i++) {
+        size_t count = results_count(results, severities[i]);
+        if (count)
+            totals =
+                append(arena, totals, counted(arena, count, smemfix_severity_name(severities[i])));
+    }
+    size_t ignored = 0;
+    size_t known = 0;
+    SMF_EACH (each, results->findings) {
+        ignored += each->silence == SILENCED_BY_COMMENT;
+        known += each->silence == SILENCED_BY_BASELINE;
+    }
+    if (!*totals)
+        totals = ignored || known ? "no new findings" : "no findings";
+    if (ignored)
+        totals = append(arena, totals, smf_format(arena, "%zu ignored", ignored));
+    return known ? append(arena, totals, smf_format(arena, "%zu in the baseline", known)) : totals;
+}
+
+const char *describe_simulation(const struct results *results) {
+    size_t complete = 0;
+    size_t partial = 0;
+    SMF_EACH (kernel, results->kernels) {
+        complete += kernel->coverage.simulated == SMEMFIX_SIMULATED_COMPLETE;
+        partial += kernel->coverage.simulated == SMEMFIX_SIMULATED_PARTIAL;
+    }
+    if (partial)
+        return smf_format(results->arena, " (%zu simulated in full, %zu in part)", complete,
+                          partial);
+    return complete ? smf_format(results->arena, " (%zu simulated in full)", complete) : "";
+}
+
+const char *describe_run(const struct results *results) {
+    struct smf_arena *arena = results->arena;
+    size_t unchecked = results->unchecked.count;
+    return smf_format(arena, "checked %s in %s%s: %s%s",
+                      counted(arena, results->kernels.count, "kernel"),
+                      counted(arena, results->module_count, "module"), describe_simulation(results),
+                      describe_totals(results),
+                      unchecked ? smf_format(arena, "; %zu not checked", unchecked) : "");
+}
+
+void write_closing_line(const struct results *results) {
+    fprintf(stderr, "smemfix: %s\n", describe_run(results));
+}

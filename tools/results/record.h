@@ -1,0 +1,32 @@
+/* How any process under `smemfix exec` hands its results to the summary. Outside exec, these do
+ * nothing. Thread-safe. */
+#ifndef SMF_RECORD_H
+#define SMF_RECORD_H
+
+#include "results/results.h"
+
+/* NULL outside exec, and once it has ended. */
+const char *smf_session_folder(void);
+
+/* `compiler` is as the summary names it, and `name` is the module's. */
+void smf_record(struct smf_arena *arena, const char *compiler, const struct results *results);
+void smf_record_unseen(struct smf_arena *arena, const char *compiler, const char *name,
+                       const char *reason);
+
+/* Passes on whole records, as another process encoded them. */
+void smf_record_bytes(struct smf_arena *arena, const char *bytes, size_t size);
+
+/* The launches of exec's --launches: for each, its glob and its list, both ended by a NUL. */
+const char *smf_launches_path(struct smf_arena *arena, const char *session);
+bool smf_session_add_launches(struct smf_arena *arena, smemfix_options *options);
+
+struct smf_record {
+    const char *compiler;
+    struct results results;
+};
+
+/* The file of a session's records, and the next one in it. */
+const char *smf_records_path(struct smf_arena *arena, const char *session);
+bool smf_record_read(struct smf_arena *arena, FILE *file, struct smf_record *record);
+
+#endif

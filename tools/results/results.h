@@ -1,0 +1,93 @@
+/* What a run found, over all its modules. Every output format is written from this. */
+#ifndef SMF_RESULTS_H
+#define SMF_RESULTS_H
+
+#include "smemfix.h"
+#include "support/map.h"
+
+#include <stdio.h>
+
+typedef SMF_VECTOR(char *) word_list;
+
+enum silence { NOT_SILENCED, SILENCED_BY_COMMENT, SILENCED_BY_BASELINE };
+
+/* No string is NULL. */
+struct result_finding {
+    /* Once it is in the results, `arch` names each that it holds for: "sm_80,sm_90". */
+    smemfix_finding finding;
+    const char *input; /* the file that the user gave, or the member of it */
+    bool is_in_source; /* else its place is in the IR or PTX itself */
+    enum silence silence;
+};
+
+struct result_variable {
+    smemfix_variable variable;
+    bool is_misplaced; /* meant for the dynamic region, but among the static ones */
+};
+
+struct result_kernel {
+    smemfix_coverage coverage;
+    const char *file;
+    size_t module; /* counted from 0, once it is in the results */
+    bool is_from_ir;
+    bool has_layout;
+    smemfix_kernel layout; /* less its `variables`, which are the next field */
+    struct result_variable *variables;
+};
+
+/* A finding as one module has it, where the list has it once for all. */
+struct result_sighting {
+    size_t finding, module;
+    const char *arch;
+    const smemfix_witness *witness;
+};
+
+/* Code that was passed over. */
+struct result_unchecked {
+    const char *file, *reason;
+    unsigned line, column; /* 0 unless the reason has a place */
+    bool is_unusable; /* an error in the input, rather than code that smemfix cannot see into */
+};
+
+/* Start with {.arena = ARENA}. */
+struct results {
+    struct smf_arena *arena;
+    SMF_VECTOR(struct result_finding) findings;
+    SMF_VECTOR(struct result_sighting) sightings;
+    SMF_VECTOR(struct result_kernel) kernels;
+    SMF_VECTOR(struct result_unchecked) unchecked;
+    SMF_VECTOR(const char *) matched; /* the values of --keep and --dynamic that named a symbol */
+    size_t module_count;
+
+    struct smf_arena *scratch;
+    struct smf_names merged;  /* each finding's index, by its keys */
+    struct smf_names sources; /* by path; see source.h */
+};
+
+/* One module's results, which borrow from the report. `name` is given to its kernels, and to
+ * findings with no file. `input` is the same for one file's modules, whatever their architecture.
+ */
+struct results results_of_report(struct smf_arena *arena, const smemfix_report *report,
+                                 const char *name, const char *input);
+
+/* Sets `is_misplaced` by the module's findings. */
+void results_mark_misplaced(struct results *module);
+
+/* Takes in one module's results, and goes on borrowing their texts. A finding that is already
+ * there, from another unit or for another architecture, only adds its architecture. */
+void results_merge(struct results *results, const struct results *module);
+
+void results_add_unchecked(struct results *results, const char *file, bool is_unusable,
+                           const char *format, ...) SMF_PRINTF(4, 5);
+
+/* Of the findings that are not silenced. */
+size_t results_count(const struct results *results, smemfix_severity severity);
+bool results_have_unusable(const struct results *results);
+
+/* As bytes, for another process of the same build. */
+void results_encode(const struct results *results, FILE *file);
+
+/* Reads the next results of the file. Fails at its end, or if they are cut short. */
+bool results_decode(struct smf_arena *arena, FILE *file, struct results *results);
+
+#endif
