@@ -1,0 +1,17 @@
+/* The table of each family of instructions. */
+#ifndef SMF_FAMILIES_H
+#define SMF_FAMILIES_H
+
+#include "machine/execute.h"
+
+extern const struct smf_instruction_row smf_address_rows[];
+extern const struct smf_instruction_row smf_barrier_rows[];
+extern const struct smf_instruction_row smf_call_rows[];
+extern const struct smf_instruction_row smf_collective_rows[];
+extern const struct smf_instruction_row smf_control_rows[];
+extern const struct smf_instruction_row smf_hint_rows[];
+extern const struct smf_instruction_row smf_load_rows[];
+extern const struct smf_instruction_row smf_mbarrier_rows[];
+extern const struct smf_instruction_row smf_move_rows[];
+
+#endif

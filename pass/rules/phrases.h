@@ -1,0 +1,40 @@
+/* The parts of a claim's message. Listeners may call these on any thread, with their cluster's
+ * arena, once smf_may_claim has said yes. */
+#ifndef SMF_PHRASES_H
+#define SMF_PHRASES_H
+
+#include "rules/claims.h"
+
+/* `thread` is a number in its cluster. Its position in its block. */
+void smf_locate_thread(const struct smf_run *run, uint32_t thread, uint32_t at[3]);
+/* "thread (3,1)", with " of block 1" in a cluster of several. */
+const char *smf_say_thread(struct smf_arena *arena, const struct smf_run *run, uint32_t thread);
+/* "4" or "(4,2)". */
+const char *smf_say_shape(struct smf_arena *arena, const uint32_t shape[3]);
+/* The variable's own name, without its function's. */
+const char *smf_say_place(struct smf_arena *arena, const struct smf_place *place);
+/* "tile[260]" for elements of `size` bytes, or "byte 1041 of 'tile'". `place` may be NULL. */
+const char *smf_say_shared(struct smf_arena *arena, const struct smf_place *place, uint64_t address,
+                           uint64_t size);
+/* "byte 1024 of 'table'", or "byte 1024 of an allocation of 1024 bytes". */
+const char *smf_say_global(struct smf_arena *arena, const struct smf_allocation *allocation,
+                           uint64_t address);
+/* One of those for an offset in any memory. */
+const char *smf_say_offset(struct smf_arena *arena, const struct smf_run *run,
+                           const struct smf_memory *memory, uint64_t offset, uint64_t size);
+/* "kernel.cu:12", or "line 80 of the PTX". */
+const char *smf_say_line(struct smf_arena *arena, const struct smf_op *op);
+/* "cp.async.bulk": the opcode without its modifiers. */
+const char *smf_say_opcode(struct smf_arena *arena, const struct smf_op *op);
+
+/* The innermost frame of the instruction that is not in a library's header; NULL without lines. */
+const struct smf_location *smf_own_frame(const struct smf_op *op);
+/* Whether it is a line of the user's, and not of a toolkit's or library's header. */
+bool smf_is_own_frame(const struct smf_op *op, const struct smf_location *frame);
+
+/* With this one thread, to which smf_witness_add adds another. */
+smemfix_witness smf_witness(const struct smf_run *run, uint32_t thread, uint64_t offset,
+                            uint64_t size);
+void smf_witness_add(const struct smf_run *run, smemfix_witness *witness, uint32_t thread);
+
+#endif
