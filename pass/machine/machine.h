@@ -187,6 +187,18 @@ struct smf_cluster {
     pthread_mutex_t *held; /* so that it can be released if memory runs out */
 };
 
+/* A tensor copy has met a map whose box is made up. */
+struct smf_unknown_map {
+    const struct smf_warp *warp;
+    const struct smf_op *op;
+    uint64_t address; /* generic */
+    uint32_t kind;    /* the enum smf_tensor_kind that the instruction needs */
+    uint32_t rank;
+    uint32_t rows;                       /* 4 for gather4 and scatter4, whose box has one; else 0 */
+    uint32_t shared_offset;              /* of the box in its window */
+    const struct smf_mbarrier *mbarrier; /* that a load signals; else NULL */
+};
+
 /* What a launch needs of its device. */
 struct smf_machine {
     struct smf_device_settings settings;
@@ -195,6 +207,9 @@ struct smf_machine {
     uint64_t launches;
     /* NULL, or a last chance to map an address that a kernel uses. Only for one job. */
     void (*unmapped)(void *context, const struct smf_access *access, uint64_t address);
+    /* NULL, or what encodes into `map` one that serves for this copy. If it returns false, the
+     * instruction is unsupported. Only for one job. */
+    bool (*unknown_map)(void *context, const struct smf_unknown_map *unknown, void *map);
     void *context;
 };
 
