@@ -57,13 +57,14 @@ static inline void smf_put(const struct smf_warp *warp, const struct smf_op *op,
 }
 
 /* Handlers for each kind of processor. SMF_VECTORIZED(name) { ... } is a handler's body, with
- * `warp`, `op` and `lanes`, and makes the table name[enum smf_simd]. What it calls must be
- * SMF_INLINE, or that stays portable code. */
+ * `warp`, `op`, `lanes` and the constant `simd`, and makes the table name[enum smf_simd]. What it
+ * calls must be SMF_INLINE, or that stays portable code. */
 
 #define SMF_INLINE static inline __attribute__((always_inline))
 #define SMF_HANDLER_PARAMETERS                                                                     \
     struct smf_warp *warp __attribute__((unused)), const struct smf_op *op,                        \
         uint32_t lanes __attribute__((unused))
+#define SMF_BODY_PARAMETERS SMF_HANDLER_PARAMETERS, enum smf_simd simd __attribute__((unused))
 
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang_analyzer__)
 #define SMF_HAS_X86_PATHS 1
@@ -72,24 +73,27 @@ static inline void smf_put(const struct smf_warp *warp, const struct smf_op *op,
     __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx2,fma,f16c,bmi,bmi2,"    \
                           "popcnt,lzcnt")))
 #define SMF_VECTORIZED(name)                                                                       \
-    SMF_INLINE void name##_body(SMF_HANDLER_PARAMETERS);                                           \
+    SMF_INLINE void name##_body(SMF_BODY_PARAMETERS);                                              \
     static void name##_portable(SMF_HANDLER_PARAMETERS) {                                          \
-        name##_body(warp, op, lanes);                                                              \
+        name##_body(warp, op, lanes, SMF_SIMD_PORTABLE);                                           \
     }                                                                                              \
     SMF_AVX2 static void name##_avx2(SMF_HANDLER_PARAMETERS) {                                     \
-        name##_body(warp, op, lanes);                                                              \
+        name##_body(warp, op, lanes, SMF_SIMD_AVX2);                                               \
     }                                                                                              \
     SMF_AVX512 static void name##_avx512(SMF_HANDLER_PARAMETERS) {                                 \
-        name##_body(warp, op, lanes);                                                              \
+        name##_body(warp, op, lanes, SMF_SIMD_AVX512);                                             \
     }                                                                                              \
     static const smf_handler name[SMF_SIMD_COUNT] = {name##_portable, name##_avx2, name##_avx512}; \
-    SMF_INLINE void name##_body(SMF_HANDLER_PARAMETERS)
+    SMF_INLINE void name##_body(SMF_BODY_PARAMETERS)
 #else
 #define SMF_HAS_X86_PATHS 0
 #define SMF_VECTORIZED(name)                                                                       \
-    static void name##_body(SMF_HANDLER_PARAMETERS);                                               \
-    static const smf_handler name[SMF_SIMD_COUNT] = {name##_body, name##_body, name##_body};       \
-    static void name##_body(SMF_HANDLER_PARAMETERS)
+    SMF_INLINE void name##_body(SMF_BODY_PARAMETERS);                                              \
+    static void name##_any(SMF_HANDLER_PARAMETERS) {                                               \
+        name##_body(warp, op, lanes, SMF_SIMD_PORTABLE);                                           \
+    }                                                                                              \
+    static const smf_handler name[SMF_SIMD_COUNT] = {name##_any, name##_any, name##_any};          \
+    SMF_INLINE void name##_body(SMF_BODY_PARAMETERS)
 #endif
 
 /* A loop over all 32 lanes, in which no lane reads what another writes. */

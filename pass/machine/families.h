@@ -14,4 +14,16 @@ extern const struct smf_instruction_row smf_load_rows[];
 extern const struct smf_instruction_row smf_mbarrier_rows[];
 extern const struct smf_instruction_row smf_move_rows[];
 
+/* arithmetic/ */
+extern const struct smf_instruction_row smf_approximation_rows[];
+extern const struct smf_instruction_row smf_bit_rows[];
+extern const struct smf_instruction_row smf_carry_rows[];
+extern const struct smf_instruction_row smf_comparison_rows[];
+extern const struct smf_instruction_row smf_conversion_rows[];
+extern const struct smf_instruction_row smf_extreme_rows[];
+extern const struct smf_instruction_row smf_float_rows[];
+extern const struct smf_instruction_row smf_half_rows[];
+extern const struct smf_instruction_row smf_integer_rows[];
+extern const struct smf_instruction_row smf_video_rows[];
+
 #endif
