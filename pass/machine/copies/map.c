@@ -1,4 +1,5 @@
-/* Makes a tensor map, and says what is wrong with one. */
+/* Makes a tensor map, and says what is wrong with one. Where cuda.h and an H200's driver disagree
+ * on what is refused, this follows the driver. */
 #include "machine/copies/map.h"
 
 #include <string.h>
@@ -11,6 +12,10 @@ unsigned smf_map_element_bits(unsigned type) {
 
 static unsigned global_alignment(const struct smf_map_fields *map) {
     return map->interleave == 2 || smf_map_is_padded(map->type) ? 32 : 16;
+}
+
+static bool is_tensor_address(const struct smf_map_fields *map, uint64_t address) {
+    return address % global_alignment(map) == 0 && address >> 57 == 0;
 }
 
 static const char *flaw_of_modes(const struct smf_map_fields *map) {
@@ -33,11 +38,9 @@ static const char *flaw_of_box(const struct smf_map_fields *map) {
     for (unsigned i = 0; i <= map->last_dimension; i++)
         if (!map->element_strides[i] || map->element_strides[i] > SMF_LARGEST_ELEMENT_STRIDE)
             return "an element stride is not between 1 and 8";
-    if (map->interleave)
-        return NULL;
     if (map->box[0] * smf_map_element_bits(map->type) % 128)
         return "a row of the box is not a multiple of 16 bytes";
-    if (map->swizzle && smf_map_shared_bytes(map->type, map->box[0]) > smf_map_span(map))
+    if (map->swizzle && !map->interleave && smf_map_shared_bytes(map->type, map->box[0]) > smf_map_span(map))
         return "a row of the box is longer than its swizzle";
     return NULL;
 }
@@ -62,16 +65,15 @@ static const char *check_arguments(const struct smf_tensor_description *given,
     if (capability < 90)
         return "tensor maps need sm_90";
     if (capability < 100 &&
-        (given->type >= SMF_TENSOR_B4 || given->swizzle > SMF_TENSOR_SWIZZLE_128 ||
-         given->kind == SMF_TENSOR_IM2COL_WIDE))
+        (given->type >= SMF_TENSOR_B4 || given->swizzle > SMF_TENSOR_SWIZZLE_128))
         return "a mode needs sm_100";
     return NULL;
 }
 
 static const char *set_tensor(struct smf_map_fields *map,
                               const struct smf_tensor_description *given) {
-    if (given->address % global_alignment(map))
-        return "the tensor's address is misaligned";
+    if (!is_tensor_address(map, given->address))
+        return "the tensor's address is misaligned or too large";
     for (unsigned i = 0; i < given->rank; i++) {
         if (given->sizes[i] - 1 > UINT32_MAX)
             return "a size of the tensor is zero or too large";
@@ -94,13 +96,15 @@ static const char *set_box(struct smf_map_fields *map, const struct smf_tensor_d
     bool is_wide = given->kind == SMF_TENSOR_IM2COL_WIDE;
     map->box[0] = given->channels;
     map->box[1] = given->wide_mode ? 128 : given->pixels;
-    unsigned count = is_wide ? 1 : given->rank < 3 ? 0 : given->rank - 2;
+    unsigned count = given->rank < 3 ? 0 : given->rank - 2;
     for (unsigned i = 0; i < count; i++) {
-        int limit = 1 << ((16 / count) - 1), lower = given->lower_corner[i];
-        int upper = given->upper_corner[i];
+        int limit = 1 << ((16 / count) - 1);
+        int lower = is_wide && i ? 0 : given->lower_corner[i];
+        int upper = is_wide && i ? 0 : given->upper_corner[i];
         if (lower < -limit || lower >= limit || upper < -limit || upper >= limit)
             return "a corner is out of range";
-        if ((int64_t)map->last_index[i + 1] + upper < lower)
+        uint32_t size = map->last_index[i + !map->interleave] + 1;
+        if ((int32_t)(size + (uint32_t)upper) <= lower)
             return "the corners enclose nothing";
         map->lower_corner[i] = (int16_t)lower;
         map->upper_corner[i] = (int16_t)upper;
@@ -108,12 +112,21 @@ static const char *set_box(struct smf_map_fields *map, const struct smf_tensor_d
     return NULL;
 }
 
+/* The driver rounds down where an element stride does not divide the box, though a copy does not. */
+static bool fits_a_multiprocessor(const struct smf_map_fields *map) {
+    uint64_t elements = (uint64_t)map->box[0] * map->box[1];
+    if (map->kind == SMF_TENSOR_TILED) {
+        elements = 1;
+        for (unsigned i = 0; i <= map->last_dimension; i++)
+            elements *= map->box[i] / map->element_strides[i];
+    }
+    return elements * smf_map_element_bits(map->type) / 8 <= (uint64_t)228 * 1024;
+}
+
 static const char *check_combination(const struct smf_map_fields *map) {
+    if (!fits_a_multiprocessor(map))
+        return "the box is larger than any shared memory";
     bool has_plain_atoms = map->atomicity == SMF_ATOM_16 || map->atomicity == SMF_ATOM_32;
-    if (map->interleave == 2 && map->swizzle != SMF_SPAN_32)
-        return "an interleave of 32 bytes needs a swizzle of 32";
-    if (map->kind == SMF_TENSOR_IM2COL_WIDE && (map->swizzle < SMF_SPAN_64 || !has_plain_atoms))
-        return "a wide map cannot have this swizzle";
     if (map->type == SMF_TENSOR_B4 && map->last_index[0] % 2 == 0)
         return "a row of the tensor ends within a byte";
     if (!smf_map_is_padded(map->type))
@@ -160,8 +173,8 @@ const char *smf_tensor_map_replace_address(void *map, uint64_t address) {
         return "the map is not aligned to 64 bytes";
     struct smf_map_fields fields;
     memcpy(&fields, map, sizeof fields);
-    if (address % global_alignment(&fields))
-        return "the tensor's address is misaligned";
+    if (!is_tensor_address(&fields, address))
+        return "the tensor's address is misaligned or too large";
     fields.address = address;
     memcpy(map, &fields, sizeof fields);
     return NULL;
