@@ -14,6 +14,12 @@ extern const struct smf_instruction_row smf_load_rows[];
 extern const struct smf_instruction_row smf_mbarrier_rows[];
 extern const struct smf_instruction_row smf_move_rows[];
 
+/* copies/ */
+extern const struct smf_instruction_row smf_bulk_copy_rows[];
+extern const struct smf_instruction_row smf_lane_copy_rows[];
+extern const struct smf_instruction_row smf_tensor_copy_rows[];
+extern const struct smf_instruction_row smf_tensor_map_rows[];
+
 /* arithmetic/ */
 extern const struct smf_instruction_row smf_approximation_rows[];
 extern const struct smf_instruction_row smf_bit_rows[];

@@ -184,6 +184,8 @@ struct smf_cluster {
     struct smf_unwritten_read *unwritten_reads;
     uint32_t unwritten_read_count;
     SMF_VECTOR(uint64_t) scratch;
+    uint8_t *staging; /* see copies/transfer.c */
+    size_t staging_bytes;
     pthread_mutex_t *held; /* so that it can be released if memory runs out */
 };
 

@@ -6,6 +6,7 @@
 #include "tensor_map.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* These two are numbered as in tensormap.replace. */
 enum smf_map_swizzle { SMF_SPAN_NONE, SMF_SPAN_32, SMF_SPAN_64, SMF_SPAN_128, SMF_SPAN_96 };
@@ -14,13 +15,13 @@ enum smf_map_atomicity { SMF_ATOM_16, SMF_ATOM_32, SMF_ATOM_32_FLIP_8, SMF_ATOM_
 enum { SMF_LARGEST_BOX = 256, SMF_MOST_PIXELS = 1024, SMF_LARGEST_ELEMENT_STRIDE = 8 };
 
 struct smf_map_fields {
-    /* Where the tensor lies. */
+    /* The first half: where the tensor lies. */
     uint64_t address;
-    uint64_t unused; /* CUTLASS clears a bit of this word, to avoid a fault of some drivers */
-    uint64_t strides[SMF_MOST_DIMENSIONS - 1];
+    uint32_t unused; /* CUTLASS clears a bit here, to avoid a fault of some drivers */
     uint32_t last_index[SMF_MOST_DIMENSIONS];
+    uint64_t strides[SMF_MOST_DIMENSIONS - 1];
 
-    /* From here on, how a box lies in shared memory. */
+    /* The second half: how a box lies in shared memory. */
     uint32_t box[SMF_MOST_DIMENSIONS]; /* for im2col, the channels and the pixels */
     uint8_t element_strides[SMF_MOST_DIMENSIONS];
     uint8_t last_dimension;
@@ -29,10 +30,11 @@ struct smf_map_fields {
     uint8_t swizzle, atomicity;
     uint8_t fills_with_nan;
     int16_t lower_corner[3], upper_corner[3];
-    uint8_t padding[16];
+    uint8_t padding[20];
 };
 
 _Static_assert(sizeof(struct smf_map_fields) == SMF_TENSOR_MAP_BYTES, "a map's size is fixed");
+_Static_assert(offsetof(struct smf_map_fields, box) == SMF_TENSOR_MAP_BYTES / 2, "it has halves");
 
 /* Of an element in global memory. */
 unsigned smf_map_element_bits(unsigned type);
