@@ -195,6 +195,10 @@ static void parse_launch(void *context) {
     if (parser->failed)
         return;
     SMF_PUSH(options->arena, options->launches, launch);
+    /* If memory runs out in between, the two lists must still agree. */
+    options->launches.count--;
+    smf_globs_add(options->arena, &options->launch_globs, launch.kernels);
+    options->launches.count++;
     options->simulates = true;
 }
 

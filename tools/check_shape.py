@@ -10,7 +10,7 @@ from pathlib import Path
 ORDER = ["include", "support", "report", "isa", "model", "ptx", "llvm", "simulate", "rules", ""]
 # And so does a folder of tools/.
 TOOLS_ORDER = [
-    *("io", "engine", "locate", "binaries", "results", "formats"),
+    *("io", "engine", "locate", "results", "binaries", "formats"),
     *("exec", "nvrtc", "nvvm", "cuda", "survey", "cli"),
 ]
 SEEN_BY_TOOLS = ("pass/include/", "pass/support/")

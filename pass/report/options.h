@@ -4,6 +4,7 @@
 
 #include "report/launch.h"
 #include "smemfix.h"
+#include "support/glob.h"
 #include "support/map.h"
 
 enum { SMF_MOST_RULES = 64 };
@@ -33,7 +34,8 @@ struct smemfix_options {
     SMF_VECTOR(const char *) kernels; /* globs; none means all */
     struct smf_launch launch;         /* for every kernel */
     SMF_VECTOR(struct smf_launch) launches;
-    uint32_t part, part_count; /* 0 when not given */
+    struct smf_globs launch_globs; /* the `kernels` of each */
+    uint32_t part, part_count;     /* 0 when not given */
     char error[512];
 };
 

@@ -28,14 +28,13 @@ struct simulation {
 static struct smf_launch launch_of(const struct smf_kernel *kernel) {
     const smemfix_options *options = kernel->unit->options;
     const char *name = kernel->function->name;
-    const char *demangled = options->launches.count ? smf_demangle(kernel->arena, name) : NULL;
     struct smf_launch launch = options->launch;
-    SMF_EACH (other, options->launches) {
-        if (smf_glob_matches(other->kernels, name, demangled)) {
-            smf_launch_complete(&launch, other);
-            break;
-        }
-    }
+    if (!options->launches.count)
+        return launch;
+    smf_glob_indexes given = smf_globs_match(kernel->arena, &options->launch_globs, name,
+                                             smf_demangle(kernel->arena, name));
+    if (given.count)
+        smf_launch_complete(&launch, &options->launches.items[given.items[0]]);
     return launch;
 }
 

@@ -17,8 +17,9 @@ static void unpack(void *context, const struct found_module *module) {
     free(buffer);
 }
 
-static void require_reason(void *context, const char *name, bool is_unusable, const char *reason) {
-    (void)context, (void)is_unusable;
+static void require_reason(void *context, const char *name, enum gap_kind kind,
+                           const char *reason) {
+    (void)context, (void)kind;
     if (!*name || !*reason)
         abort();
 }

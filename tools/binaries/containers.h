@@ -14,9 +14,6 @@ struct walk {
     bool has_found;      /* code, checked or not */
 };
 
-/* Whether a file that is met in a folder or a wheel is worth opening. */
-bool is_worth_walking(const char *name, struct span head);
-
 /* A file's content, whatever its kind. */
 void walk_content(struct walk *walk, const char *name, struct span bytes);
 
@@ -38,8 +35,8 @@ bool walk_may_unpack(struct walk *walk, const char *name, uint64_t size);
 void walk_release(struct walk *walk, const char *place);
 
 void walk_found(struct walk *walk, struct found_module module);
-void walk_passes_over(struct walk *walk, const char *name, const char *format, ...)
-    SMF_PRINTF(3, 4);
+void walk_passes_over(struct walk *walk, const char *name, enum gap_kind kind, const char *format,
+                      ...) SMF_PRINTF(4, 5);
 void walk_fails(struct walk *walk, const char *name, const char *format, ...) SMF_PRINTF(3, 4);
 
 #endif

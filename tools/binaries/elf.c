@@ -24,10 +24,14 @@ bool cubin_has_code(struct span bytes) {
 static void read_section(struct holder *holder, const char *name, const GElf_Shdr *header,
                          struct span bytes) {
     bool is_relocatable = strcmp(name, "__nv_relfatbin") == 0;
+    static const char linked[] = "__cudaRegisterLinkedBinary_";
+    holder->is_device_linked |=
+        is_relocatable || (header->sh_type == SHT_STRTAB &&
+                           memmem(bytes.start, bytes.size, linked, sizeof linked - 1));
     if (is_relocatable || strcmp(name, ".nv_fatbin") == 0)
         holder_read(holder, bytes, is_relocatable);
     else if (strcmp(name, ".llvm.offloading") == 0)
-        walk_passes_over(holder->walk, holder->name,
+        walk_passes_over(holder->walk, holder->name, GAP_WARNING,
                          "it has device code in LLVM's offloading format; check its IR or PTX");
     else if (header->sh_flags & SHF_ALLOC && !(header->sh_flags & SHF_EXECINSTR))
         holder_search(holder, bytes, holder->walk->walker->scans_data);

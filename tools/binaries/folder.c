@@ -33,7 +33,8 @@ static void visit(struct tree *tree, const FTSENT *entry) {
         return;
     const char *path = smf_copy_text(walk->arena, entry->fts_path, strlen(entry->fts_path));
     if (S_ISDIR(status.st_mode))
-        walk_passes_over(walk, path, "it links to a folder elsewhere, which is not followed");
+        walk_passes_over(walk, path, GAP_NOTE,
+                         "it links to a folder elsewhere, which is not followed");
     if (!S_ISREG(status.st_mode))
         return;
     uint64_t identity[] = {status.st_dev, status.st_ino};
@@ -61,9 +62,9 @@ void walk_folder(struct walk *walk, const char *path) {
         else if (kind == FTS_F || kind == FTS_SL)
             visit(&tree, entry);
         else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
-            (entry->fts_level ? walk_passes_over
-                              : walk_fails)(walk, smf_format(walk->arena, "%s", entry->fts_path),
-                                            "cannot read it: %s", strerror(entry->fts_errno));
+            walk_passes_over(walk, smf_format(walk->arena, "%s", entry->fts_path),
+                             entry->fts_level ? GAP_WARNING : GAP_UNUSABLE, "cannot read it: %s",
+                             strerror(entry->fts_errno));
     }
     fts_close(entries);
 }

@@ -86,7 +86,9 @@ static const char *read_one(struct holder *holder, struct span *rest, bool is_re
             pass_on(holder, &entry, is_relocatable);
         }
     }
+    size_t sass_before = holder->only_sass.count;
     note_gaps(holder, entries, &checked);
+    holder->has_relocatable_sass |= is_relocatable && holder->only_sass.count > sass_before;
     walk_release(holder->walk, rest->start);
     return fault;
 }
@@ -123,8 +125,8 @@ void holder_search(struct holder *holder, struct span bytes, bool reads) {
         report_damage(holder, fault);
 }
 
-static void report_gap(struct holder *holder, const struct gap *gap, const char *content,
-                       const char *advice) {
+static void report_gap(struct holder *holder, const struct gap *gap, enum gap_kind kind,
+                       const char *content, const char *advice) {
     struct walk *walk = holder->walk;
     if (!gap->count)
         return;
@@ -132,19 +134,24 @@ static void report_gap(struct holder *holder, const struct gap *gap, const char 
                             ? "it has"
                             : smf_format(walk->arena, "%zu of its %zu fatbins %s", gap->count,
                                          holder->fatbin_count, gap->count == 1 ? "has" : "have");
-    walk_passes_over(walk, holder->name, "%s %s for %s%s", which, content, gap->archs.text, advice);
+    walk_passes_over(walk, holder->name, kind, "%s %s for %s%s", which, content, gap->archs.text,
+                     advice);
 }
 
 void holder_finish(struct holder *holder) {
-    report_gap(holder, &holder->only_sass, "only machine code (SASS)",
-               "; build with PTX too, as 'nvcc -arch=sm_NN' does");
-    report_gap(holder, &holder->other_sass, "only machine code (SASS)",
+    if (holder->is_device_linked && holder->only_sass.count == 1 && !holder->has_relocatable_sass)
+        report_gap(holder, &holder->only_sass, GAP_NOTE, "only linked machine code (SASS)",
+                   "; check the objects that it was linked from");
+    else
+        report_gap(holder, &holder->only_sass, GAP_WARNING, "only machine code (SASS)",
+                   "; build with PTX too, as 'nvcc -arch=sm_NN' does");
+    report_gap(holder, &holder->other_sass, GAP_NOTE, "only machine code (SASS)",
                "; the PTX for other architectures is checked");
-    report_gap(holder, &holder->only_lto, "only LTO code",
+    report_gap(holder, &holder->only_lto, GAP_WARNING, "only LTO code",
                "; build without -dlto, or with PTX too");
-    report_gap(holder, &holder->unknown, "code in an unknown or obfuscated form", "");
+    report_gap(holder, &holder->unknown, GAP_WARNING, "code in an unknown or obfuscated form", "");
     if (holder->in_data_count)
-        walk_passes_over(holder->walk, holder->name,
+        walk_passes_over(holder->walk, holder->name, GAP_NOTE,
                          "it keeps %zu fatbin%s among its data; --scan-data reads those too",
                          holder->in_data_count, holder->in_data_count == 1 ? "" : "s");
 }

@@ -20,6 +20,8 @@ struct holder {
     const char *name;
     size_t fatbin_count, ptx_count, in_data_count;
     struct gap only_sass, other_sass, only_lto, unknown;
+    bool is_device_linked; /* so one fatbin is nvlink's, made of code that is judged elsewhere */
+    bool has_relocatable_sass; /* with no PTX, which is no output of nvlink */
 };
 
 /* Bytes that are all fatbins, with zeros between them. */

@@ -13,27 +13,28 @@
 /* NVIDIA's libraries unpack to a few times their size, and their best module to 100 times. */
 enum { ALLOWANCE_MIB = 256, ALLOWANCE_FOR_EACH_BYTE = 500 };
 
-static void tell(struct walk *walk, const char *name, bool is_unusable, const char *format,
+static void tell(struct walk *walk, const char *name, enum gap_kind kind, const char *format,
                  va_list arguments) SMF_PRINTF(4, 0);
 
-static void tell(struct walk *walk, const char *name, bool is_unusable, const char *format,
+static void tell(struct walk *walk, const char *name, enum gap_kind kind, const char *format,
                  va_list arguments) {
     walk->has_found = true;
-    walk->walker->on_unchecked(walk->walker->context, name, is_unusable,
+    walk->walker->on_unchecked(walk->walker->context, name, kind,
                                smf_vformat(walk->arena, format, arguments));
 }
 
-void walk_passes_over(struct walk *walk, const char *name, const char *format, ...) {
+void walk_passes_over(struct walk *walk, const char *name, enum gap_kind kind, const char *format,
+                      ...) {
     va_list arguments;
     va_start(arguments, format);
-    tell(walk, name, false, format, arguments);
+    tell(walk, name, kind, format, arguments);
     va_end(arguments);
 }
 
 void walk_fails(struct walk *walk, const char *name, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tell(walk, name, true, format, arguments);
+    tell(walk, name, GAP_UNUSABLE, format, arguments);
     va_end(arguments);
 }
 
@@ -102,6 +103,14 @@ bool is_worth_walking(const char *name, struct span head) {
             (has_suffix(name, ".ptx") || has_suffix(name, ".ll") || has_suffix(name, ".bc")));
 }
 
+/* As `nvcc --keep` and Triton's cache leave it. */
+static bool has_ptx_beside(struct walk *walk, const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    int stem = (int)(name - path) + (int)strcspn(name, ".");
+    return access(smf_format(walk->arena, "%.*s.ptx", stem, path), R_OK) == 0;
+}
+
 void walk_content(struct walk *walk, const char *name, struct span bytes) {
     struct holder holder = {.walk = walk, .name = name};
     switch (container_of(bytes)) {
@@ -121,10 +130,14 @@ void walk_content(struct walk *walk, const char *name, struct span bytes) {
         walk_elf_or_archive(walk, name, bytes);
         break;
     case CONTAINER_CUBIN:
-        walk_passes_over(walk, name, "a cubin holds machine code (SASS) and no PTX");
+        walk_passes_over(walk, name,
+                         cubin_has_code(bytes) && !has_ptx_beside(walk, name) ? GAP_WARNING
+                                                                              : GAP_NOTE,
+                         "a cubin holds machine code (SASS) and no PTX");
         break;
     case CONTAINER_THIN_ARCHIVE:
-        walk_passes_over(walk, name, "a thin archive only names its objects; check those");
+        walk_passes_over(walk, name, GAP_NOTE,
+                         "a thin archive only names its objects; check those");
         break;
     case CONTAINER_ZIP:
         walk_zip(walk, name, bytes);
@@ -171,8 +184,8 @@ void walk_file(struct walk *walk, const char *path, bool is_named_by_user) {
         file < 0 || fstat(file, &status) != 0 ? -1 : pread(file, start, sizeof start, 0);
     struct span head = {start, count < 0 ? 0 : (size_t)count};
     if (count < 0) {
-        (is_named_by_user ? walk_fails : walk_passes_over)(walk, path, "cannot read it: %s",
-                                                           strerror(errno));
+        walk_passes_over(walk, path, is_named_by_user ? GAP_UNUSABLE : GAP_WARNING,
+                         "cannot read it: %s", strerror(errno));
     } else if (is_named_by_user || is_worth_walking(path, head)) {
         allow_for(walk, (size_t)status.st_size);
         if (is_module(container_of(head), is_named_by_user))
@@ -191,7 +204,7 @@ void walk_file(struct walk *walk, const char *path, bool is_named_by_user) {
 
 static void finish(struct walk *walk, const char *name) {
     if (!walk->has_found)
-        walk_passes_over(walk, name, "it holds no CUDA code");
+        walk_passes_over(walk, name, GAP_NOTE, "it holds no CUDA code");
 }
 
 void walk_path(const struct walker *walker, const char *path) {

@@ -3,7 +3,7 @@
 #define SMF_WALK_H
 
 #include "binaries/fatbin.h"
-#include "support/arena.h"
+#include "results/results.h"
 
 enum container {
     CONTAINER_NONE,
@@ -19,6 +19,9 @@ enum container {
 /* Needs no more than the first CONTAINER_HEAD bytes. */
 enum { CONTAINER_HEAD = 32 };
 enum container container_of(struct span head);
+
+/* Whether a file that is met in a folder or a wheel is worth opening. */
+bool is_worth_walking(const char *name, struct span head);
 
 /* Its texts last as long as the walk's arena, but its payload only until the call returns. */
 struct found_module {
@@ -37,7 +40,7 @@ struct walker {
     bool scans_data;         /* reads fatbins outside their sections too */
     void *context;
     void (*on_module)(void *context, const struct found_module *module);
-    void (*on_unchecked)(void *context, const char *name, bool is_unusable, const char *reason);
+    void (*on_unchecked)(void *context, const char *name, enum gap_kind kind, const char *reason);
 };
 
 /* A file that holds no modules of its own is taken to be one. */

@@ -104,7 +104,8 @@ static void walk_member(struct walk *walk, const char *zip_name, struct zip *zip
     else if (member.is_unwanted)
         walk->allowance += member.size;
     else if (member.is_zip)
-        walk_passes_over(walk, name, "it is a wheel inside another; unpack the outer one");
+        walk_passes_over(walk, name, GAP_WARNING,
+                         "it is a wheel inside another; unpack the outer one");
     else if (!is_unpacked)
         walk_fails(walk, name, "cannot unpack it: %s", last_error(zip));
     if (member.file >= 0)

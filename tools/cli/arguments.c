@@ -1,11 +1,14 @@
 #include "cli/arguments.h"
 
+#include "binaries/walk.h"
 #include "formats/launch_file.h"
 #include "results/baseline.h"
+#include "results/source.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { FIX = 1, CHECK = 2, LAYOUT = 4, EXEC = 8, ANY = FIX | CHECK | LAYOUT | EXEC };
 
@@ -198,8 +201,45 @@ static const char *check_usage(struct reader *reader) {
     return fault;
 }
 
+static bool is_same_file(const struct stat *file, const char *path) {
+    struct stat other;
+    return path && stat(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &other) == 0 &&
+           other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
+/* It may be inside a folder that is checked, or be what a build compiles. */
+static bool holds_code(const char *path) {
+    char head[CONTAINER_HEAD];
+    char target[PATH_MAX];
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(head, 1, sizeof head, file) : 0;
+    if (file)
+        fclose(file);
+    return realpath(path, target) &&
+           (is_source_name(target) || is_worth_walking(target, (struct span){head, size}));
+}
+
+/* `other` is a further file that the command reads, or NULL. */
+static bool spares_inputs(struct reader *reader, const char *output, const char *other) {
+    struct stat file;
+    if (!output || stat(output, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
+    bool is_input = is_same_file(&file, other) || holds_code(output);
+    SMF_EACH (path, reader->cli->inputs)
+        is_input |= is_same_file(&file, *path);
+    SMF_EACH (path, reader->launch_files)
+        is_input |= is_same_file(&file, *path);
+    if (is_input)
+        say(reader->cli->arena, output, "error",
+            "this is an input or holds code, so it is not overwritten; name another file");
+    return !is_input;
+}
+
 static bool read_files(struct reader *reader) {
     struct cli *cli = reader->cli;
+    if (!spares_inputs(reader, cli->gate.new_baseline, NULL) ||
+        !spares_inputs(reader, cli->report, reader->baseline))
+        return false;
     SMF_EACH (path, reader->launch_files)
         if (!launch_file_read(cli->arena, *path, cli->options, &cli->gate.launches))
             return false;

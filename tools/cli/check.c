@@ -1,13 +1,23 @@
 #include "cli/cli.h"
-#include "formats/writers.h"
-#include "results/gate.h"
 #include "survey/survey.h"
+
+#include <sys/stat.h>
+
+/* A build folder has modules with no kernel even before its build, from CMake's trial compiles. */
+static bool names_a_file(const struct cli *cli) {
+    struct stat status;
+    SMF_EACH (input, cli->inputs)
+        if (stat(*input, &status) != 0 || !S_ISDIR(status.st_mode))
+            return true;
+    return false;
+}
 
 int cli_check(struct cli *cli) {
     struct results results =
         survey(cli_request(cli), cli->format == FORMAT_HTML ? LAYOUT_WANTED : LAYOUT_UNWANTED);
-    bool is_usable = gate_check_names(&cli->gate, &results) && gate_apply(&cli->gate, &results) &&
-                     !results_have_unusable(&results);
+    gate_check_names(&cli->gate, &results);
+    gate_require_code(&results, names_a_file(cli), "the inputs hold no kernel as PTX or IR");
+    bool is_usable = gate_apply(&cli->gate, &results) && !results_have_unusable(&results);
     if (cli->format == FORMAT_JSON)
         write_check_json(&results, stdout);
     else if (cli->format == FORMAT_SARIF)
@@ -17,10 +27,10 @@ int cli_check(struct cli *cli) {
     else
         write_findings(&results, cli->style);
 
-    bool is_talkative = cli->format == FORMAT_TEXT && !cli->style.is_quiet;
-    /* Even --quiet must not pass in silence when nothing could be checked. */
-    write_unchecked(&results, !is_talkative && results.module_count);
-    if (is_talkative && !cli->style.is_brief && (results.module_count || is_usable))
+    bool is_text = cli->format == FORMAT_TEXT;
+    write_unchecked(&results, is_text || results.kernels.count ? SMEMFIX_ERROR : SMEMFIX_WARNING);
+    if (is_text && !cli->style.is_quiet && !cli->style.is_brief &&
+        (results.kernels.count || is_usable))
         write_closing_line(&results);
     if (!is_usable)
         return EXIT_UNUSABLE;

@@ -7,6 +7,7 @@
 #include "io/output.h"
 #include "results/gate.h"
 #include "results/record.h"
+#include "support/prefix.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -110,6 +111,7 @@ static const char *open_session(struct cli *cli, struct smf_arena *lifetime) {
     if (mkdtemp(session)) {
         smf_arena_defer(lifetime, remove_session, session);
         if (write_file(smf_records_path(cli->arena, session), (struct text){0}) &&
+            write_file(smf_format(cli->arena, "%s/" SMF_NOTHING_LOST, session), (struct text){0}) &&
             write_launches(cli, session))
             return session;
     }
@@ -185,28 +187,98 @@ static const char *copy_variable(struct cli *cli, const char *name) {
     return value ? smf_format(cli->arena, "%s", value) : NULL;
 }
 
+static bool has_suffix(const char *word, const char *suffix) {
+    return strlen(word) >= strlen(suffix) &&
+           strcmp(word + strlen(word) - strlen(suffix), suffix) == 0;
+}
+
+static bool is_compiler(const char *program) {
+    const char *slash = strrchr(program, '/');
+    return smf_starts_with_any(slash ? slash + 1 : program,
+                               (const char *const[]){"nvcc", "clang", "ccache", "sccache", NULL});
+}
+
+/* With `smemfix exec -- nvcc` as a build's compiler, we are also run to link and to preprocess. */
+static bool is_step_without_kernels(const struct cli *cli, const struct results *results) {
+    bool has_source = false;
+    bool only_preprocesses = false;
+    SMF_EACH (word, cli->inputs) {
+        has_source |= has_suffix(*word, ".cu");
+        only_preprocesses |=
+            strcmp(*word, "-E") == 0 || strcmp(*word, "-M") == 0 || strcmp(*word, "-MM") == 0;
+    }
+    return is_compiler(cli->inputs.items[0]) && (!has_source || only_preprocesses) &&
+           !results->module_count && !results->unchecked.count;
+}
+
+/* Notes each way in which a command that succeeded was checked less than was asked. */
+static void judge_extent(struct cli *cli, struct results *results) {
+    bool is_gate = cli->error_exit_status || cli->gate.new_baseline;
+    bool has_failed = false;
+    SMF_EACH (gap, results->unchecked) {
+        has_failed |= gap->kind == GAP_FAILURE;
+        if (gap->kind == GAP_FAILURE && is_gate)
+            gap->kind = GAP_UNUSABLE;
+    }
+    /* One step of a build says nothing of what the others hold. */
+    bool is_one_step = is_launched_by_cmake(cli) || is_step_without_kernels(cli, results);
+    if (!is_one_step && !has_failed)
+        gate_check_names(&cli->gate, results);
+    if (is_one_step ? cli->gate.new_baseline != NULL : is_gate)
+        gate_require_code(results, is_compiler(cli->inputs.items[0]),
+                          "the command compiled no kernel that smemfix saw; start from a clean "
+                          "build");
+}
+
+struct outcome {
+    int wait_status;
+    struct text records;
+    bool has_lost_results;
+};
+
 /* Returns our exit status, for a command that succeeded. An exec inside another, as with the CMake
  * launcher, leaves the telling to the outer one unless it has to explain a failure. */
-static int conclude(struct cli *cli, struct text records, const char *log_path, int wait_status) {
+static int conclude(struct cli *cli, const struct outcome *outcome, const char *log_path) {
     bool is_nested = smf_session_folder();
-    if (records.size)
-        smf_record_bytes(cli->arena, records.bytes, records.size);
+    if (outcome->records.size)
+        smf_record_bytes(cli->arena, outcome->records.bytes, outcome->records.size);
     FILE *log = log_path ? fopen(log_path, "ae") : NULL;
-    struct summary summary = summary_of_records(cli->arena, records, log);
+    struct summary summary = summary_of_records(cli->arena, outcome->records, log);
+    struct results *results = &summary.results;
     if (log)
         fclose(log);
+    if (outcome->has_lost_results) {
+        smf_record_loss();
+        results_add_unchecked(results, "smemfix", GAP_FAILURE,
+                              "results were lost; the temporary folder may be full, or the command "
+                              "cleared it, so give smemfix another in TMPDIR");
+    }
     /* A build that stopped early would give a baseline that lacks the rest. */
-    if (wait_status)
+    if (outcome->wait_status)
         cli->gate.new_baseline = NULL;
-    bool is_usable = gate_apply(&cli->gate, &summary.results);
-    int status = results_count(&summary.results, SMEMFIX_ERROR) ? cli->error_exit_status : 0;
-    bool did_not_start = !records.size && (WEXITSTATUS(wait_status) == EXIT_CANNOT_RUN ||
-                                           WEXITSTATUS(wait_status) == EXIT_NOT_FOUND);
+    else
+        judge_extent(cli, results);
+    bool answers = !is_nested || cli->error_exit_status;
+    bool is_usable =
+        gate_apply(&cli->gate, results) && !(answers && results_have_unusable(results));
+    int status = results_count(results, SMEMFIX_ERROR) ? cli->error_exit_status : 0;
+    int command_status = WEXITSTATUS(outcome->wait_status);
+    bool did_not_start = !outcome->records.size &&
+                         (command_status == EXIT_CANNOT_RUN || command_status == EXIT_NOT_FOUND);
     bool is_terse = cli->style.is_quiet || cli->style.is_brief || is_launched_by_cmake(cli);
-    if (!is_nested || status)
-        summary_print(&summary, cli->style, !is_terse && !did_not_start);
-    is_usable &= !cli->report || write_report(cli, &summary.results);
+    if (!is_nested || status || !is_usable)
+        summary_print(&summary, cli->style,
+                      !is_terse && !did_not_start && (is_usable || results->kernels.count));
+    is_usable &= !cli->report || write_report(cli, results);
     return is_usable ? status : EXIT_UNUSABLE;
+}
+
+/* The compilers obey those of the environment too, and so must the gate. */
+static void adopt_all_options(struct cli *cli) {
+    char *rest = (char *)copy_variable(cli, "SMEMFIX_OPTIONS");
+    cli->gate.option_words = (word_list){0};
+    for (char *word = NULL; (word = strsep(&rest, "; \t\r\n"));)
+        SMF_PUSH(cli->arena, cli->gate.option_words, word);
 }
 
 int cli_exec(struct cli *cli) {
@@ -217,10 +289,14 @@ int cli_exec(struct cli *cli) {
     const char *outer_session = copy_variable(cli, SMF_SESSION);
     const char *log_path = copy_variable(cli, "SMEMFIX_LOG");
     activate(cli, session);
-    int wait_status = run_command(cli);
-    struct text records = read_file(cli->arena, smf_records_path(cli->arena, session));
+    adopt_all_options(cli);
+    struct outcome outcome = {.wait_status = run_command(cli)};
+    outcome.records = read_file(cli->arena, smf_records_path(cli->arena, session));
+    outcome.has_lost_results =
+        !outcome.records.bytes ||
+        access(smf_format(cli->arena, "%s/" SMF_NOTHING_LOST, session), F_OK) != 0;
     smf_arena_reset(lifetime);
     set_variable(cli, SMF_SESSION, outer_session);
-    int status = conclude(cli, records, log_path, wait_status);
-    return wait_status ? process_end_alike(wait_status) : status;
+    int status = conclude(cli, &outcome, log_path);
+    return outcome.wait_status ? process_end_alike(outcome.wait_status) : status;
 }

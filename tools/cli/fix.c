@@ -77,14 +77,16 @@ int cli_fix(struct cli *cli) {
         input_open(request, input) ? input_examine(request, input, true) : NULL;
     if (!report) {
         struct results failed = examine_fault(request, input);
-        write_unchecked(&failed, true);
+        write_unchecked(&failed, SMEMFIX_ERROR);
         return EXIT_UNUSABLE;
     }
     struct results results = examine_results(request, input, report);
+    if (!gate_check_names(&cli->gate, &results)) {
+        write_unchecked(&results, SMEMFIX_ERROR);
+        return EXIT_UNUSABLE;
+    }
     /* Before the input, and so its lines, can change. */
     gate_apply(&cli->gate, &results);
-    if (!gate_check_names(&cli->gate, &results))
-        return EXIT_UNUSABLE;
     struct bytes result = repaired(cli, input, report);
     if (!result.start || !output_write(cli->arena, cli->output, result.start, result.size))
         return EXIT_UNUSABLE;

@@ -7,7 +7,8 @@ int cli_layout(struct cli *cli) {
     struct results results = survey(cli_request(cli), LAYOUT_NEEDED);
     bool has_names = gate_check_names(&cli->gate, &results);
     bool is_talkative = cli->format == FORMAT_TEXT && !cli->style.is_quiet;
-    write_unchecked(&results, !is_talkative && results.module_count);
+    write_unchecked(&results,
+                    is_talkative || !results.module_count ? SMEMFIX_NOTE : SMEMFIX_WARNING);
     if (cli->format == FORMAT_JSON)
         write_layout_json(&results, stdout);
     else if (cli->format == FORMAT_HTML && gate_apply(&cli->gate, &results))

@@ -16,7 +16,7 @@ target_link_libraries(smemfix_exec PUBLIC smemfix_record)
 set_target_properties(smemfix_exec PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB wrap_sources CONFIGURE_DEPENDS wrap/*.c)
-add_executable(smemfix_wrap ${wrap_sources})
+add_executable(smemfix_wrap ${wrap_sources} ../io/path.c)
 target_link_libraries(smemfix_wrap PRIVATE smemfix_exec smemfix_loader smemfix_common)
 smemfix_link_self_contained(smemfix_wrap)
 smemfix_place_privately(smemfix_wrap wrap)

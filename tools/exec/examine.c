@@ -64,7 +64,7 @@ struct verdict examine(struct smf_arena *arena, const struct subject *subject, e
     struct verdict verdict = {0};
     if (!answer || !read_answer(arena, answer, &verdict)) {
         verdict = (struct verdict){.results.arena = arena};
-        results_add_unchecked(&verdict.results, subject->name, false,
+        results_add_unchecked(&verdict.results, subject->name, GAP_FAILURE,
                               "smemfix failed (%s), so it was compiled as it is", failure);
     }
     if (!subject->is_users_file)
@@ -75,6 +75,6 @@ struct verdict examine(struct smf_arena *arena, const struct subject *subject, e
 struct results examine_unrepaired(struct smf_arena *arena, const struct subject *subject,
                                   struct text ptx, const char *reason) {
     struct results results = examine(arena, subject, CHECK_PTX, ptx).results;
-    results_add_unchecked(&results, subject->name, false, "%s", reason);
+    results_add_unchecked(&results, subject->name, GAP_NOTE, "%s", reason);
     return results;
 }

@@ -42,7 +42,7 @@ static sorted_records read_records(struct smf_arena *arena, struct text text,
         SMF_PUSH(arena, records,
                  (struct sorted_record){record, key_of(arena, &record.results, records.count)});
     if ((size_t)end != text.size)
-        results_add_unchecked(results, "smemfix", false, "some results were cut short");
+        results_add_unchecked(results, "smemfix", GAP_FAILURE, "some results were cut short");
     if (records.count)
         qsort(records.items, records.count, sizeof *records.items, compare_records);
     return records;
@@ -148,7 +148,7 @@ static void print_closing_line(struct smf_arena *arena, const struct summary *su
 
 void summary_print(struct summary *summary, struct style style, bool has_closing_line) {
     write_findings(&summary->results, style);
-    write_unchecked(&summary->results, style.is_quiet);
+    write_unchecked(&summary->results, SMEMFIX_ERROR);
     if (has_closing_line)
         print_closing_line(summary->results.arena, summary);
 }

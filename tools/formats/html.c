@@ -106,15 +106,15 @@ static void write_findings_and_sightings(struct page *page) {
     json_close(json, ']');
 }
 
-static void write_excerpt(struct page *page, const char *file, unsigned line) {
+static void write_excerpt(struct page *page, const char *input, const char *file, unsigned line) {
     struct json *json = &page->json;
     const char *place = smf_format(page->scratch, "%s:%u", file, line);
-    if (!is_first(page, place) || !source_line(page->results, file, line))
+    if (!source_quote(page->results, input, file, line) || !is_first(page, place))
         return;
     json_open(json, place, '{');
     for (unsigned at = line > LINES_AROUND ? line - LINES_AROUND : 1; at <= line + LINES_AROUND;
          at++) {
-        const char *text = source_line(page->results, file, at);
+        const char *text = source_quote(page->results, input, file, at);
         if (text)
             json_text(json, smf_format(page->scratch, "%u", at), text);
     }
@@ -127,9 +127,9 @@ static void write_excerpts(struct page *page) {
         const smemfix_finding *finding = &each->finding;
         if (each->silence != NOT_SILENCED)
             continue;
-        write_excerpt(page, finding->file, finding->line);
+        write_excerpt(page, each->input, finding->file, finding->line);
         for (size_t i = 0; i < finding->related_count; i++)
-            write_excerpt(page, finding->related[i].file, finding->related[i].line);
+            write_excerpt(page, each->input, finding->related[i].file, finding->related[i].line);
         smf_arena_reset(page->scratch);
     }
     json_close(&page->json, '}');
@@ -143,7 +143,7 @@ static void write_unchecked_inputs(struct page *page) {
         json_text(json, "file", each->file);
         json_number(json, "line", each->line);
         json_text(json, "reason", each->reason);
-        json_bool(json, "unusable", each->is_unusable);
+        json_bool(json, "unusable", each->kind == GAP_UNUSABLE);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -80,6 +80,14 @@ static void write_coverage(struct json *json, const struct result_kernel *kernel
                         coverage->dynamic_bytes_used);
     json_number(json, "accesses", coverage->accesses);
     json_number(json, "accesses_reached", coverage->accesses_reached);
+    json_open(json, "guessed", '[');
+    for (unsigned guess = 1; smemfix_guess_name(guess); guess *= 2)
+        if (coverage->guessed & guess)
+            json_text(json, NULL, smemfix_guess_name(guess));
+    json_close(json, ']');
+    json_number(json, "launches", coverage->launches);
+    json_number(json, "blocks", coverage->blocks);
+    json_number(json, "blocks_run", coverage->blocks_run);
 }
 
 static void write_variable(struct json *json, const struct result_variable *each) {

@@ -257,7 +257,8 @@ static struct given_launch translate(struct translator *translator, const char *
         try_since(translator, inner, "", start);
         put(translator, ";");
     }
-    return (struct given_launch){json_object_get_string(kernel), text_since(translator, 0)};
+    return (struct given_launch){.kernels = json_object_get_string(kernel),
+                                 .list = text_since(translator, 0)};
 }
 
 bool launch_file_read(struct smf_arena *arena, const char *path, smemfix_options *options,
@@ -275,6 +276,7 @@ bool launch_file_read(struct smf_arena *arena, const char *path, smemfix_options
         if (!translator.fault &&
             smemfix_options_add_launch(options, launch.kernels, launch.list) != SMEMFIX_OK)
             fail(&translator, place, "%s", smemfix_options_error(options));
+        launch.file = path;
         SMF_PUSH(arena, *given, launch);
     }
     if (translator.fault)

@@ -1,11 +1,16 @@
 /* SARIF 2.1.0, which code scanning services show in a pull request. */
 #include "formats/writers.h"
 #include "io/json.h"
+#include "io/path.h"
 #include "results/baseline.h"
+#include "results/source.h"
 #include "support/demangle.h"
+#include "support/prefix.h"
+#include "support/printable.h"
 
 #include <ctype.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,14 +56,34 @@ static void write_message(struct sarif *sarif, const char *text) {
     write_text_object(&sarif->json, "message", escaped);
 }
 
-/* A service can place only a path that is relative to the checkout. */
+/* A service can place only a path that is relative to the checkout. Links are followed only where
+ * the spelling does not lead there, or may mislead. */
+static const char *path_in_checkout(struct sarif *sarif, const char *file) {
+    char target[PATH_MAX];
+    const char *path = path_from(sarif->arena, sarif->root, file);
+    if ((!smf_starts_with(path, sarif->root) || strstr(file, "..")) && realpath(file, target))
+        path = smf_format(sarif->arena, "%s", target);
+    return smf_starts_with(path, sarif->root) ? path + strlen(sarif->root) : path;
+}
+
+/* Compilers count bytes. */
+static unsigned column_in_utf16(const char *line, unsigned column) {
+    unsigned units = column;
+    for (size_t at = 0; line && line[at] && at + 1 < column;) {
+        size_t length = smf_utf8_length(line + at);
+        length = length ? length : 1;
+        if (at + length < column)
+            units -= (unsigned)length - (length == 4 ? 2 : 1);
+        at += length;
+    }
+    return units;
+}
+
 static void write_physical_location(struct sarif *sarif, const char *file, unsigned line,
                                     unsigned column) {
     struct json *json = &sarif->json;
-    size_t root_length = strlen(sarif->root);
-    file += strncmp(file, sarif->root, root_length) == 0 ? root_length : 0;
-    while (strncmp(file, "./", 2) == 0)
-        file += 1 + strspn(file + 1, "/");
+    column = column_in_utf16(source_line(sarif->results, file, line), column);
+    file = path_in_checkout(sarif, file);
     json_open(json, "physicalLocation", '{');
     json_open(json, "artifactLocation", '{');
     json_text(json, "uri", uri_of(sarif->arena, file));
@@ -75,6 +100,23 @@ static void write_physical_location(struct sarif *sarif, const char *file, unsig
     json_close(json, '}');
 }
 
+/* A link from one page of the manual to another leads nowhere in a service, so only its text stays.
+ */
+static const char *without_relative_links(char *text) {
+    for (char *end = text; (end = strstr(end, "]("));) {
+        char *start = memrchr(text, '[', (size_t)(end - text));
+        char *rest = strchr(end, ')');
+        if (!start || !rest || smf_starts_with(end, "](https://")) {
+            end++;
+            continue;
+        }
+        memmove(end, rest + 1, strlen(rest));
+        memmove(start, start + 1, strlen(start));
+        end--;
+    }
+    return text;
+}
+
 static const char *section_of(struct smf_arena *arena, const char *rule) {
     const char *heading = smf_format(arena, "\n## %s\n", rule);
     const char *start = strstr(rules_manual, heading);
@@ -83,7 +125,8 @@ static const char *section_of(struct smf_arena *arena, const char *rule) {
     start += strlen(heading);
     start += strspn(start, "\n");
     const char *end = strstr(start, "\n## ");
-    return smf_copy_text(arena, start, end ? (size_t)(end - start) : strlen(start));
+    return without_relative_links(
+        smf_copy_text(arena, start, end ? (size_t)(end - start) : strlen(start)));
 }
 
 static void write_tool(struct sarif *sarif) {
@@ -181,7 +224,7 @@ static void write_invocation(struct sarif *sarif) {
     json_open(json, "toolExecutionNotifications", '[');
     SMF_EACH (each, sarif->results->unchecked) {
         json_open(json, NULL, '{');
-        json_text(json, "level", each->is_unusable ? "error" : "warning");
+        json_text(json, "level", smemfix_severity_name(severity_of_gap(each->kind)));
         write_message(sarif, smf_format(sarif->arena, "not checked: %s", each->reason));
         json_open(json, "locations", '[');
         json_open(json, NULL, '{');
@@ -211,6 +254,7 @@ void write_sarif(struct results *results, FILE *file) {
     json_open(json, "runs", '[');
     json_open(json, NULL, '{');
     write_tool(&sarif);
+    json_text(json, "columnKind", "utf16CodeUnits");
     write_invocation(&sarif);
     json_open(json, "originalUriBaseIds", '{');
     json_open(json, "SRCROOT", '{');

@@ -4,14 +4,16 @@
 #include "results/source.h"
 #include "support/printable.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-enum { TAB_STOP = 8, WIDEST_QUOTE = 120, QUOTED_BEFORE_CARET = 60, MOST_UNCHECKED_NOTES = 10 };
+enum { TAB_STOP = 8, WIDEST_QUOTE = 120, QUOTED_BEFORE_CARET = 60, MOST_LISTED_GAPS = 10 };
 
 struct printer {
     struct smf_arena *arena;
     struct palette colour;
     bool is_brief;
+    const char *input; /* of the finding at hand */
 };
 
 struct place {
@@ -20,7 +22,7 @@ struct place {
 };
 
 static struct printer new_printer(const struct results *results) {
-    return (struct printer){smf_arena_child(results->arena), terminal_palette(stderr), false};
+    return (struct printer){smf_arena_child(results->arena), terminal_palette(stderr), false, ""};
 }
 
 /* With its quote in one write, so that the jobs of a parallel build cannot come between them. */
@@ -67,7 +69,8 @@ static int make_quote(const char *line, size_t column, char *quote) {
 
 static const char *quote_of(const struct printer *printer, struct results *results,
                             struct place place) {
-    const char *line = printer->is_brief ? NULL : source_line(results, place.file, place.line);
+    const char *line =
+        printer->is_brief ? NULL : source_quote(results, printer->input, place.file, place.line);
     if (!line || !*line)
         return "";
     size_t indent = strspn(line, " \t");
@@ -107,33 +110,58 @@ static void print_finding(const struct printer *printer, struct results *results
     }
 }
 
+static bool is_gap_note(const struct result_finding *each) {
+    return each->silence == NOT_SILENCED && each->finding.severity == SMEMFIX_NOTE &&
+           finding_is_gap(&each->finding);
+}
+
+/* A library can have thousands, which would bury its faults. */
+static void sum_up_gap_notes(const struct printer *printer, const struct results *results) {
+    const smemfix_finding *first = NULL;
+    size_t count = 0;
+    SMF_EACH (each, results->findings)
+        if (is_gap_note(each) && !count++)
+            first = &each->finding;
+    if (!first)
+        return;
+    const char *rest = count > 1 ? smf_format(printer->arena, " (and %s, which the JSON lists)",
+                                              counted(printer->arena, count - 1, "more gap"))
+                                 : "";
+    print_line(printer, (struct place){first->file, first->line, first->column}, SMEMFIX_NOTE,
+               smf_format(printer->arena, "%s%s [%s]", first->message, rest, first->rule), "");
+}
+
 void write_findings(struct results *results, struct style style) {
     struct printer printer = new_printer(results);
     printer.is_brief = style.is_brief;
     bool names_archs = has_several_archs(results);
     SMF_EACH (each, results->findings) {
-        if (each->silence == NOT_SILENCED &&
+        printer.input = each->input;
+        if (each->silence == NOT_SILENCED && !is_gap_note(each) &&
             !(style.is_quiet && each->finding.severity == SMEMFIX_NOTE))
             print_finding(&printer, results, &each->finding, names_archs);
         smf_arena_reset(printer.arena);
     }
+    if (!style.is_quiet)
+        sum_up_gap_notes(&printer, results);
 }
 
-void write_unchecked(const struct results *results, bool only_errors) {
+void write_unchecked(const struct results *results, smemfix_severity least) {
     struct printer printer = new_printer(results);
-    size_t notes = 0;
+    size_t gaps = 0;
     SMF_EACH (each, results->unchecked) {
         struct place place = {each->file, each->line, each->column};
-        if (each->is_unusable)
-            print_line(&printer, place, SMEMFIX_ERROR, each->reason, "");
-        else if (!only_errors && ++notes <= MOST_UNCHECKED_NOTES)
-            print_line(&printer, place, SMEMFIX_NOTE,
+        smemfix_severity severity = severity_of_gap(each->kind);
+        if (severity == SMEMFIX_ERROR)
+            print_line(&printer, place, severity, each->reason, "");
+        else if (severity >= least && ++gaps <= MOST_LISTED_GAPS)
+            print_line(&printer, place, severity,
                        smf_format(printer.arena, "not checked: %s", each->reason), "");
     }
-    if (notes > MOST_UNCHECKED_NOTES)
+    if (gaps > MOST_LISTED_GAPS)
         print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
                    smf_format(printer.arena, "%zu more were not checked; --format=json lists them",
-                              notes - MOST_UNCHECKED_NOTES),
+                              gaps - MOST_LISTED_GAPS),
                    "");
 }
 
@@ -145,17 +173,20 @@ const char *describe_totals(const struct results *results) {
     static const smemfix_severity severities[] = {SMEMFIX_ERROR, SMEMFIX_WARNING, SMEMFIX_NOTE};
     struct smf_arena *arena = results->arena;
     const char *totals = "";
-    for (size_t i = 0; i < SMF_COUNT(severities); i++) {
-        size_t count = results_count(results, severities[i]);
-        if (count)
-            totals =
-                append(arena, totals, counted(arena, count, smemfix_severity_name(severities[i])));
-    }
     size_t ignored = 0;
     size_t known = 0;
+    size_t gap_notes = 0;
     SMF_EACH (each, results->findings) {
         ignored += each->silence == SILENCED_BY_COMMENT;
         known += each->silence == SILENCED_BY_BASELINE;
+        gap_notes += is_gap_note(each);
+    }
+    for (size_t i = 0; i < SMF_COUNT(severities); i++) {
+        size_t count = results_count(results, severities[i]);
+        count -= severities[i] == SMEMFIX_NOTE ? gap_notes : 0;
+        if (count)
+            totals =
+                append(arena, totals, counted(arena, count, smemfix_severity_name(severities[i])));
     }
     if (!*totals)
         totals = ignored || known ? "no new findings" : "no findings";
@@ -164,17 +195,38 @@ const char *describe_totals(const struct results *results) {
     return known ? append(arena, totals, smf_format(arena, "%zu in the baseline", known)) : totals;
 }
 
+static bool is_in_full(const smemfix_coverage *coverage) {
+    return coverage->simulated == SMEMFIX_SIMULATED_COMPLETE && !coverage->guessed &&
+           coverage->accesses_reached >= coverage->accesses &&
+           coverage->blocks_run >= coverage->blocks;
+}
+
 const char *describe_simulation(const struct results *results) {
-    size_t complete = 0;
-    size_t partial = 0;
+    enum { LAUNCH = SMEMFIX_GUESSED_BLOCK | SMEMFIX_GUESSED_GRID | SMEMFIX_GUESSED_ARGS };
+    struct smf_arena *arena = results->arena;
+    size_t simulated = 0;
+    size_t in_full = 0;
+    size_t guessed = 0;
+    uint64_t accesses = 0;
+    uint64_t reached = 0;
     SMF_EACH (kernel, results->kernels) {
-        complete += kernel->coverage.simulated == SMEMFIX_SIMULATED_COMPLETE;
-        partial += kernel->coverage.simulated == SMEMFIX_SIMULATED_PARTIAL;
+        const smemfix_coverage *coverage = &kernel->coverage;
+        simulated += coverage->simulated != SMEMFIX_SIMULATED_NO;
+        in_full += is_in_full(coverage);
+        guessed += (coverage->guessed & LAUNCH) != 0;
+        accesses += coverage->accesses;
+        reached += coverage->accesses_reached;
     }
-    if (partial)
-        return smf_format(results->arena, " (%zu simulated in full, %zu in part)", complete,
-                          partial);
-    return complete ? smf_format(results->arena, " (%zu simulated in full)", complete) : "";
+    if (!simulated && !accesses)
+        return "";
+    const char *kernels = smf_format(arena, "%zu simulated%s", simulated,
+                                     in_full && in_full == simulated ? " in full" : "");
+    if (in_full && in_full < simulated)
+        kernels = append(arena, kernels, smf_format(arena, "%zu in full", in_full));
+    if (guessed)
+        kernels = append(arena, kernels, smf_format(arena, "%zu with a guessed launch", guessed));
+    return smf_format(arena, " (%s; %" PRIu64 " of %" PRIu64 " shared accesses reached)", kernels,
+                      reached, accesses);
 }
 
 const char *describe_run(const struct results *results) {

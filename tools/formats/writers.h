@@ -12,12 +12,14 @@ struct style {
 
 /* On standard error. */
 void write_findings(struct results *results, struct style style);
-void write_unchecked(const struct results *results, bool only_errors);
+
+/* Likewise. Those that are no errors are also findings, once the gate has seen them. */
+void write_unchecked(const struct results *results, smemfix_severity least);
 
 /* Such as "1 error, 2 notes", or "no findings". */
 const char *describe_totals(const struct results *results);
 
-/* Such as " (2 simulated in full)", or nothing. */
+/* Such as " (2 simulated, 1 in full; 7 of 9 shared accesses reached)", or nothing. */
 const char *describe_simulation(const struct results *results);
 
 /* Such as "checked 3 kernels in 2 modules: no findings". */

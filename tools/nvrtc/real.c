@@ -35,7 +35,7 @@ struct refusal {
 
 static void record_refusal(void *context) {
     const struct refusal *refusal = context;
-    smf_record_unseen(refusal->arena, "NVRTC", refusal->path,
+    smf_record_unseen(refusal->arena, "NVRTC", refusal->path, GAP_WARNING,
                       "smemfix follows only the first NVRTC that a process uses");
 }
 

@@ -115,10 +115,11 @@ void repair_compilation(struct compilation *compilation) {
     struct smf_arena *scratch = smf_arena_child(compilation->arena);
     struct text ptx = real_output(scratch, compilation->handle, PTX);
     if (is_on(compilation, "dlto dlink-time-opt"))
-        smf_record_unseen(scratch, "NVRTC", compilation->name,
+        smf_record_unseen(scratch, "NVRTC", compilation->name, GAP_WARNING,
                           "with -dlto, nvJitLink makes the code from IR that smemfix cannot reach");
     else if (is_on(compilation, "optix-ir"))
-        smf_record_unseen(scratch, "NVRTC", compilation->name, "it is compiled to OptiX IR");
+        smf_record_unseen(scratch, "NVRTC", compilation->name, GAP_NOTE,
+                          "it is compiled to OptiX IR");
     else if (ptx.bytes)
         repair_ptx(compilation, scratch, (struct text){ptx.bytes, strlen(ptx.bytes)});
     smf_arena_reset(scratch);

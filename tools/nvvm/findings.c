@@ -41,9 +41,14 @@ static void tell_of_kernels(struct publication *publication, const struct result
         SMF_PUSH(publication->arena, publication->results.kernels, *kernel);
 }
 
-static void tell_obstacle(struct publication *publication, const char *name,
+static void add_matched(struct publication *publication, const struct results *results) {
+    SMF_EACH (name, results->matched)
+        SMF_PUSH(publication->arena, publication->results.matched, *name);
+}
+
+static void tell_obstacle(struct publication *publication, const char *name, enum gap_kind kind,
                           smemfix_severity severity, const char *obstacle) {
-    results_add_unchecked(&publication->results, name, false, "%s", obstacle);
+    results_add_unchecked(&publication->results, name, kind, "%s", obstacle);
     add_line(publication, severity,
              smf_format(publication->arena, "%s: %s: %s", name, smemfix_severity_name(severity),
                         obstacle));
@@ -54,6 +59,13 @@ static bool may_be_one_fault(const smemfix_finding *in_ir, const smemfix_finding
     return !in_ir->repaired && strcmp(in_ir->rule, in_ptx->rule) == 0 &&
            (strcmp(in_ir->symbol, in_ptx->symbol) == 0 || !*in_ir->symbol || !*in_ptx->symbol) &&
            (strcmp(in_ir->kernel, in_ptx->kernel) == 0 || !*in_ir->kernel || !*in_ptx->kernel);
+}
+
+static bool are_apart(const struct result_finding *a, const struct result_finding *b) {
+    if (finding_is_gap(&a->finding))
+        return strcmp(a->finding.message, b->finding.message) != 0;
+    return finding_is_of_access(&a->finding) && a->is_in_source && b->is_in_source &&
+           a->finding.line != b->finding.line;
 }
 
 static void lend_place(const struct result_finding *from, struct result_finding *to) {
@@ -74,7 +86,7 @@ static bool holds(const struct result_finding *in_ir, struct results *ptx, bool 
     bool is_outranked = is_for_ptx;
     for (size_t i = 0; i < ptx->findings.count; i++) {
         struct result_finding *in_ptx = &ptx->findings.items[i];
-        if (!may_be_one_fault(&in_ir->finding, &in_ptx->finding))
+        if (!may_be_one_fault(&in_ir->finding, &in_ptx->finding) || are_apart(in_ir, in_ptx))
             continue;
         if (is_for_ptx || in_ptx->finding.repaired ||
             in_ptx->finding.severity > in_ir->finding.severity) {
@@ -95,6 +107,7 @@ static struct results results_or_none(struct smf_arena *arena, const smemfix_rep
 static void tell_of_module(struct publication *publication, const struct examined *module,
                            struct results *ptx, bool *is_repeated) {
     struct results ir = results_or_none(publication->arena, module->report, module->name);
+    add_matched(publication, &ir);
     bool has_fault_left = false;
     SMF_EACH (found, ir.findings) {
         if (!holds(found, ptx, is_repeated))
@@ -103,8 +116,8 @@ static void tell_of_module(struct publication *publication, const struct examine
         has_fault_left |= found->finding.severity != SMEMFIX_NOTE;
     }
     if (module->obstacle && (has_fault_left || !module->report))
-        tell_obstacle(publication, module->name, has_fault_left ? SMEMFIX_WARNING : SMEMFIX_NOTE,
-                      module->obstacle);
+        tell_obstacle(publication, module->name, GAP_NOTE,
+                      has_fault_left ? SMEMFIX_WARNING : SMEMFIX_NOTE, module->obstacle);
     if (!publication->examination->ptx_report)
         tell_of_kernels(publication, &ir);
 }
@@ -125,7 +138,7 @@ const char *publish_findings(const struct examination *examination) {
     struct publication publication = {
         .examination = examination, .arena = arena, .results = {.arena = arena, .module_count = 1}};
     if (examination->bad_options)
-        tell_obstacle(&publication, "smemfix", SMEMFIX_WARNING,
+        tell_obstacle(&publication, "smemfix", GAP_FAILURE, SMEMFIX_WARNING,
                       smf_format(arena, "nothing is repaired, because of SMEMFIX_OPTIONS: %s",
                                  examination->bad_options));
 
@@ -139,7 +152,10 @@ const char *publish_findings(const struct examination *examination) {
             tell(&publication, &ptx.findings.items[i]);
     tell_of_kernels(&publication, &ptx);
     if (examination->ptx_obstacle)
-        tell_obstacle(&publication, name, SMEMFIX_NOTE, examination->ptx_obstacle);
+        tell_obstacle(&publication, name, GAP_FAILURE, SMEMFIX_NOTE, examination->ptx_obstacle);
+    SMF_EACH (gap, ptx.unchecked)
+        tell_obstacle(&publication, name, gap->kind, severity_of_gap(gap->kind), gap->reason);
+    add_matched(&publication, &ptx);
 
     smf_record(arena, "libNVVM", &publication.results);
     append_to_log_file(&publication);

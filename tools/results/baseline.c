@@ -59,10 +59,11 @@ struct fingerprint fingerprint_of(struct results *results, const struct result_f
     const char *kernel = smf_demangle(arena, finding->kernel);
     if (!*kernel && !*finding->symbol)
         kernel = finding->function;
-    const char *line =
-        each->is_in_source ? source_line(results, finding->file, finding->line) : NULL;
-    return (struct fingerprint){finding->rule, storable(arena, variable_of(finding)),
-                                storable(arena, kernel),
+    const char *line = each->is_in_source
+                           ? source_quote(results, each->input, finding->file, finding->line)
+                           : NULL;
+    const char *variable = each->gap_subject ? each->gap_subject : variable_of(finding);
+    return (struct fingerprint){finding->rule, storable(arena, variable), storable(arena, kernel),
                                 line ? storable(arena, code_of(arena, line)) : ""};
 }
 

@@ -2,87 +2,30 @@
 
 #include "io/terminal.h"
 #include "results/baseline.h"
-#include "results/source.h"
+#include "results/comments.h"
 #include "support/glob.h"
+#include "support/prefix.h"
 
 #include <string.h>
 
-#define BLANKS " \t"
-
-static bool list_has(const char *list, const char *rule) {
-    for (;;) {
-        list += strspn(list, BLANKS ",");
-        size_t length = strcspn(list, BLANKS ",]");
-        if (!length)
-            return false;
-        if (length == strlen(rule) && memcmp(list, rule, length) == 0)
-            return true;
-        list += length;
-    }
+/* The rest of the word, if it is this option. The dashes are optional. */
+static const char *value_of(const char *word, const char *option) {
+    word += smf_starts_with(word, "--") ? 2 : 0;
+    return smf_starts_with(word, option) ? word + strlen(option) : NULL;
 }
 
-static const char *after(const char *text, const char *word) {
-    text = text ? text + strspn(text, BLANKS) : NULL;
-    return text && strncmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
-}
-
-static bool says_to_ignore(const char *line, const char *rule) {
-    for (const char *at = line; at && (at = strstr(at, "smemfix:")); at++) {
-        const char *list = after(after(after(at, "smemfix:"), "ignore"), "[");
-        if (list && strchr(list, ']') && list_has(list, rule))
+static bool has_option(const struct gate *gate, const char *option) {
+    SMF_EACH (word, gate->option_words)
+        if (value_of(*word, option))
             return true;
-    }
     return false;
 }
 
-static bool is_only_a_comment(const char *line) {
-    static const char *const openers[] = {"//", "#", ";", "!"};
-    for (size_t i = 0; i < SMF_COUNT(openers); i++)
-        if (after(line, openers[i]))
-            return true;
-    const char *end = after(line, "/*") ? strstr(line, "*/") : NULL;
-    return end && !end[2 + strspn(end + 2, BLANKS)];
-}
-
-static bool is_ignored_at(struct results *results, const char *file, unsigned line,
-                          const char *rule) {
-    const char *above = line > 1 ? source_line(results, file, line - 1) : NULL;
-    return says_to_ignore(source_line(results, file, line), rule) ||
-           (is_only_a_comment(above) && says_to_ignore(above, rule));
-}
-
-static bool is_ignored(struct results *results, const smemfix_finding *finding) {
-    bool is_found = is_ignored_at(results, finding->file, finding->line, finding->rule);
-    for (size_t i = 0; i < finding->related_count && !is_found; i++)
-        is_found = is_ignored_at(results, finding->related[i].file, finding->related[i].line,
-                                 finding->rule);
-    return is_found;
-}
-
-static bool write_new_baseline(const struct gate *gate, struct results *results) {
-    if (results_have_unusable(results)) {
-        say(results->arena, gate->new_baseline, "error", "not written, since an input is unusable");
-        return false;
-    }
-    if (!baseline_write(results, gate->new_baseline))
-        return false;
-    SMF_EACH (each, results->findings)
-        if (each->silence == NOT_SILENCED && !each->finding.repaired)
-            each->silence = SILENCED_BY_BASELINE;
-    return true;
-}
-
-bool gate_apply(const struct gate *gate, struct results *results) {
-    SMF_EACH (each, results->findings)
-        if (!each->finding.repaired && is_ignored(results, &each->finding))
-            each->silence = SILENCED_BY_COMMENT;
-    if (gate->new_baseline)
-        return write_new_baseline(gate, results);
-    size_t unused = gate->baseline ? baseline_apply(gate->baseline, results) : 0;
-    if (unused && !gate->is_quiet)
-        say(results->arena, "smemfix", "note", "%s in the baseline did not come up",
-            counted(results->arena, unused, "finding"));
-    return true;
+static void add_unmatched(struct results *results, const char *file, enum gap_kind kind,
+                          const char *glob, const char *reason) {
+    SMF_PUSH(
+        results->arena, results->unchecked,
+        (struct result_unchecked){.file = file, .reason = reason, .kind = kind, .subject = glob});
 }
 
 static bool matches_a_kernel(const struct results *results, const char *glob) {
@@ -99,27 +42,122 @@ static bool matches_a_symbol(const struct results *results, const char *name) {
     return false;
 }
 
-bool gate_check_names(const struct gate *gate, const struct results *results) {
+static void check_launches(const struct gate *gate, struct results *results) {
+    struct smf_arena *scratch = smf_arena_child(results->arena);
+    struct smf_globs globs = {0};
+    SMF_EACH (launch, gate->launches)
+        smf_globs_add(scratch, &globs, launch->kernels);
+    bool *is_matched = smf_alloc(scratch, globs.count, sizeof *is_matched);
+    SMF_EACH (kernel, results->kernels) {
+        smf_glob_indexes found =
+            smf_globs_match(scratch, &globs, kernel->coverage.name, kernel->coverage.demangled);
+        SMF_EACH (index, found)
+            is_matched[*index] = true;
+    }
+    SMF_EACH (launch, gate->launches)
+        if (!is_matched[launch - gate->launches.items])
+            add_unmatched(results, launch->file, GAP_WARNING, launch->kernels,
+                          smf_format(results->arena, "the launch for '%s' matches no kernel",
+                                     launch->kernels));
+    smf_arena_reset(scratch);
+}
+
+bool gate_check_names(const struct gate *gate, struct results *results) {
     /* The name may be in what could not be read. */
     if (results_have_unusable(results))
         return true;
-    bool selects = false;
-    bool selects_none = false;
     SMF_EACH (word, gate->option_words) {
-        const char *glob = after(*word, "--kernel=");
-        const char *name = after(*word, "--keep=");
-        name = name ? name : after(*word, "--dynamic=");
-        selects |= glob != NULL;
-        selects_none = selects && !results->kernels.count;
+        const char *glob = value_of(*word, "kernel=");
+        const char *name = value_of(*word, "keep=");
+        name = name ? name : value_of(*word, "dynamic=");
         if (glob && !matches_a_kernel(results, glob))
-            say(results->arena, "smemfix", selects_none ? "error" : "warning",
-                "%s matches no kernel; 'smemfix layout' lists them", *word);
+            add_unmatched(results, "smemfix", results->kernels.count ? GAP_WARNING : GAP_UNUSABLE,
+                          glob,
+                          smf_format(results->arena,
+                                     "%s matches no kernel; 'smemfix layout' lists them", *word));
         if (name && !matches_a_symbol(results, name))
             say(results->arena, "smemfix", "warning", "%s matches no shared variable", *word);
     }
-    SMF_EACH (launch, gate->launches)
-        if (!selects && !matches_a_kernel(results, launch->kernels))
-            say(results->arena, "smemfix", "warning", "the launch for '%s' matches no kernel",
-                launch->kernels);
-    return !selects_none;
+    /* The results lack the kernels that --kernel left out. */
+    if (gate->launches.count && !has_option(gate, "kernel="))
+        check_launches(gate, results);
+    return !results_have_unusable(results);
+}
+
+void gate_require_code(struct results *results, bool are_modules_named, const char *advice) {
+    bool has_checked = results->module_count && are_modules_named;
+    SMF_EACH (gap, results->unchecked)
+        has_checked &= gap->kind == GAP_NOTE;
+    SMF_EACH (each, results->findings)
+        has_checked |= !finding_is_gap(&each->finding);
+    if (!has_checked && !results->kernels.count && !results_have_unusable(results))
+        results_add_unchecked(results, "smemfix", GAP_UNUSABLE, "nothing was checked: %s", advice);
+}
+
+/* NULL if --disable names it. */
+static const char *rule_for_gaps(const struct gate *gate) {
+    size_t index = 0;
+    while (!smemfix_rule_has(smemfix_rule_name(index), SMEMFIX_NAMES_GAP))
+        index++;
+    SMF_EACH (word, gate->option_words) {
+        const char *disabled = value_of(*word, "disable=");
+        if (disabled && lists_rule(disabled, smemfix_rule_name(index)))
+            return NULL;
+    }
+    return smemfix_rule_name(index);
+}
+
+static const char *subject_of(const struct result_unchecked *gap) {
+    if (gap->subject && *gap->subject)
+        return gap->subject;
+    const char *slash = strrchr(gap->file, '/');
+    return slash ? slash + 1 : gap->file;
+}
+
+static void make_findings_of_gaps(const struct gate *gate, struct results *results) {
+    const char *rule = rule_for_gaps(gate);
+    smemfix_severity warning = has_option(gate, "werror") ? SMEMFIX_ERROR : SMEMFIX_WARNING;
+    SMF_EACH (gap, results->unchecked) {
+        if (!rule || gap->kind == GAP_UNUSABLE)
+            continue;
+        smemfix_finding finding = {.rule = rule,
+                                   .severity = gap->kind == GAP_NOTE ? SMEMFIX_NOTE : warning,
+                                   .message =
+                                       smf_format(results->arena, "not checked: %s", gap->reason),
+                                   .file = gap->file,
+                                   .line = gap->line,
+                                   .column = gap->column};
+        finding.symbol = finding.demangled = finding.function = finding.kernel = finding.arch = "";
+        SMF_PUSH(results->arena, results->findings,
+                 (struct result_finding){
+                     .finding = finding, .input = gap->file, .gap_subject = subject_of(gap)});
+    }
+}
+
+static bool write_new_baseline(const struct gate *gate, struct results *results) {
+    if (results_have_unusable(results)) {
+        say(results->arena, gate->new_baseline, "error",
+            "not written, since the check was not whole");
+        return false;
+    }
+    if (!baseline_write(results, gate->new_baseline))
+        return false;
+    SMF_EACH (each, results->findings)
+        if (each->silence == NOT_SILENCED && !each->finding.repaired)
+            each->silence = SILENCED_BY_BASELINE;
+    return true;
+}
+
+bool gate_apply(const struct gate *gate, struct results *results) {
+    make_findings_of_gaps(gate, results);
+    SMF_EACH (each, results->findings)
+        if (!each->finding.repaired && is_ignored_by_comment(results, &each->finding))
+            each->silence = SILENCED_BY_COMMENT;
+    if (gate->new_baseline)
+        return write_new_baseline(gate, results);
+    size_t unused = gate->baseline ? baseline_apply(gate->baseline, results) : 0;
+    if (unused && !gate->is_quiet)
+        say(results->arena, "smemfix", "note", "%s in the baseline did not come up",
+            counted(results->arena, unused, "finding"));
+    return true;
 }

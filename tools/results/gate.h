@@ -6,9 +6,9 @@
 
 enum { EXIT_CLEAN = 0, EXIT_ERRORS = 1, EXIT_UNUSABLE = 2 };
 
-/* As smemfix_options_add_launch took them. */
 struct given_launch {
-    const char *kernels, *list;
+    const char *kernels, *list; /* as smemfix_options_add_launch took them */
+    const char *file;
 };
 
 typedef SMF_VECTOR(struct given_launch) given_launches;
@@ -22,12 +22,16 @@ struct gate {
     bool is_quiet;            /* prints no notes */
 };
 
-/* Silences findings by their comments and by the baseline, and writes a new baseline if one is
- * asked for. Returns false, with a message, if that fails. */
-bool gate_apply(const struct gate *gate, struct results *results);
+/* Notes a gap for each --kernel and launch that matched nothing, and warns of such a --keep or
+ * --dynamic. Returns false if --kernel left nothing to check, which is unusable. */
+bool gate_check_names(const struct gate *gate, struct results *results);
 
-/* Warns of each --keep, --dynamic, --kernel and launch that matched nothing. Returns false if
- * --kernel left nothing to check. */
-bool gate_check_names(const struct gate *gate, const struct results *results);
+/* For a gate that must not pass in that case: notes that nothing was checked, if so, as unusable.
+ * A module with no kernel counts as checked only if the user pointed at it. */
+void gate_require_code(struct results *results, bool are_modules_named, const char *advice);
+
+/* Makes findings of the gaps, silences findings by their comments and by the baseline, and writes a
+ * new baseline if one is asked for. Returns false, with a message, if that fails. */
+bool gate_apply(const struct gate *gate, struct results *results);
 
 #endif

@@ -3,10 +3,11 @@
 
 #include "results/session.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,34 +45,54 @@ bool smf_session_add_launches(struct smf_arena *arena, smemfix_options *options)
     return succeeds;
 }
 
-static void print_for_cache(struct smf_arena *arena, const char *bytes, size_t size) {
+static char *put_digits(char *end, const char *bytes, size_t size) {
     static const char digits[] = "0123456789abcdef";
-    char *line = smf_alloc(arena, sizeof SMF_RECORD_MARK + 2 * size, 1);
-    char *end = stpcpy(line, SMF_RECORD_MARK);
     for (size_t i = 0; i < size; i++) {
         *end++ = digits[(unsigned char)bytes[i] >> 4];
         *end++ = digits[bytes[i] & 15];
     }
+    return end;
+}
+
+static bool print_for_cache(struct smf_arena *arena, const char *folder, const char *bytes,
+                            size_t size) {
+    size_t folder_size = strlen(folder) + 1;
+    char *line = smf_alloc(arena, sizeof SMF_RECORD_MARK + 2 * (folder_size + size), 1);
+    char *end = put_digits(stpcpy(line, SMF_RECORD_MARK), folder, folder_size);
+    end = put_digits(end, bytes, size);
     *end++ = '\n';
-    fwrite(line, 1, (size_t)(end - line), stderr);
+    return fwrite(line, (size_t)(end - line), 1, stderr) == 1;
+}
+
+/* One write, so that the jobs of a parallel build do not mix. Half a record is taken back, or it
+ * would spoil those that follow. */
+static bool append(const char *path, const char *bytes, size_t size) {
+    int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    flock(file, LOCK_EX);
+    off_t end = lseek(file, 0, SEEK_END);
+    bool is_whole = write(file, bytes, size) == (ssize_t)size;
+    if (!is_whole)
+        (void)!ftruncate(file, end);
+    /* A child that another thread has forked meanwhile would keep the lock. */
+    flock(file, LOCK_UN);
+    return close(file) == 0 && is_whole;
+}
+
+void smf_record_loss(void) {
+    const char *session = smf_session_folder();
+    char path[PATH_MAX];
+    if (session && snprintf(path, sizeof path, "%s/" SMF_NOTHING_LOST, session) < PATH_MAX)
+        unlink(path);
 }
 
 void smf_record_bytes(struct smf_arena *arena, const char *bytes, size_t size) {
     const char *session = smf_session_folder();
-    if (!session)
-        return;
-    if (getenv(SMF_IN_CACHE)) {
-        print_for_cache(arena, bytes, size);
-        return;
-    }
-    /* One write, so that the jobs of a parallel build do not mix. */
-    int file = open(smf_records_path(arena, session), O_WRONLY | O_APPEND | O_CLOEXEC);
-    errno = file < 0 ? errno : ENOSPC;
-    if (file < 0 || write(file, bytes, size) != (ssize_t)size)
-        fprintf(stderr, "smemfix: warning: the summary will lack some results: %s\n",
-                strerror(errno));
-    if (file >= 0)
-        close(file);
+    const char *folder = getenv(SMF_IN_CACHE);
+    if (session && !(folder ? print_for_cache(arena, folder, bytes, size)
+                            : append(smf_records_path(arena, session), bytes, size)))
+        smf_record_loss();
 }
 
 void smf_record(struct smf_arena *arena, const char *compiler, const struct results *results) {
@@ -93,9 +114,9 @@ void smf_record(struct smf_arena *arena, const char *compiler, const struct resu
 }
 
 void smf_record_unseen(struct smf_arena *arena, const char *compiler, const char *name,
-                       const char *reason) {
+                       enum gap_kind kind, const char *reason) {
     struct results results = {.arena = arena};
-    results_add_unchecked(&results, name, false, "%s", reason);
+    results_add_unchecked(&results, name, kind, "%s", reason);
     smf_record(arena, compiler, &results);
 }
 

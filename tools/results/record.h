@@ -11,10 +11,13 @@ const char *smf_session_folder(void);
 /* `compiler` is as the summary names it, and `name` is the module's. */
 void smf_record(struct smf_arena *arena, const char *compiler, const struct results *results);
 void smf_record_unseen(struct smf_arena *arena, const char *compiler, const char *name,
-                       const char *reason);
+                       enum gap_kind kind, const char *reason);
 
 /* Passes on whole records, as another process encoded them. */
 void smf_record_bytes(struct smf_arena *arena, const char *bytes, size_t size);
+
+/* Tells the summary that it lacks results. Needs neither memory nor room on the disk. */
+void smf_record_loss(void);
 
 /* The launches of exec's --launches: for each, its glob and its list, both ended by a NUL. */
 const char *smf_launches_path(struct smf_arena *arena, const char *session);

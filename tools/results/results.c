@@ -53,12 +53,25 @@ void results_mark_misplaced(struct results *module) {
         }
 }
 
+static bool is_misfit(const smemfix_finding *finding) {
+    return finding && strcmp(finding->rule, "launch") == 0;
+}
+
+bool report_is_whole(smemfix_status status, const smemfix_report *report) {
+    return status == SMEMFIX_OK ||
+           (status == SMEMFIX_BAD_ARGUMENT && is_misfit(smemfix_report_finding(report, 0)));
+}
+
 struct results results_of_report(struct smf_arena *arena, const smemfix_report *report,
                                  const char *name, const char *input) {
     struct results results = {.arena = arena, .module_count = 1};
     for (size_t i = 0; i < smemfix_report_count(report); i++) {
         struct result_finding each = {.finding = *smemfix_report_finding(report, i),
                                       .input = input};
+        if (is_misfit(&each.finding)) {
+            results_add_unchecked(&results, name, GAP_UNUSABLE, "%s", each.finding.message);
+            continue;
+        }
         each.is_in_source = *each.finding.file;
         each.finding.file = each.is_in_source ? each.finding.file : name;
         each.finding.value = NULL;
@@ -167,7 +180,7 @@ void results_merge(struct results *results, const struct results *module) {
     results->module_count += module->module_count;
 }
 
-void results_add_unchecked(struct results *results, const char *file, bool is_unusable,
+void results_add_unchecked(struct results *results, const char *file, enum gap_kind kind,
                            const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -175,7 +188,26 @@ void results_add_unchecked(struct results *results, const char *file, bool is_un
     va_end(arguments);
     file = smf_copy_text(results->arena, file, strlen(file));
     SMF_PUSH(results->arena, results->unchecked,
-             (struct result_unchecked){.file = file, .reason = reason, .is_unusable = is_unusable});
+             (struct result_unchecked){.file = file, .reason = reason, .kind = kind});
+}
+
+smemfix_severity severity_of_gap(enum gap_kind kind) {
+    if (kind == GAP_UNUSABLE)
+        return SMEMFIX_ERROR;
+    return kind == GAP_NOTE ? SMEMFIX_NOTE : SMEMFIX_WARNING;
+}
+
+bool finding_is_gap(const smemfix_finding *finding) {
+    return smemfix_rule_has(finding->rule, SMEMFIX_NAMES_GAP);
+}
+
+bool finding_is_of_access(const smemfix_finding *finding) {
+    static const smemfix_trait others[] = {SMEMFIX_FINDS_DYNAMIC, SMEMFIX_MISLEADS_OPTIMIZER,
+                                           SMEMFIX_JUDGES_PLACE, SMEMFIX_JUDGES_TOTAL};
+    for (size_t i = 0; i < SMF_COUNT(others); i++)
+        if (smemfix_rule_has(finding->rule, others[i]))
+            return false;
+    return true;
 }
 
 size_t results_count(const struct results *results, smemfix_severity severity) {
@@ -187,7 +219,7 @@ size_t results_count(const struct results *results, smemfix_severity severity) {
 
 bool results_have_unusable(const struct results *results) {
     SMF_EACH (each, results->unchecked)
-        if (each->is_unusable)
+        if (each->kind == GAP_UNUSABLE)
             return true;
     return false;
 }

@@ -18,6 +18,7 @@ struct result_finding {
     const char *input; /* the file that the user gave, or the member of it */
     bool is_in_source; /* else its place is in the IR or PTX itself */
     enum silence silence;
+    const char *gap_subject; /* NULL unless the gate made it of a result_unchecked */
 };
 
 struct result_variable {
@@ -42,11 +43,19 @@ struct result_sighting {
     const smemfix_witness *witness;
 };
 
-/* Code that was passed over. */
+enum gap_kind {
+    GAP_NOTE,
+    GAP_UNUSABLE, /* an error in the input or the arguments, which nothing silences */
+    GAP_WARNING,  /* the user loses a check that they asked for */
+    GAP_FAILURE,  /* smemfix itself failed inside a build, which went on without it */
+};
+
+/* What was passed over. The gate makes a finding of each that is not unusable. */
 struct result_unchecked {
     const char *file, *reason;
     unsigned line, column; /* 0 unless the reason has a place */
-    bool is_unusable; /* an error in the input, rather than code that smemfix cannot see into */
+    enum gap_kind kind;
+    const char *subject; /* what a baseline knows it by; NULL or empty for the file's own name */
 };
 
 /* Start with {.arena = ARENA}. */
@@ -64,6 +73,9 @@ struct results {
     struct smf_names sources; /* by path; see source.h */
 };
 
+/* Whether the report of a call that gave this status holds a whole check. */
+bool report_is_whole(smemfix_status status, const smemfix_report *report);
+
 /* One module's results, which borrow from the report. `name` is given to its kernels, and to
  * findings with no file. `input` is the same for one file's modules, whatever their architecture.
  */
@@ -77,8 +89,16 @@ void results_mark_misplaced(struct results *module);
  * there, from another unit or for another architecture, only adds its architecture. */
 void results_merge(struct results *results, const struct results *module);
 
-void results_add_unchecked(struct results *results, const char *file, bool is_unusable,
+void results_add_unchecked(struct results *results, const char *file, enum gap_kind kind,
                            const char *format, ...) SMF_PRINTF(4, 5);
+
+smemfix_severity severity_of_gap(enum gap_kind kind);
+
+/* Whether it names what was not checked, rather than a fault. */
+bool finding_is_gap(const smemfix_finding *finding);
+
+/* Whether it is of one access, rather than of a variable, whichever access shows that. */
+bool finding_is_of_access(const smemfix_finding *finding);
 
 /* Of the findings that are not silenced. */
 size_t results_count(const struct results *results, smemfix_severity severity);

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,6 +15,7 @@ enum { LINES_FOR_EACH_MARK = 64 };
 struct source {
     const char *text;
     size_t size;
+    bool is_code;             /* by the name of the file that any link leads to */
     SMF_VECTOR(size_t) marks; /* where lines 1, 65, 129... start, as far as they were needed */
     bool has_declarations;
     SMF_VECTOR(unsigned) function_ends;
@@ -29,6 +32,19 @@ static void unmap(void *object) {
     munmap((void *)source->text, source->size);
 }
 
+bool is_source_name(const char *path) {
+    static const char *const suffixes[] = {
+        "cu",  "cuh", "c",   "cc",   "cpp",   "cxx", "c++", "h",    "hh",   "hpp",
+        "hxx", "h++", "inc", "inl",  "ipp",   "tcc", "tpp", "txx",  "icc",  "hip",
+        "cl",  "py",  "pyx", "rs",   "jl",    "zig", "cuf", "f",    "for",  "f90",
+        "f95", "f03", "f08", "mojo", "slang", "ptx", "ll",  "mlir", "ttir", "ttgir"};
+    const char *dot = strrchr(path, '.');
+    for (size_t i = 0; dot && i < SMF_COUNT(suffixes); i++)
+        if (strcasecmp(dot + 1, suffixes[i]) == 0)
+            return true;
+    return false;
+}
+
 /* The path comes from the input, so it may name a pipe or a device. */
 static void map_file(struct smf_arena *arena, struct source *source, const char *path) {
     struct stat status;
@@ -41,6 +57,8 @@ static void map_file(struct smf_arena *arena, struct source *source, const char 
     close(file);
     if (text == MAP_FAILED)
         return;
+    char target[PATH_MAX];
+    source->is_code = realpath(path, target) && is_source_name(target);
     source->text = text;
     source->size = (size_t)status.st_size;
     smf_arena_defer(arena, unmap, source);
@@ -100,6 +118,12 @@ const char *source_line(struct results *results, const char *path, unsigned numb
     if (length > LONGEST_SOURCE_LINE || memchr(source->text + start, '\0', length))
         return NULL;
     return smf_copy_text(results->arena, source->text + start, length);
+}
+
+const char *source_quote(struct results *results, const char *input, const char *path,
+                         unsigned number) {
+    bool may_show = strcmp(path, input) == 0 || source_at(results, path)->is_code;
+    return may_show ? source_line(results, path, number) : NULL;
 }
 
 static void add_declarations(struct smf_arena *arena, struct source *source, size_t start,

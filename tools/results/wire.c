@@ -92,7 +92,7 @@ static void carry_results(struct wire *wire, struct results *results) {
         carry_kernel(wire, kernel);
     CARRY_VECTOR(wire, results->unchecked);
     SMF_EACH (unchecked, results->unchecked)
-        CARRY_TEXTS(wire, &unchecked->file, &unchecked->reason);
+        CARRY_TEXTS(wire, &unchecked->file, &unchecked->reason, &unchecked->subject);
     CARRY_VECTOR(wire, results->matched);
     SMF_EACH (name, results->matched)
         carry_text(wire, name);

@@ -44,7 +44,7 @@ void input_fail(struct request *request, struct input *input, const char *format
     input->fault =
         (struct result_unchecked){.file = input->name,
                                   .reason = smf_vformat(request->arena, format, arguments),
-                                  .is_unusable = true};
+                                  .kind = GAP_UNUSABLE};
     va_end(arguments);
 }
 
@@ -150,7 +150,7 @@ bool input_open(struct request *request, struct input *input) {
 const smemfix_report *input_accept(struct request *request, struct input *input,
                                    smemfix_status status, smemfix_report *report) {
     smf_arena_defer(request->arena, free_report, report);
-    if (status == SMEMFIX_OK)
+    if (report_is_whole(status, report))
         return report;
     const smemfix_finding *fault = smemfix_report_finding(report, 0);
     if (!fault) {

@@ -45,6 +45,8 @@ static void sort_by_kernel(struct results *results) {
 static void add_part(struct results *whole, const struct results *part) {
     SMF_EACH (finding, part->findings)
         SMF_PUSH(whole->arena, whole->findings, *finding);
+    SMF_EACH (gap, part->unchecked)
+        SMF_PUSH(whole->arena, whole->unchecked, *gap);
     for (size_t i = 0; i < part->kernels.count && i < whole->kernels.count; i++) {
         const smemfix_coverage *own = &part->kernels.items[i].coverage;
         smemfix_coverage *kept = &whole->kernels.items[i].coverage;
@@ -55,7 +57,7 @@ static void add_part(struct results *whole, const struct results *part) {
 
 const struct results *parts_join(struct results *parts, unsigned count) {
     for (unsigned i = 0; i < count; i++)
-        if (results_have_unusable(&parts[i]))
+        if (!parts[i].module_count && results_have_unusable(&parts[i]))
             return &parts[i];
     for (unsigned i = 1; i < count; i++)
         add_part(parts, &parts[i]);

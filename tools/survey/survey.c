@@ -107,10 +107,10 @@ static void on_module(void *context, const struct found_module *module) {
     }
 }
 
-static void on_unchecked(void *context, const char *name, bool is_unusable, const char *reason) {
+static void on_unchecked(void *context, const char *name, enum gap_kind kind, const char *reason) {
     struct survey *survey = context;
     if (survey->pass == EXAMINE_ALL)
-        results_add_unchecked(add_unit(survey, 1)->parts, name, is_unusable, "%s", reason);
+        results_add_unchecked(add_unit(survey, 1)->parts, name, kind, "%s", reason);
     survey->next_unit++;
 }
 
@@ -125,7 +125,7 @@ static void make_pass(struct survey *survey, enum pass pass) {
         if (!stream)
             walk_path(&walker, request->inputs.items[i]);
         else if (stream->fault.reason)
-            on_unchecked(survey, stream->name, true, stream->fault.reason);
+            on_unchecked(survey, stream->name, GAP_UNUSABLE, stream->fault.reason);
         else
             walk_bytes(&walker, stream->name, (struct span){stream->bytes, stream->size});
     }

@@ -55,7 +55,7 @@ unsigned workers_capacity(const struct workers *workers) {
 static void record_failure(struct workers *workers, const struct worker *worker,
                            const char *reason) {
     *worker->results = (struct results){.arena = workers->request->arena};
-    results_add_unchecked(worker->results, worker->name, true, "%s", reason);
+    results_add_unchecked(worker->results, worker->name, GAP_UNUSABLE, "%s", reason);
 }
 
 static void collect(struct workers *workers, const struct worker *worker, int pipe) {

@@ -145,6 +145,9 @@ __attribute__((constructor)) static void recognise_program(int count, char **wor
     wrap_words(wrapped, wrapper, role, program, words);
     execv(wrapper, wrapped);
     perror("smemfix: warning: a compiler runs unchecked, since its wrapper does not start");
+    char mark[PATH_MAX];
+    if (snprintf(mark, sizeof mark, "%s/" SMF_NOTHING_LOST, getenv(SMF_SESSION)) < PATH_MAX)
+        unlink(mark);
 }
 
 /* Under sccache this library comes by LD_AUDIT, only for its constructor. Zero unloads it again. */

@@ -148,7 +148,7 @@ void wrap_ptxas(struct wrap *wrap) {
                        has_either(wrap->words, "-h", "--help") ||
                        has_either(wrap->words, "-version-ls", "--list-version");
     if (!all.count && wrap->status == 0 && !is_question)
-        smf_record_unseen(wrap->arena, "ptxas", wrap->program,
+        smf_record_unseen(wrap->arena, "ptxas", wrap->program, GAP_WARNING,
                           "its command line names no file of PTX");
 }
 

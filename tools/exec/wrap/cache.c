@@ -3,11 +3,14 @@
  * which the cache keeps with the object, so a hit brings its findings back. */
 #include "exec/variables.h"
 #include "exec/wrap/wrap.h"
+#include "io/path.h"
 #include "results/record.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *own_key(struct wrap *wrap) {
     struct text self = read_file(wrap->arena, "/proc/self/exe");
@@ -55,11 +58,58 @@ static int digit_value(char digit) {
     return digit <= '9' ? digit - '0' : digit - 'a' + 10;
 }
 
+static const char *working_folder(struct wrap *wrap) {
+    char folder[PATH_MAX];
+    return smf_format(wrap->arena, "%s", getcwd(folder, sizeof folder) ? folder : "/");
+}
+
+/* The working folders of the compilation that filled the cache, and of this one. */
+struct move {
+    struct smf_arena *arena;
+    const char *from, *to;
+};
+
+/* A file that is not at the same place from here, such as a system's header, has not moved. */
+static void move_path(const struct move *move, const char **path) {
+    if (**path != '/')
+        return;
+    const char *way = path_relative(move->arena, move->from, path_from(move->arena, "/", *path));
+    const char *moved = path_from(move->arena, move->to, way);
+    if (access(moved, F_OK) == 0)
+        *path = moved;
+}
+
+static void move_results(const struct move *move, struct results *results) {
+    SMF_EACH (each, results->findings) {
+        move_path(move, &each->input);
+        move_path(move, &each->finding.file);
+        for (size_t i = 0; i < each->finding.related_count; i++)
+            move_path(move, &((smemfix_related *)each->finding.related)[i].file);
+    }
+    SMF_EACH (kernel, results->kernels)
+        move_path(move, &kernel->file);
+    SMF_EACH (gap, results->unchecked)
+        move_path(move, &gap->file);
+}
+
+/* A hit may come from another checkout, whose lines and ignore comments are not ours. */
 static void pass_record_on(struct wrap *wrap, const char *digits, size_t size) {
-    char *bytes = smf_alloc(wrap->arena, size, 1);
+    char *bytes = smf_alloc(wrap->arena, size + 1, 1);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (char)(digit_value(digits[2 * i]) << 4 | digit_value(digits[2 * i + 1]));
-    smf_record_bytes(wrap->arena, bytes, size);
+    struct move move = {wrap->arena, bytes, working_folder(wrap)};
+    size_t start = strlen(bytes) + 1;
+    FILE *file = *bytes == '/' && start < size ? fmemopen(bytes + start, size - start, "r") : NULL;
+    if (file)
+        smf_arena_defer_close(wrap->arena, file);
+    for (struct smf_record record; file && smf_record_read(wrap->arena, file, &record);) {
+        if (strcmp(move.from, move.to) != 0)
+            move_results(&move, &record.results);
+        smf_record(wrap->arena, record.compiler, &record.results);
+        if ((size_t)ftell(file) == size - start)
+            return;
+    }
+    smf_record_loss();
 }
 
 /* Prints the compiler's own messages. Returns whether there was a record among them. */
@@ -76,6 +126,8 @@ static bool sort_messages(struct wrap *wrap, struct text messages) {
         bool is_record = length && at[length] == '\n';
         if (is_record)
             pass_record_on(wrap, at, length / 2);
+        else if (at + length == end)
+            smf_record_loss();
         else
             fputs(SMF_RECORD_MARK, stderr);
         at += is_record ? length + 1 : 0;
@@ -94,13 +146,15 @@ static const char *source_of(char **words) {
 
 void wrap_cache(struct wrap *wrap) {
     const char *messages = scratch_file(wrap->arena, "", (struct text){0});
-    bool is_prepared = messages && setenv(SMF_IN_CACHE, "1", 1) == 0 && extend_key(wrap);
+    bool is_prepared =
+        messages && setenv(SMF_IN_CACHE, working_folder(wrap), 1) == 0 && extend_key(wrap);
     if (is_prepared)
         run_real(wrap, (struct process){.errors = messages});
     unsetenv(SMF_IN_CACHE);
     struct text text = is_prepared ? read_file(wrap->arena, messages) : (struct text){0};
     if (!(text.size && sort_messages(wrap, text)) && wrap->status == 0)
         smf_record_unseen(wrap->arena, "cache", source_of(wrap->words),
+                          is_prepared ? GAP_WARNING : GAP_FAILURE,
                           "the compiler cache gave a result that smemfix did not see compiled");
     /* Repaired objects must not be stored under the usual key. */
     if (!is_prepared)

@@ -103,9 +103,10 @@ void wrap_cicc(struct wrap *wrap) {
                     .options = is_relocatable ? "relocatable" : "whole-program"},
         .why_unrepaired = has_word(wrap->words, "-olto") ? is_lto : NULL};
     if (has_word(wrap->words, "-lto")) {
-        smf_record_unseen(wrap->arena, "nvcc", producer.subject.name, is_lto);
+        smf_record_unseen(wrap->arena, "nvcc", producer.subject.name, GAP_WARNING, is_lto);
     } else if (has_word(wrap->words, "--emit-optix-ir")) {
-        smf_record_unseen(wrap->arena, "nvcc", producer.subject.name, "it is compiled to OptiX IR");
+        smf_record_unseen(wrap->arena, "nvcc", producer.subject.name, GAP_NOTE,
+                          "it is compiled to OptiX IR");
     } else {
         produce_ptx(wrap, &producer);
     }

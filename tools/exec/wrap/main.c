@@ -1,13 +1,12 @@
 #include "exec/variables.h"
 #include "exec/wrap/wrap.h"
+#include "results/gate.h"
 #include "results/record.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { EXIT_UNUSABLE = 2 };
 
 static const struct role {
     const char *name;
@@ -96,6 +95,7 @@ int main(int argc, char **argv) {
     struct wrap *wrap = &invocation.wrap;
     if (!wrap->arena || !smf_arena_try(wrap->arena, invoke, &invocation)) {
         fputs("smemfix: warning: out of memory, so a compilation is not checked\n", stderr);
+        smf_record_loss();
         unsetenv(SMF_SESSION);
     }
     smf_arena_free(wrap->arena);

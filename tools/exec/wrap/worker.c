@@ -15,7 +15,7 @@ enum { MOST_SECONDS = 900 };
 
 static struct verdict refusal(struct wrap *wrap, const char *what, const char *why) {
     struct verdict verdict = {.results.arena = wrap->arena};
-    results_add_unchecked(&verdict.results, wrap->words[NAME], false, "%s: %s", what, why);
+    results_add_unchecked(&verdict.results, wrap->words[NAME], GAP_FAILURE, "%s: %s", what, why);
     return verdict;
 }
 
@@ -37,7 +37,7 @@ static struct verdict examine_ptx(struct wrap *wrap, const smemfix_options *opti
     smemfix_status status =
         (repairs ? smemfix_ptx_fix : smemfix_ptx_check)(ptx.bytes, ptx.size, options, &report);
     smf_arena_defer(wrap->arena, free_report, report);
-    if (status != SMEMFIX_OK) {
+    if (!report_is_whole(status, report)) {
         const smemfix_finding *cause = smemfix_report_finding(report, 0);
         return refusal(wrap,
                        status == SMEMFIX_BAD_INPUT ? "smemfix cannot read its PTX"

@@ -43,6 +43,16 @@ function saySimulation({ simulated, reason, launch }) {
   return launch && `${how} with ${launch}${reason && `: ${reason}`}`;
 }
 
+function sayCoverage({ simulated, guessed, accesses, accesses_reached, launches, blocks, blocks_run }) {
+  if (simulated === "no") return [];
+  return [
+    guessed.length > 0 && `guessed: ${guessed.join(", ")}`,
+    launches > 1 && `${number(launches)} launches`,
+    blocks > 0 && `${number(blocks_run)} of ${number(blocks)} blocks run`,
+    accesses > 0 && `${number(accesses_reached)} of ${number(accesses)} shared accesses reached`,
+  ];
+}
+
 function drawNames(kernel) {
   const names = [...new Set([kernel.demangled, kernel.name])].filter((name) => name !== kernel.short);
   const lines = names.map((name) => html("p", {}, html("code", {}, name)));
@@ -63,7 +73,7 @@ function drawLayout(kernel) {
 }
 
 function drawKernelDetails(kernel) {
-  const facts = [kernel.file, kernel.arch, saySimulation(kernel)].filter(Boolean);
+  const facts = [kernel.file, kernel.arch, saySimulation(kernel), ...sayCoverage(kernel)].filter(Boolean);
   return [
     html("h2", {}, kernel.short),
     html("div", { class: "facts aside" }, html("p", {}, facts.join(" · ")), drawNames(kernel)),

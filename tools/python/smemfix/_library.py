@@ -51,6 +51,12 @@ _Coverage = _struct(
     dynamic_bytes_used=c_uint64,
     accesses=c_uint64,
     accesses_reached=c_uint64,
+    span_count=c_size_t,
+    spans=c_void_p,
+    guessed=c_uint,
+    launches=c_uint64,
+    blocks=c_uint64,
+    blocks_run=c_uint64,
 )
 _Variable = _struct(
     name=c_char_p,
@@ -167,6 +173,8 @@ def check(source: Source, options: list[str]) -> Json:
             if not kernel["simulated"]:
                 kernel["dynamic_bytes_used"] = None
             kernel["simulated"] = ("no", "partial", "complete")[kernel["simulated"]]
+            parts = enumerate(("block", "grid", "args", "data"))
+            kernel["guessed"] = [name for bit, name in parts if kernel["guessed"] >> bit & 1]
         findings = list(_findings(report, source.name))
         return {"findings": findings, "kernels": kernels, "unchecked": []}
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NoReturn, TypeVar
 
 Json = dict[str, Any]
 T = TypeVar("T")
+GAP_RULE = "not-checked"
 
 
 class Error(ValueError):
@@ -87,6 +88,10 @@ class Kernel:
     dynamic_bytes_used: int | None
     accesses: int
     accesses_reached: int
+    guessed: tuple[Literal["block", "grid", "args", "data"], ...]
+    launches: int
+    blocks: int
+    blocks_run: int
 
 
 @dataclass(frozen=True)
@@ -106,15 +111,19 @@ class Report:
     def from_json(cls, json: Json, is_simulation: bool) -> "Report":
         return cls(
             tuple(map(Finding.from_json, json["findings"])),
-            tuple(_build(Kernel, each) for each in json["kernels"]),
+            tuple(_build(Kernel, each, guessed=tuple(each["guessed"])) for each in json["kernels"]),
             tuple(_build(Unchecked, each) for each in json["unchecked"]),
             is_simulation,
         )
 
     @property
     def faults(self) -> tuple[Finding, ...]:
-        """The errors and warnings."""
-        return tuple(each for each in self.findings if each.severity != "note")
+        """The errors and warnings, other than those of gaps."""
+        return tuple(each for each in self._about_code if each.severity != "note")
+
+    @property
+    def _about_code(self) -> tuple[Finding, ...]:
+        return tuple(each for each in self.findings if each.rule != GAP_RULE)
 
     @property
     def gaps(self) -> tuple[str, ...]:
@@ -124,6 +133,15 @@ class Report:
             short = [each for each in self.kernels if each.simulated != "complete"]
             lines += [f"{each.demangled}: not fully simulated: {each.reason}" for each in short]
             lines += [] if self.kernels else ["there is no kernel to simulate"]
+        named = {
+            each.name
+            for each in self.kernels
+            if self.is_simulation and each.simulated != "complete"
+        }
+        others = (
+            each for each in self.findings if each.rule == GAP_RULE and each.kernel not in named
+        )
+        lines += [line for each in others if (line := f"{each.file}: {each.message}") not in lines]
         return tuple(lines)
 
     def assert_clean(self, *, allow_gaps: bool = False) -> None:
@@ -137,7 +155,7 @@ class Report:
         raise TypeError("a report is neither true nor false; use assert_clean() or faults")
 
     def __str__(self) -> str:
-        return "\n".join([*map(str, self.findings), *self.gaps])
+        return "\n".join([*map(str, self._about_code), *self.gaps])
 
 
 @dataclass(frozen=True)
