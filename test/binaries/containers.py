@@ -23,7 +23,7 @@ def check(*words, status=1, **options):
 
 
 def files_of(items):
-    return [each["file"] for each in items]
+    return [each["file"] for each in items if each.get("rule") != "not-checked"]
 
 
 def with_size(content, size):
@@ -72,7 +72,7 @@ class Containers(unittest.TestCase):
     def test_fatbins_among_data(self):
         content = fatbin("k.fatbin", overrun())
         object_with("data.o", b"\x50\xed\x55\xba no fatbin" + content, ".rodata")
-        self.assertIn("keeps 1 fatbin among", check("data.o", status=0)["unchecked"][0]["reason"])
+        self.assertIn("keeps 1 fatbin among", check("data.o", status=2)["unchecked"][0]["reason"])
         self.assertEqual(len(check("--scan-data", "data.o")["findings"]), 1)
         # The search goes a MiB at a time.
         for offset in 64, *range((9 << 20) - 4, (9 << 20) + 1):

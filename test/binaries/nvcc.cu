@@ -14,15 +14,19 @@
 
 // RUN: %{nvcc} -c %s -o sass.o -gencode arch=compute_90,code=sm_90
 // RUN: %{nvcc} -dc %s -o lto.o -gencode arch=compute_90,code=lto_90
-// RUN: %plain-smemfix check sass.o lto.o 2>&1 | FileCheck %s --check-prefix=UNSEEN
-// UNSEEN: sass.o: note: not checked: it has only machine code (SASS) for sm_90;
-// UNSEEN-NEXT: lto.o: note: not checked: it has only LTO code for sm_90;
-// UNSEEN-NEXT: checked 0 kernels in 0 modules: no findings; 2 not checked
-// RUN: %smemfix check --quiet sass.o 2>&1 | grep 'not checked'
+// RUN: not %plain-smemfix check sass.o lto.o 2>&1 | FileCheck %s --check-prefix=UNSEEN
+// UNSEEN: sass.o: warning: not checked: it has only machine code (SASS) for sm_90;
+// UNSEEN-NEXT: lto.o: warning: not checked: it has only LTO code for sm_90;
+// UNSEEN-NEXT: error: nothing was checked
+// RUN: not %smemfix check --quiet sass.o 2>&1 | grep 'not checked'
 
 // RUN: %{nvcc} -dc -DELSEWHERE %s -o rdc.o -arch=sm_90
 // RUN: %smemfix check rdc.o 2>&1 | FileCheck %s --check-prefix=RELOCATABLE
 // RELOCATABLE: note: the sized shared extern 'tile' is left alone
+
+// What nvlink makes has no PTX, and yet nothing is lost if its objects have.
+// RUN: %{nvcc} -dc %s -o whole.o -arch=sm_90 && %{nvcc} -dlink whole.o -o linked.o -arch=sm_90
+// RUN: %smemfix check --werror --disable=out-of-bounds whole.o linked.o 2>&1 | grep 'linked.o: note: .* linked machine code'
 
 #ifdef ELSEWHERE
 extern __shared__ int tile[64];

@@ -88,7 +88,7 @@ class Nvcc(unittest.TestCase):
         self.assertNotIn("repaired", result.stderr)
         self.assertRegex(result.stderr, r"k\.cu: note: not checked: with -dlto")
         result = checked(nvcc(FAULTY, "-gencode=arch=compute_90,code=lto_90", "-dc"))
-        self.assertEqual(result.closing, "smemfix: checked 0 kernels: no findings; 1 not checked")
+        self.assertEqual(result.closing, "smemfix: checked 0 kernels: 1 warning; 1 not checked")
 
     def test_an_error_fails_the_build_only_if_asked(self):
         command = nvcc(OVERRUN, "-arch=sm_90", "-ptx", "-lineinfo")
@@ -113,7 +113,9 @@ class Nvcc(unittest.TestCase):
         command = nvcc(FAULTY, "-arch=sm_90", "-cubin")
         result = checked("sh", "-c", f'LD_PRELOAD=$LD_PRELOAD:{library} exec "$@"', "sh", command)
         self.assert_made(expected)
-        self.assertRegex(result.stderr, r"^\S*k\.cu: note: not checked: smemfix failed \(Killed\)")
+        self.assertRegex(
+            result.stderr, r"^\S*k\.cu: warning: not checked: smemfix failed \(Killed\)"
+        )
 
     def test_an_assembler_that_rejects_nvccs_repaired_ptx_gets_the_original(self):
         compile_c(read(Path(__file__).parent / "Inputs/choosy_ptxas.c"), "ptxas")

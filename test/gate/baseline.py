@@ -78,6 +78,32 @@ class Baseline(unittest.TestCase):
         self.assertIn("base.json: error: not written", result.stderr)
         self.assertEqual(Path("base.json").read_text(), before)
 
+    def test_is_not_emptied_by_a_run_that_checked_nothing(self):
+        before = Path("base.json").read_text()
+        Path("empty").mkdir(exist_ok=True)
+        for words in ["check", "empty"], ["exec", "true"], ["exec", tools().nvcc[0], "--version"]:
+            run(tools().program, "--write-baseline=base.json", words, status=2)
+            self.assertEqual(Path("base.json").read_text(), before)
+
+    def test_overwrites_no_input(self):
+        Path("tree").mkdir()
+        files = {
+            "input": build(OLD),
+            "tree/k.ptx": build(OLD),
+            "k.cu": OLD,
+            "launches.json": '{"version": 1, "launches": []}',
+        }
+        for name, content in files.items():
+            Path(name).write_text(content)
+        Path("link").symlink_to("input")
+        for name in *files, "link":
+            words = f"--write-baseline={name}", "--launches=launches.json", "input", "tree"
+            result = run(tools().program, "check", *words, status=2)
+            self.assertIn("is not overwritten", result.stderr)
+        self.assertEqual({name: Path(name).read_text() for name in files}, files)
+        run(tools().program, "exec", "--baseline=base.json", "--report=base.json", "true", status=2)
+        self.assertEqual(new_lines(build(OLD)), [])
+
     def test_as_people_save_it(self):
         text = Path("base.json").read_text()
         for content in (

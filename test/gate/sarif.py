@@ -3,6 +3,7 @@
 """The SARIF is valid by the OASIS schema, which a package in the toolchain carries."""
 
 import json
+import re
 import unittest
 from pathlib import Path
 
@@ -45,6 +46,7 @@ class Sarif(unittest.TestCase):
         for result in log["results"]:
             self.assertEqual(rules[result["ruleIndex"]]["id"], result["ruleId"])
         manual = (tools().source / "docs/rules.md").read_text()
+        manual = re.sub(r"\[([^][]*)\]\((?!https)[^)]*\)", r"\1", manual)
         self.assertIn(f"## sized-extern\n\n{rules[0]['help']['markdown']}\n## ", manual)
         (invocation,) = log["invocations"]
         self.assertFalse(invocation["executionSuccessful"])
@@ -66,6 +68,23 @@ class Sarif(unittest.TestCase):
             for lines in ("", "\n\n")
         )
         self.assertEqual(before["partialFingerprints"], after["partialFingerprints"])
+
+    def test_paths_links_and_columns(self):
+        ptx = build("/* ö😀 */ tile[40] = 1;", "src/k.cu")
+        Path("out").mkdir(exist_ok=True)
+        for spelling in "out/../src/k.cu", f"{Path.cwd()}/out/.././src//k.cu":
+            text = ptx.replace(str(Path("src/k.cu").resolve()), spelling)
+            _, log = sarif("-", input=text, status=1)
+            place = log["results"][0]["locations"][0]["physicalLocation"]
+            self.assertEqual(place["artifactLocation"]["uri"], "src/k.cu")
+            self.assertEqual(
+                (log["columnKind"], place["region"]["startColumn"]), ("utf16CodeUnits", 11)
+            )
+        outside = ptx.replace(str(Path("src/k.cu").resolve()), "../src/k.cu")
+        text, log = sarif("-", input=outside, status=1, cwd="out")
+        self.assertIn(Path("src/k.cu").resolve().as_uri(), text)
+        for rule in log["tool"]["driver"]["rules"]:
+            self.assertNotRegex(rule["help"]["markdown"], r"\]\((?!https://)")
 
     def test_silenced_findings_are_left_out(self):
         ptx = build("tile[40] = 1; // smemfix: ignore[out-of-bounds]")

@@ -61,8 +61,9 @@ class Files(unittest.TestCase):
     def test_the_manual_s_example(self):
         page = (tools().source / "docs/launch-files.md").read_text()
         result = check(re.search(r"```json\n(.*?)```", page, re.S)[1], status=0)
-        self.assertEqual(result.stderr.count("matches no kernel"), 3)
-        self.assertIn("warning: the launch for 'gather*' matches no kernel", result.stderr)
+        gaps = [each["reason"] for each in json.loads(result.stdout)["unchecked"]]
+        self.assertEqual(len(gaps), 3)
+        self.assertIn("the launch for 'gather*' matches no kernel", gaps)
 
     def test_faults_are_named(self):
         for content, message in {

@@ -8,7 +8,7 @@
 ; IR that the back end refuses still has its own findings.
 ; RUN: not %smemfix check --simulate %t/refused.ll 2>&1 | FileCheck %s --check-prefix=REFUSED
 ; REFUSED: [sized-extern]
-; REFUSED: note: not checked: its kernels were not simulated; cannot compile it to PTX
+; REFUSED: warning: not checked: its kernels were not simulated; cannot compile it to PTX
 
 ;--- in.ll
 @tile = internal addrspace(3) global [32 x i32] undef, align 4

@@ -46,7 +46,7 @@ class Contents(unittest.TestCase):
             "define ptx_kernel void @k() {\n  call void @llvm.x86.sse2.pause()\n  ret void\n}\n"
         )
         Path("odd.ll").write_text(PRELUDE + unsupported + kernel)
-        results = self.assert_like_json("odd.ll", status=0)
+        results = Page("check", "--werror", "odd.ll", status=0).results
         self.assertEqual([kernel["name"] for kernel in results["kernels"]], ["k"])
         self.assertIn("cannot compile it", results["unchecked"][0]["reason"])
 

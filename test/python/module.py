@@ -157,6 +157,7 @@ class Simulation(unittest.TestCase):
         )
         self.assertRaisesRegex(AssertionError, "not fully simulated", report.assert_clean)
         report.assert_clean(allow_gaps=True)
+        self.assertEqual(len(report.gaps), 1)
         empty = smemfix.simulate(".version 8.0\n.target sm_90\n")
         self.assertRaisesRegex(AssertionError, "no kernel", empty.assert_clean)
 

@@ -53,7 +53,8 @@ static const char help[] =
     "  --jobs=N                use this many cores (default: all)\n"
     "  --help, --version\n"
     "\n"
-    "Exit status: 0 if no error is left, 1 if one is, 2 for unusable input or arguments.\n"
+    "Exit status: 0 if no error is left, 1 if one is, 2 for unusable input or arguments,\n"
+    "or if nothing was checked.\n"
     "\n"
     "Rules:";
 

@@ -110,8 +110,8 @@ static const char *without_relative_links(char *text) {
             end++;
             continue;
         }
-        memmove(end, rest + 1, strlen(rest));
-        memmove(start, start + 1, strlen(start));
+        memmove(end, rest + 1, strlen(rest + 1) + 1);
+        memmove(start, start + 1, strlen(start + 1) + 1);
         end--;
     }
     return text;

@@ -59,6 +59,20 @@ class Caches(unittest.TestCase):
         self.assertEqual(sorted(checked("./nvcc", COMPILE[1:], env=environment).found), FOUND)
         self.assertEqual(count_hits(), 3)
 
+    def test_a_hit_from_another_checkout_obeys_this_one(self):
+        ignored = OVERRUN.replace("tile)[8];", "tile)[8]; // smemfix: ignore[out-of-bounds]")
+        environment = {"CCACHE_DIR": str(Path("shared").resolve())}
+        command = [CACHES / "ccache", *COMPILE[:-3], "-lineinfo", "../k.cu"]
+        for name, source, status in ("a", ignored, 0), ("b", OVERRUN, 1), ("c/d", ignored, 0):
+            Path(name, "build").mkdir(parents=True)
+            Path(name, "k.cu").write_text(source)
+            keywords = {"env": environment, "cwd": f"{name}/build", "status": status}
+            report = checked(command, options=["--error-exitcode=1"], **keywords).report
+            (finding,) = report["findings"] + report.get("silenced", [])
+            self.assertTrue(Path(name, "k.cu").samefile(finding["file"]), finding)
+        shown = run(CACHES / "ccache", "--print-stats", env=environment).stdout
+        self.assertIn("cache_miss\t1", shown.splitlines())
+
     def test_sccache(self):
         Path("sccache.toml").write_text("")
         # A socket's path must be short.
@@ -85,7 +99,7 @@ class Caches(unittest.TestCase):
         Path("fake/sccache").chmod(0o755)
         for parent in [], ["sh", "-c", '"$@"; true', "sh"]:
             result = checked(parent, "fake/sccache", COMPILE)
-            self.assertRegex(result.stderr, r"^a warning\nk\.cu: note: not checked: .* cache")
+            self.assertRegex(result.stderr, r"^a warning\nk\.cu: warning: not checked: .* cache")
 
     def test_numba_finds_nothing_in_its_cache(self):
         """The real method would need a GPU, and a cache to be called on."""

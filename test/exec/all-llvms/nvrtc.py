@@ -67,7 +67,7 @@ class Nvrtc(unittest.TestCase):
         jobs = [["bindings", "syntax error", []], ["bindings", FAULTY, ["-arch=sm_90", "-dlto"]]]
         result = checked(JOBS, input=json.dumps(jobs), loads_our_code=True)
         self.assertEqual(json.loads(result.stdout)[0], "NVRTC_ERROR_COMPILATION")
-        self.assertRegex(result.stderr, r"^k\.cu: note: not checked: with -dlto")
+        self.assertRegex(result.stderr, r"^k\.cu: warning: not checked: with -dlto")
 
     def test_a_client_that_links_it(self):
         library = next(JIT.glob("lib/python3.*/site-packages/nvidia/cu13/lib/libnvrtc.so.13"))
