@@ -8,6 +8,8 @@ foreach(major IN LISTS llvm_majors)
     message(WARNING "LLVM ${major} has no static libraries, so the tool will not read its IR.")
     continue()
   endif()
+  list(GET libraries 0 one_of_llvm)
+  set_property(GLOBAL APPEND PROPERTY smemfix_third_party ${one_of_llvm})
   add_library(smemfix_io_${major} OBJECT engine/llvm_io.cpp)
   target_link_libraries(smemfix_io_${major} PUBLIC smemfix_common smemfix_llvm_${major})
 
@@ -33,6 +35,7 @@ if(codegen_llvm AND libraries)
     find_library(SMEMFIX_${name}.so.1 lib${name}.so.1 HINTS ${llvm_${codegen_llvm}_libdir})
     if(SMEMFIX_LIBRARIES AND EXISTS ${SMEMFIX_LIBRARIES}/lib/lib${name}.a)
       list(APPEND libraries ${SMEMFIX_LIBRARIES}/lib/lib${name}.a)
+      set_property(GLOBAL APPEND PROPERTY smemfix_third_party ${SMEMFIX_LIBRARIES}/lib/lib${name}.a)
     elseif(SMEMFIX_${name}.so.1)
       list(APPEND libraries ${SMEMFIX_${name}.so.1})
     endif()
@@ -64,6 +67,8 @@ target_link_libraries(smemfix PRIVATE smemfix_exec smemfix_loader smemfix_common
 target_compile_definitions(smemfix PRIVATE SMF_FOLDER_FROM_PROGRAM="${folder_from_program}"
                            SMF_SANITIZED=$<BOOL:${SMEMFIX_SANITIZE}>)
 smemfix_link_self_contained(smemfix)
+set_target_properties(smemfix PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH "$ORIGIN/${folder_from_program}/shared")
 set_source_files_properties(formats/sarif.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
                             COMPILE_DEFINITIONS SMF_RULES_MANUAL="${PROJECT_SOURCE_DIR}/docs/rules.md")
 file(GLOB page_files CONFIGURE_DEPENDS formats/page/*)

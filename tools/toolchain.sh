@@ -37,6 +37,17 @@ quietly() {
 
 conda_program() { command -v micromamba || command -v mamba || command -v conda; }
 
+# keep_notices PREFIX: conda leaves them in its cache, which may be cleaned before a package is made.
+keep_notices() {
+    local record cached
+    for record in "$1"/conda-meta/*.json; do
+        cached=$(grep -oP '"extracted_package_dir": *"\K[^"]+' "$record") || continue
+        compgen -G "$cached/info/@(licenses|LICENSE*)" >/dev/null || continue
+        record=$1/share/notices/$(basename "$record" .json)
+        mkdir -p "$record" && cp -rL "$cached"/info/@(licenses|LICENSE*) "$record"
+    done
+}
+
 # conda_env NAME PACKAGE...: makes $toolchain/NAME, unless it is there with these packages.
 conda_env() {
     local prefix=$toolchain/$1 program
@@ -52,7 +63,7 @@ conda_env() {
     say "installing $* into $prefix"
     quietly installing \
         "$program" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" &&
-        echo "$prefix $*" >"$prefix/.complete"
+        keep_notices "$prefix" && echo "$prefix $*" >"$prefix/.complete"
 }
 
 has_all() {

@@ -125,6 +125,7 @@ def parts_of(target):
         *(f"-idirafter{found[f'{name}_HEADERS']}" for name in names),
         *sorted(tools().source.glob("tools/binaries/*.c")),
         *(found[f"{name}_LIBRARY"] for name in names),
+        f"-Wl,-rpath,{tools().private}/shared",
     ]
 
 

@@ -22,7 +22,7 @@ from samples import SIZED_PTX, UNSIZED, rust_cuda
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 EXAMPLE = tools().source / "examples/rust-cuda.ll"
 # What every Linux with glibc and a C++ runtime has.
-SYSTEM = r"(ld-linux[\w-]*|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+))\.so\.\d"
+SYSTEM = r"(ld-linux[\w-]*|lib(c|m|dl|rt|pthread|z|gcc_s|stdc\+\+))\.so\.\d"
 
 
 def build_environment(temporary):
@@ -133,7 +133,27 @@ class Clone(unittest.TestCase):
                     entries = run("readelf", "-d", path).stdout
                     self.assertNotRegex(entries, r"PATH\).*[\[:]/", path)
                     for library in re.findall(r"\(NEEDED\).*\[(.*)\]", entries):
-                        self.assertRegex(library, SYSTEM, path)
+                        if not (prefix / "lib/smemfix/shared" / library).exists():
+                            self.assertRegex(library, SYSTEM, path)
+
+    def test_the_library_outlives_the_toolchain_after_a_first_run(self):
+        for prefix in set(self.prefixes) - set(self.venvs):
+            texts = [path.read_text() for path in prefix.glob("lib/cmake/smemfix/*")]
+            texts.append((prefix / "lib/pkgconfig/smemfix.pc").read_text())
+            texts.append(run("ldd", prefix / "lib/libsmemfix.so").stdout)
+            self.assertNotIn(str(tools().toolchain), "".join(texts))
+            self.assertIn(f"{prefix}/lib/smemfix/llvm/", texts[-1])
+
+    def test_carries_the_notices_of_what_it_links(self):
+        linked = {"llvmdev", "elfutils", "json-c", "zstd", "lz4-c", "zlib", "miniz"}
+        for prefix in self.prefixes:
+            folder = prefix / "share/doc/smemfix/licenses"
+            notices = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
+            packages = {re.sub(r"(-static)?-\d.*", "", each.parts[0]) for each in notices}
+            carried = set() if prefix in self.venvs else {"libllvm21", "libxml2", "libiconv"}
+            self.assertLessEqual(linked | carried, packages, prefix)
+            self.assertNotIn("MISSING", packages)
+            self.assertIn("[libelf.so.1]", run("readelf", "-d", prefix / "bin/smemfix").stdout)
 
     def test_works_with_the_toolchain_gone(self):
         """Of the toolchain and the checkout only numba's Python is left, as the user's own."""
