@@ -5,6 +5,7 @@
 
 /* Logic. */
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an operator cannot have them.
 #define LOGIC(name, operator)                                                                      \
     SMF_BINARY(name##_32, uint32_t, uint32_t, uint32_t, a operator b)                              \
     SMF_BINARY(name##_64, uint64_t, uint64_t, uint64_t, a operator b)                              \
@@ -18,6 +19,7 @@
         return type == SMF_PRED ? name##_predicates                                                \
                                 : (type == SMF_B64 ? name##_64 : name##_32)[binder->simd];         \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 LOGIC(and, &)
 LOGIC(or, |)
 LOGIC(xor, ^)

@@ -7,9 +7,10 @@ enum { SUBTRACTS = 1, IS_HIGH = 2, IS_SIGNED = 4 };
 static void add_with_carry(SMF_HANDLER_PARAMETERS) {
     struct smf_width width = {op->slots[0].bits, op->mode & IS_SIGNED, false};
     uint64_t ones = smf_ones(width.bits);
-    /* A difference adds the complement, and its flag says that nothing was carried. */
+    /* A difference adds the complement. As on a GPU, its flag is that sum's carry, so it is set
+     * where nothing was borrowed; that shows only where addc follows sub.cc, or the reverse. */
     uint64_t flip = op->mode & SUBTRACTS ? ones : 0;
-    uint32_t carries_in = *smf_predicate(warp, op, 4) ^ (uint32_t)flip, carries_out = 0;
+    uint32_t carries_in = *smf_predicate(warp, op, 4), carries_out = 0;
     SMF_EACH_LANE (lane, lanes) {
         uint64_t a = smf_get(warp, op, 1, lane), b = smf_get(warp, op, 2, lane);
         uint64_t product =
@@ -19,7 +20,7 @@ static void add_with_carry(SMF_HANDLER_PARAMETERS) {
         carries_out |= (uint32_t)(carry ? sum <= addend : sum < addend) << lane;
         smf_put(warp, op, 0, lane, sum);
     }
-    *smf_predicate(warp, op, 5) = carries_out ^ (uint32_t)flip;
+    *smf_predicate(warp, op, 5) = carries_out;
 }
 
 static smf_handler bind_any(struct smf_binder *binder, bool multiplies, bool takes_carry) {
@@ -36,7 +37,7 @@ static smf_handler bind_any(struct smf_binder *binder, bool multiplies, bool tak
     if (takes_carry)
         smf_carry(binder, SMF_SOURCE);
     else
-        smf_implied_source(binder, SMF_PRED, 0);
+        smf_implied_source(binder, SMF_PRED, binder->op.mode & SUBTRACTS);
     if (gives_carry)
         smf_carry(binder, SMF_RESULT);
     else

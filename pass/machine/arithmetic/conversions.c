@@ -71,12 +71,17 @@ static uint64_t convert_nan(const struct conversion *conversion, uint64_t bits) 
     return sign | (nan & ~smf_ones(to - 1)) | bits << (64 - from) >> (64 - to);
 }
 
+SMF_INLINE uint32_t flush(float value) {
+    return smf_canonical(smf_flush(value, true));
+}
+
 static uint64_t convert(const struct conversion *conversion, uint64_t bits, uint32_t random) {
     uint32_t flags = conversion->flags;
     if (smf_is_among(conversion->from, INTEGERS))
         return from_integer(conversion, bits);
-    if (conversion->from == SMF_F32)
-        bits = smf_float_bits(smf_flush(smf_as_float((uint32_t)bits), flags & FLUSHES));
+    /* A GPU does not flush what it makes a half of. */
+    if (flags & FLUSHES && conversion->from == SMF_F32 && conversion->to != SMF_F16)
+        bits = flush(smf_as_float((uint32_t)bits));
     double value = smf_decode_real(conversion->from, bits);
     if (conversion->is_integral)
         value = to_integral(value, conversion->rounding);
@@ -91,9 +96,11 @@ static uint64_t convert(const struct conversion *conversion, uint64_t bits, uint
     if (flags & IS_STOCHASTIC)
         return smf_encode_stochastic(conversion->to, value, random, flags & STAYS_FINITE);
     bits = smf_encode_real(conversion->to, value, conversion->rounding, flags & STAYS_FINITE);
-    if (conversion->to == SMF_F32)
-        bits = smf_float_bits(smf_flush(smf_as_float((uint32_t)bits), flags & FLUSHES));
-    return bits;
+    if (!(flags & FLUSHES) || conversion->to != SMF_F32)
+        return bits;
+    uint64_t doubled = smf_encode_real(SMF_F32, 2 * value, conversion->rounding, false);
+    return smf_float_bits(
+        smf_flush_result(smf_as_float((uint32_t)bits), smf_as_float((uint32_t)doubled)));
 }
 
 static void convert_any(SMF_HANDLER_PARAMETERS) {
@@ -172,6 +179,12 @@ SMF_INLINE int32_t double_to_s32(double value) {
     return (int32_t)(low < INT32_MAX ? low : INT32_MAX);
 }
 
+/* With .rna. A GPU cuts a NaN short, and takes it for an infinity that is to be made finite. */
+SMF_INLINE uint32_t to_tf32(uint32_t bits, uint32_t mode) {
+    uint32_t rounded = (~bits & SMF_FLOAT_INFINITY ? bits + 0x1000 : bits) & ~0x1fffU;
+    return rounded - (~rounded & SMF_FLOAT_INFINITY ? 0 : (mode / STAYS_FINITE & 1) * 0x2000);
+}
+
 #define ROUNDED(name, function)                                                                    \
     SMF_UNARY(name##_to_s32, int32_t, float, to_s32(function(IN(a))))                              \
     SMF_UNARY(name##_to_float, uint32_t, float, smf_canonical(function(IN(a))))
@@ -183,8 +196,11 @@ ROUNDED(ceiling, ceilf)
 SMF_UNARY(truncated_to_u32, uint32_t, float, to_u32(a))
 SMF_UNARY(truncated_double_to_s32, int32_t, double, double_to_s32(a))
 SMF_UNARY(saturate_float, float, float, smf_saturate(IN(a)))
-SMF_UNARY(float_to_double, double, float, IN(a))
-SMF_UNARY(double_to_float, float, double, IN((float)a))
+SMF_UNARY(float_to_double, double, float, a)
+SMF_UNARY(flushed_to_double, double, float, smf_as_float(flush(a)))
+SMF_UNARY(double_to_float, float, double, a)
+SMF_UNARY(double_to_flushed, float, double, smf_flush_result((float)a, (float)(2 * a)))
+SMF_UNARY(float_to_tf32, uint32_t, uint32_t, to_tf32(a, mode))
 SMF_UNARY(bfloat_to_float, uint32_t, uint32_t, a << 16)
 SMF_UNARY(float_to_bfloat, uint32_t, float, smf_to_bfloat(a))
 SMF_BINARY(floats_to_bfloats, uint32_t, float, float,
@@ -238,8 +254,13 @@ static const struct quick {
     {SMF_F32, SMF_F32, SMF_RM, true, 0, FLUSHES, floor_to_float},
     {SMF_F32, SMF_F32, SMF_RP, true, 0, FLUSHES, ceiling_to_float},
     {SMF_F32, SMF_F32, SMF_RN, false, SATURATES, FLUSHES, saturate_float},
-    {SMF_F64, SMF_F32, SMF_RN, false, 0, FLUSHES, float_to_double},
-    {SMF_F32, SMF_F64, SMF_RN, false, 0, FLUSHES, double_to_float},
+    {SMF_F32, SMF_F32, SMF_RN, false, 0, 0, unsigned_to_32},
+    {SMF_F64, SMF_F64, SMF_RN, false, 0, 0, long_to_64},
+    {SMF_F64, SMF_F32, SMF_RN, false, 0, 0, float_to_double},
+    {SMF_F64, SMF_F32, SMF_RN, false, FLUSHES, 0, flushed_to_double},
+    {SMF_F32, SMF_F64, SMF_RN, false, 0, 0, double_to_float},
+    {SMF_F32, SMF_F64, SMF_RN, false, FLUSHES, 0, double_to_flushed},
+    {SMF_TF32, SMF_F32, SMF_RNA, false, 0, STAYS_FINITE, float_to_tf32},
     {SMF_F32, SMF_F16, SMF_RN, false, 0, FLUSHES, half_to_float},
     {SMF_F16, SMF_F32, SMF_RN, false, 0, FLUSHES, float_to_half},
     {SMF_F16X2, SMF_F32, SMF_RN, false, 0, 0, floats_to_halves},

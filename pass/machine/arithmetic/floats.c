@@ -6,18 +6,12 @@
 #include <math.h>
 
 enum operation { ADD, SUBTRACT, MULTIPLY, FUSE, DIVIDE, ROOT, RECIPROCAL };
-enum { FLUSHES = 1, SATURATES = 2, IS_BFLOAT = 4, OPERATION_SHIFT = 8 };
+enum { IS_BFLOAT = 1, OPERATION_SHIFT = 8 }; /* the mode of an op of mixed precision */
 
-/* Floats. Each operation has a plain handler, and one for .ftz and .sat. */
+/* Floats. Each operation has a plain handler, and one for .ftz. */
 
-SMF_INLINE uint32_t modified(float value, uint32_t mode) {
-    float flushed = smf_flush(value, mode & FLUSHES);
-    uint32_t saturates = 0 - (mode / SATURATES & 1);
-    return (smf_float_bits(smf_saturate(flushed)) & saturates) |
-           (smf_canonical(flushed) & ~saturates);
-}
-
-#define IN(x) smf_flush(x, mode &FLUSHES)
+#define IN(x) smf_flush(x, true)
+#define OUT(result, doubled) smf_canonical(smf_flush_result(result, doubled))
 
 SMF_BINARY(add_floats, uint32_t, float, float, smf_canonical(a + b))
 SMF_BINARY(subtract_floats, uint32_t, float, float, smf_canonical(a - b))
@@ -27,13 +21,19 @@ SMF_BINARY(divide_floats, uint32_t, float, float, smf_canonical(a / b))
 SMF_UNARY(root_floats, uint32_t, float, smf_canonical(sqrtf(a)))
 SMF_UNARY(invert_floats, uint32_t, float, smf_canonical(1 / a))
 
-SMF_BINARY(add_modified, uint32_t, float, float, modified(IN(a) + IN(b), mode))
-SMF_BINARY(subtract_modified, uint32_t, float, float, modified(IN(a) - IN(b), mode))
-SMF_BINARY(multiply_modified, uint32_t, float, float, modified(IN(a) * IN(b), mode))
-SMF_TERNARY(fuse_modified, uint32_t, float, float, float, modified(fmaf(IN(a), IN(b), IN(c)), mode))
-SMF_BINARY(divide_modified, uint32_t, float, float, modified(IN(a) / IN(b), mode))
-SMF_UNARY(root_modified, uint32_t, float, modified(sqrtf(IN(a)), mode))
-SMF_UNARY(invert_modified, uint32_t, float, modified(1 / IN(a), mode))
+SMF_BINARY(add_flushing, uint32_t, float, float, smf_canonical(IN(IN(a) + IN(b))))
+SMF_BINARY(subtract_flushing, uint32_t, float, float, smf_canonical(IN(IN(a) - IN(b))))
+SMF_BINARY(multiply_flushing, uint32_t, float, float, OUT(IN(a) * IN(b), 2 * IN(a) * IN(b)))
+SMF_TERNARY(fuse_flushing, uint32_t, float, float, float,
+            OUT(fmaf(IN(a), IN(b), IN(c)), fmaf(2 * IN(a), IN(b), 2 * IN(c))))
+SMF_BINARY(divide_flushing, uint32_t, float, float, OUT(IN(a) / IN(b), 2 * IN(a) / IN(b)))
+SMF_UNARY(root_flushing, uint32_t, float, smf_canonical(sqrtf(IN(a))))
+SMF_UNARY(invert_flushing, uint32_t, float, OUT(1 / IN(a), 2 / IN(a)))
+
+SMF_VECTORIZED(saturate) {
+    float *results = smf_f32(warp, op, 0);
+    SMF_ALL(lane) results[lane] = smf_saturate(results[lane]);
+}
 
 /* The factors, or the first term, are halves or bfloat16s. */
 static void mix_precisions(SMF_HANDLER_PARAMETERS) {
@@ -45,7 +45,7 @@ static void mix_precisions(SMF_HANDLER_PARAMETERS) {
             factors[i] = op->mode & IS_BFLOAT ? smf_from_bfloat(bits) : smf_from_half(bits);
         }
         smf_u32(warp, op, 0)[lane] =
-            modified(fmaf(factors[0], factors[1], operation == SUBTRACT ? -last : last), op->mode);
+            smf_canonical(fmaf(factors[0], factors[1], operation == SUBTRACT ? -last : last));
     }
 }
 
@@ -66,22 +66,22 @@ SMF_UNARY(invert_doubles, uint64_t, double, smf_nan_or(a, smf_made_double(1 / a)
 
 static const struct {
     unsigned sources;
-    const smf_handler *floats, *modified, *doubles;
+    const smf_handler *floats, *flushing, *doubles;
 } operations[] = {
-    [ADD] = {2, add_floats, add_modified, add_doubles},
-    [SUBTRACT] = {2, subtract_floats, subtract_modified, subtract_doubles},
-    [MULTIPLY] = {2, multiply_floats, multiply_modified, multiply_doubles},
-    [FUSE] = {3, fuse_floats, fuse_modified, fuse_doubles},
-    [DIVIDE] = {2, divide_floats, divide_modified, divide_doubles},
-    [ROOT] = {1, root_floats, root_modified, root_doubles},
-    [RECIPROCAL] = {1, invert_floats, invert_modified, invert_doubles},
+    [ADD] = {2, add_floats, add_flushing, add_doubles},
+    [SUBTRACT] = {2, subtract_floats, subtract_flushing, subtract_doubles},
+    [MULTIPLY] = {2, multiply_floats, multiply_flushing, multiply_doubles},
+    [FUSE] = {3, fuse_floats, fuse_flushing, fuse_doubles},
+    [DIVIDE] = {2, divide_floats, divide_flushing, divide_doubles},
+    [ROOT] = {1, root_floats, root_flushing, root_doubles},
+    [RECIPROCAL] = {1, invert_floats, invert_flushing, invert_doubles},
 };
 
-/* Other rounding modes, and pairs. The handler is called through a pointer, so the compiler cannot
- * move its arithmetic past the change of mode. */
+/* Other rounding modes, .sat and pairs. The handler is called through a pointer, so the compiler
+ * cannot move its arithmetic past the change of mode. */
 
 struct wrapping {
-    smf_handler handler;
+    smf_handler handler, afterwards;
     enum smf_rounding rounding;
     bool is_pair;
 };
@@ -109,17 +109,19 @@ static void run_wrapped(SMF_HANDLER_PARAMETERS) {
             slots[i] = op->slots[i];
             slots[i].offset += SMF_SLOT_BYTES;
         }
-        wrapping->handler(warp, &(struct smf_op){.slots = slots, .mode = op->mode}, lanes);
+        wrapping->handler(warp, &(struct smf_op){.slots = slots}, lanes);
     }
     set_rounding(SMF_RN);
+    if (wrapping->afterwards)
+        wrapping->afterwards(warp, op, lanes);
 }
 
 static smf_handler bind_mixed(struct smf_binder *binder, enum operation operation,
                               enum smf_scalar narrow) {
     if ((narrow != SMF_F16 && narrow != SMF_BF16) || operation == MULTIPLY || operation > FUSE)
         return NULL;
-    binder->op.mode |= (narrow == SMF_BF16 ? IS_BFLOAT : 0U) | (uint32_t)operation
-                                                                   << OPERATION_SHIFT;
+    binder->op.mode = (narrow == SMF_BF16 ? IS_BFLOAT : 0U) | (uint32_t)operation
+                                                                  << OPERATION_SHIFT;
     smf_operands(binder, SMF_F32, narrow, operations[operation].sources - 1);
     smf_source(binder, SMF_F32);
     return mix_precisions;
@@ -127,17 +129,15 @@ static smf_handler bind_mixed(struct smf_binder *binder, enum operation operatio
 
 static smf_handler bind_unwrapped(struct smf_binder *binder, enum operation operation,
                                   enum smf_scalar type) {
-    if (type == SMF_F32 && operation <= FUSE)
-        binder->op.mode = smf_take_flag(binder, "sat", SATURATES);
     enum smf_scalar narrow = smf_take_type(binder);
     if (narrow != SMF_NO_TYPE)
         return type == SMF_F32 ? bind_mixed(binder, operation, narrow) : NULL;
     smf_operands(binder, type, type, operations[operation].sources);
     if (type == SMF_F64)
         return operations[operation].doubles[binder->simd];
-    binder->op.mode |= smf_take_flag(binder, "ftz", FLUSHES);
-    return (binder->op.mode ? operations[operation].modified
-                            : operations[operation].floats)[binder->simd];
+    if (smf_take(binder, "ftz"))
+        return operations[operation].flushing[binder->simd];
+    return operations[operation].floats[binder->simd];
 }
 
 static smf_handler bind_any(struct smf_binder *binder, enum operation operation) {
@@ -145,11 +145,12 @@ static smf_handler bind_any(struct smf_binder *binder, enum operation operation)
         smf_take_type_of(binder, SMF_FLOATS | (operation <= FUSE ? SMF_SET(SMF_F32X2) : 0));
     int rounding = smf_take_one(binder, SMF_ROUNDINGS);
     smf_handler handler = bind_unwrapped(binder, operation, type);
-    if (!handler || (rounding <= SMF_RN && type != SMF_F32X2))
+    bool saturates = type == SMF_F32 && operation <= FUSE && smf_take(binder, "sat");
+    if (!handler || (rounding <= SMF_RN && type != SMF_F32X2 && !saturates))
         return handler;
     struct wrapping *wrapping = smf_binder_alloc(binder, 1, sizeof *wrapping);
-    *wrapping =
-        (struct wrapping){handler, (enum smf_rounding)SMF_MAX(rounding, 0), type == SMF_F32X2};
+    *wrapping = (struct wrapping){handler, saturates ? saturate[binder->simd] : NULL,
+                                  (enum smf_rounding)SMF_MAX(rounding, 0), type == SMF_F32X2};
     binder->op.data = wrapping;
     return run_wrapped;
 }

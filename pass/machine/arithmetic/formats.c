@@ -34,7 +34,7 @@ static int bias_of(const struct format *format) {
 
 /* Without the sign. */
 static uint64_t all_ones(const struct format *format) {
-    return smf_ones(format->exponent_bits + format->fraction_bits);
+    return ((uint64_t)1 << (format->exponent_bits + format->fraction_bits)) - 1;
 }
 
 static uint64_t largest_finite(const struct format *format) {

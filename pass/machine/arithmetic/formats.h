@@ -85,6 +85,14 @@ SMF_INLINE float smf_flush(float value, bool flushes) {
     return smf_as_float(bits & SMF_FLOAT_INFINITY ? bits : bits & kept);
 }
 
+/* The same for a result, which is subnormal if it would be so with no limit to the exponent. So it
+ * may have been rounded up to the least normal number; `doubled` is twice the exact result,
+ * rounded. */
+SMF_INLINE float smf_flush_result(float result, float doubled) {
+    bool is_tiny = (__builtin_fabsf(result) <= 0x1p-126F) & (__builtin_fabsf(doubled) < 0x1p-125F);
+    return smf_as_float(smf_float_bits(result) & (is_tiny ? SMF_SIGN : UINT32_MAX));
+}
+
 /* To [+0, 1]. A NaN becomes 0. */
 SMF_INLINE float smf_saturate(float value) {
     float positive = value > 0 ? value : 0;

@@ -45,7 +45,7 @@ SMF_INLINE void widen(enum smf_simd simd, bool is_bfloat, float *to, const uint1
 }
 
 SMF_INLINE void compute(enum smf_simd simd, enum operation operation, bool is_bfloat,
-                        uint16_t *const slots[4]) {
+                        uint16_t *const slots[4], bool flushes) {
     float a[COUNT], b[COUNT], c[COUNT];
     widen(simd, is_bfloat, a, slots[1]);
     widen(simd, is_bfloat, b, slots[2]);
@@ -57,6 +57,9 @@ SMF_INLINE void compute(enum smf_simd simd, enum operation operation, bool is_bf
     } else {
         EACH(i) a[i] += operation == ADD ? b[i] : -b[i];
     }
+    /* Below this, a number would be subnormal even with no limit to the exponent. */
+    if (!is_bfloat && flushes)
+        EACH(i) a[i] = fabsf(a[i]) < 0x1.ffep-15F ? copysignf(0, a[i]) : a[i];
     uint16_t *results = slots[0];
     if (is_bfloat) {
         EACH(i) results[i] = smf_to_bfloat(a[i]);
@@ -71,8 +74,6 @@ SMF_INLINE uint16_t flush(uint16_t half) {
 }
 
 SMF_INLINE void modify_results(uint16_t *results, uint32_t mode) {
-    if (mode & FLUSHES)
-        EACH(i) results[i] = flush(results[i]);
     if (mode & SATURATES)
         EACH(i) results[i] = results[i] >= SMF_HALF_NAN ? 0 : SMF_MIN(results[i], SMF_HALF_ONE);
     if (mode & RECTIFIES)
@@ -101,7 +102,7 @@ SMF_INLINE void modify_sources(uint16_t *slots[4], uint16_t copies[3][COUNT], si
             slots[slot] = smf_slot_at(warp, op->slots[slot]);                                      \
         if (mode & (FLUSHES | TESTS_BOUNDS))                                                       \
             modify_sources(slots, copies, count, mode);                                            \
-        compute(simd, operation, is_bfloat, slots);                                                \
+        compute(simd, operation, is_bfloat, slots, mode & FLUSHES);                                \
         modify_results(slots[0], mode);                                                            \
     }
 

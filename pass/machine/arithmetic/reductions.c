@@ -3,6 +3,8 @@
 #include "machine/arithmetic/extremes.h"
 #include "machine/arithmetic/lanewise.h"
 
+#include <math.h>
+
 static uint32_t reduce_halves(enum smf_operation operation, enum smf_scalar type, uint32_t old,
                               uint32_t value) {
     if (operation != SMF_INT_ADD) {
@@ -18,8 +20,11 @@ static uint32_t add_floats(uint32_t old, uint32_t value, bool flushes) {
     return smf_canonical(smf_flush(sum, flushes));
 }
 
-static uint64_t add_doubles(double old, double value) {
-    return smf_nan_or(value, smf_nan_or(old, smf_made_double(old + value)));
+/* Global memory does not make a NaN quiet. */
+static uint64_t add_doubles(double old, double value, bool is_global) {
+    if (is_global && isunordered(old, value))
+        return smf_double_bits(isnan(value) ? value : old);
+    return smf_nan_or(old, smf_nan_or(value, smf_made_double(old + value)));
 }
 
 uint64_t smf_reduce(enum smf_operation operation, enum smf_scalar type, uint64_t old,
@@ -27,7 +32,7 @@ uint64_t smf_reduce(enum smf_operation operation, enum smf_scalar type, uint64_t
     if (type == SMF_F32)
         return add_floats((uint32_t)old, (uint32_t)value, is_global);
     if (type == SMF_F64)
-        return add_doubles(smf_as_double(old), smf_as_double(value));
+        return add_doubles(smf_as_double(old), smf_as_double(value), is_global);
     if (!smf_is_among(type, SMF_HALVES))
         return smf_integer(operation, smf_width_of(type), old, value, 0, 0);
     enum smf_scalar part = smf_part_of(type);
