@@ -29,6 +29,7 @@ add_compile_options(-Wall -Wextra -Wshadow -ffunction-sections -fdata-sections
                     "$<$<COMPILE_LANGUAGE:C>:-Wconversion;-Wstrict-prototypes;-Wmissing-prototypes>"
                     "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti;-fvisibility=hidden>")
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+link_libraries(m pthread)
 if(SMEMFIX_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -1,7 +1,11 @@
 # smemfix_common is the library without LLVM: all that a program needs for PTX.
-file(GLOB common_sources CONFIGURE_DEPENDS options.c support/*.c report/*.c isa/*.c model/*.c
-     ptx/*.c simulate/*.c simulate/*/*.c rules/*.c)
-add_library(smemfix_common OBJECT pipeline.c ${common_sources})
+file(GLOB common_sources CONFIGURE_DEPENDS options.c device.c support/*.c report/*.c isa/*.c model/*.c
+     ptx/*.c program/*.c rules/*.c explore/*.c)
+file(GLOB_RECURSE machine_sources CONFIGURE_DEPENDS machine/*.c order/*.c)
+# Registers have no type of their own, and a result must be the instruction's to the bit.
+set_source_files_properties(${machine_sources} PROPERTIES COMPILE_OPTIONS
+                            "-fno-strict-aliasing;-ffp-contract=off;-fno-math-errno")
+add_library(smemfix_common OBJECT pipeline.c ${common_sources} ${machine_sources})
 target_include_directories(smemfix_common PUBLIC . include)
 
 # With an LLVM, the two files that lead into llvm/ are compiled again. The rest is compiled once.

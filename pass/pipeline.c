@@ -1,10 +1,10 @@
 /* The public calls that examine an input: a reader makes units of it, and the rules run on each. */
+#include "explore/explore.h"
 #include "model/finding.h"
 #include "model/layout.h"
 #include "model/selection.h"
 #include "ptx/input.h"
 #include "rules/table.h"
-#include "simulate/simulate.h"
 #include "llvm/ir.h"
 
 #include <stdio.h>
@@ -32,16 +32,6 @@ static void run_stage(struct smf_unit *unit, enum smf_stage stage) {
     }
 }
 
-static void simulate(struct smf_unit *unit, size_t first_finding) {
-    struct smf_subscription subscriptions[SMF_MOST_RULES];
-    size_t count = 0;
-    const struct smf_rule *rule = NULL;
-    for (size_t i = 0; (rule = smf_rule_at(i)); i++)
-        if (rule->listener && smf_rule_applies(i, unit))
-            subscriptions[count++] = (struct smf_subscription){rule->name, rule->listener};
-    smf_simulate(unit, subscriptions, count, first_finding);
-}
-
 static void list_kernels(struct smf_unit *unit) {
     SMF_EACH (kernel, unit->kernels)
         if (smf_selects_kernel(unit, (*kernel)->name))
@@ -58,7 +48,7 @@ static void examine_unit(struct smf_unit *unit, void *context) {
     run_stage(unit, SMF_DECLARATIONS);
     run_stage(unit, SMF_WINDOWS);
     if (unit->form == SMF_PTX && unit->options->simulates)
-        simulate(unit, first_finding);
+        smf_explore(unit, first_finding);
     else
         list_kernels(unit);
     run_stage(unit, SMF_GAPS);

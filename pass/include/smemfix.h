@@ -142,6 +142,10 @@ typedef struct smemfix_finding {
     size_t related_count;
     const smemfix_related *related;
     const smemfix_witness *witness; /* NULL unless it was found by simulation */
+    const char *space;  /* the memory concerned: "shared", "global", "local" or "tensor" */
+    const char *label;  /* what happens at its place, as "thread (15,7) writes" */
+    const char *launch; /* in which it was seen */
+    const char *help;   /* what to do */
 } smemfix_finding;
 
 typedef struct smemfix_report smemfix_report;

@@ -44,11 +44,19 @@ struct smf_target smf_target_find(const char *name) {
     struct smf_target target = {.name = name,
                                 .reserved = SMF_WINDOW_ALIGN,
                                 .static_limit = SMF_DEFAULT_LIMIT,
-                                .opt_in_limit = LARGEST_OPT_IN_KIB * 1024};
+                                .opt_in_limit = LARGEST_OPT_IN_KIB * 1024,
+                                .resident_blocks = 32,
+                                .resident_warps = 64};
     const struct capability *capability = find_capability(name);
     if (!capability)
         return target;
     target.known = true;
+    target.sm = capability->sm;
+    target.resident_blocks = capability->sm_blocks;
+    if (target.sm == 75)
+        target.resident_warps = 32;
+    else if (target.sm > 80 && capability->sm_blocks < 32)
+        target.resident_warps = 48;
     target.opt_in_limit = capability->opt_in_kib * 1024U;
     if (name[strlen(name) - 1] == 'a')
         target.static_limit = target.opt_in_limit;

@@ -20,6 +20,8 @@ struct smf_target {
     uint32_t reserved;     /* bytes at the start of the window */
     uint32_t static_limit; /* what ptxas accepts; for an unknown target, the least of any */
     uint32_t opt_in_limit; /* static plus dynamic; for an unknown target, the most of any */
+    uint32_t sm;           /* as 90; 0 for an unknown target */
+    uint32_t resident_blocks, resident_warps; /* the most on one multiprocessor */
 };
 
 /* `name` is as in "sm_90a" or "compute_90", or empty. The result points to it. */

@@ -53,6 +53,7 @@ struct smf_access {
 
     /* The machine finds these. */
     uint8_t shape;
+    uint32_t failed; /* the lanes so far whose fault fails the launch */
     uint32_t lanes;
     struct smf_memory *memory;
     uint64_t low, high;    /* the offsets in it that all lie between */
@@ -197,6 +198,8 @@ struct smf_listener {
     void (*detach)(void *state);
     void (*finish)(void *shared);
     bool wants_only_scattered; /* accesses */
+    bool
+        hears_refusals; /* `start` and `finish` are called for a launch that was not admitted too */
 };
 
 struct smf_subscription {

@@ -103,6 +103,18 @@ static inline void smf_put(const struct smf_warp *warp, const struct smf_op *op,
 #define SMF_ALL(lane) _Pragma("GCC ivdep") for (unsigned lane = 0; lane < SMF_LANES; lane++)
 #endif
 
+/* All ones if the lane is in the mask, in a way that vectorises. */
+SMF_INLINE uint32_t smf_lane_mask(uint32_t lanes, unsigned lane) {
+    // clang-format off
+    static const uint32_t bits[SMF_LANES] = {
+        1U << 0,  1U << 1,  1U << 2,  1U << 3,  1U << 4,  1U << 5,  1U << 6,  1U << 7,
+        1U << 8,  1U << 9,  1U << 10, 1U << 11, 1U << 12, 1U << 13, 1U << 14, 1U << 15,
+        1U << 16, 1U << 17, 1U << 18, 1U << 19, 1U << 20, 1U << 21, 1U << 22, 1U << 23,
+        1U << 24, 1U << 25, 1U << 26, 1U << 27, 1U << 28, 1U << 29, 1U << 30, 1U << 31};
+    // clang-format on
+    return lanes & bits[lane] ? UINT32_MAX : 0;
+}
+
 /* paths.c: for an op with SMF_MAY_WAIT. */
 
 /* Some of the running lanes stay at this op. */

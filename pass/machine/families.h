@@ -5,7 +5,9 @@
 #include "machine/execute.h"
 
 extern const struct smf_instruction_row smf_address_rows[];
+extern const struct smf_instruction_row smf_atomic_rows[];
 extern const struct smf_instruction_row smf_barrier_rows[];
+extern const struct smf_instruction_row smf_fence_rows[];
 extern const struct smf_instruction_row smf_call_rows[];
 extern const struct smf_instruction_row smf_collective_rows[];
 extern const struct smf_instruction_row smf_control_rows[];

@@ -2,8 +2,34 @@
 #include "machine/families.h"
 
 static const struct smf_instruction_row *const families[] = {
-    smf_move_rows,       smf_load_rows,    smf_control_rows,  smf_call_rows, smf_address_rows,
-    smf_collective_rows, smf_barrier_rows, smf_mbarrier_rows, smf_hint_rows, NULL,
+    // clang-format off
+    smf_move_rows,
+    smf_load_rows,
+    smf_integer_rows,
+    smf_float_rows,
+    smf_bit_rows,
+    smf_comparison_rows,
+    smf_control_rows,
+    smf_address_rows,
+    smf_approximation_rows,
+    smf_atomic_rows,
+    smf_barrier_rows,
+    smf_bulk_copy_rows,
+    smf_call_rows,
+    smf_carry_rows,
+    smf_collective_rows,
+    smf_conversion_rows,
+    smf_extreme_rows,
+    smf_fence_rows,
+    smf_half_rows,
+    smf_hint_rows,
+    smf_lane_copy_rows,
+    smf_mbarrier_rows,
+    smf_tensor_copy_rows,
+    smf_tensor_map_rows,
+    smf_video_rows,
+    NULL,
+    // clang-format on
 };
 
 static void refuse(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {

@@ -32,7 +32,7 @@ struct smf_loaded_kernel {
     uint32_t reserved_bytes;                     /* at the start of the window */
     uint32_t static_bytes;                       /* as ptxas prints it */
     uint32_t dynamic_offset;
-    bool has_dynamic;
+    bool has_dynamic, uses_heap, uses_reserved;
     uint64_t specials; /* that any of its functions reads */
 };
 

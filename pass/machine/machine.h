@@ -85,24 +85,31 @@ struct smf_warp {
     uint32_t threads, live;         /* the lanes that there are, and that have not exited */
     bool has_marks;                 /* in some register */
     bool ends_turn;                 /* so that the other warps run first */
-    bool is_spinning;
-    bool has_moved; /* the running lanes have jumped, parked or exited */
+    bool is_spinning, spins_on_atomic;
+    uint32_t slice;     /* the loops that it may still go round in this turn */
+    uint32_t join_rank; /* the running lanes stop at this rank, where others are */
+    bool has_moved;     /* the running lanes have jumped, parked or exited */
 
     uint32_t path_count;
     struct smf_path paths[SMF_LANES];
     struct smf_frame *frames;
     struct smf_memory local; /* each lane has `local_stride` bytes of it */
     uint32_t local_stride;
+    struct smf_origin stack_origin; /* of the unwritten bits that went to it last */
     uint64_t polls[16]; /* hashes of what it has read lately in order to decide a branch */
 
     struct smf_exchange *exchange; /* see collectives.c */
+    uint32_t exchange_lanes, exchange_done;
     struct {
         const struct smf_op *op, *other; /* the first that a lane came to, and any that differs */
         uint32_t lanes, number, count, votes;
         uint32_t reduced, result; /* the lanes that have yet to collect the result of a bar.red */
-        bool has_arrived;
+        bool has_arrived, has_made_up_votes, is_result_made_up;
     } barrier;
     uint32_t cluster_arrived, cluster_passable;
+    uint32_t woken;        /* lanes whose mbarrier has ended its phase */
+    uint32_t failed_waits; /* lanes whose last wait on one did not pass */
+    const struct smf_op *failed_wait;
     uint32_t impatient;                    /* lanes whose try_wait is to give up */
     uint32_t awaited_mbarriers[SMF_LANES]; /* the offset that each lane last failed to pass */
     uint32_t missing_excused;              /* lanes that go on without those that never came */
@@ -171,22 +178,31 @@ struct smf_cluster {
     uint64_t async_count;
 
     /* For telling work from waiting: see scheduler.c. */
-    uint64_t activity, repeats, idle_rounds, rounds, idle_state;
-    bool polls_global, polls_host;
+    uint64_t activity, repeats, rounds;
+    struct {
+        uint64_t rounds, first_step, state, failed_waits;
+    } idle;
+    uint32_t pauses;
+    bool polls_global, polls_host; /* while idle */
+    bool has_polled_global, is_abandoned;
     uint64_t seen_progress;
     struct smf_cluster *next;
 
     SMF_VECTOR(struct smf_mbarrier *) mbarriers;
     SMF_VECTOR(struct smf_signal) signals;
     size_t delivered;
-    struct smf_allocation *recent[16]; /* by op */
+    struct smf_allocation *recent[64]; /* by op */
     struct smf_map spare_frames;       /* by instance */
     struct smf_unwritten_read *unwritten_reads;
     uint32_t unwritten_read_count;
-    SMF_VECTOR(uint64_t) scratch;
     uint8_t *staging; /* see copies/transfer.c */
     size_t staging_bytes;
-    pthread_mutex_t *held; /* so that it can be released if memory runs out */
+    struct smf_buffer {
+        uint8_t *bytes;
+        size_t size;
+    } saved, trial;
+    struct smf_arena *call_arena; /* for one printf; NULL before the first */
+    pthread_mutex_t *held;        /* so that it can be released if memory runs out */
 };
 
 /* A tensor copy has met a map whose box is made up. */
@@ -233,10 +249,11 @@ struct smf_run {
     uint32_t cluster_shape[3], clusters[3]; /* in blocks, and in the grid */
     uint32_t threads, warps_in_block;
     uint32_t window_bytes;
-    uint64_t cluster_count, workspace;
+    uint64_t cluster_count, resident_clusters, workspace;
     bool is_explicit_cluster;
     uint32_t *thread_ids; /* x, y and z of each warp, as slots */
     void **listeners;     /* what each gave for the whole launch */
+    struct smf_allocation parameters;
     pthread_mutex_t lock;
 
     /* The outcome. */

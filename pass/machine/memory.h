@@ -44,7 +44,7 @@ void smf_memory_mark(struct smf_arena *arena, struct smf_memory *memory, uint64_
 struct smf_allocation {
     struct smf_mapping mapping;
     struct smf_memory memory;
-    bool is_freed;
+    bool is_freed, is_heap;
     /* Held around each access that is not weak, and while the listeners hear of it. */
     pthread_mutex_t lock;
     atomic_bool *fetched; /* by page, if the mapping has a `fetch` */
@@ -73,6 +73,24 @@ struct smf_allocation *smf_space_find(const struct smf_address_space *space, uin
 /* For a message: the one, live or freed, that holds the address or lies close to it; or NULL. */
 const struct smf_allocation *smf_space_nearest(const struct smf_address_space *space,
                                                uint64_t address);
+
+/* heap.c: what a kernel's malloc takes from. Any thread may call all but the first. */
+
+/* Returns false when out of memory. */
+bool smf_heap_prepare(struct smf_address_space *space);
+/* Returns 0 if there is no room. */
+uint64_t smf_heap_allocate(struct smf_heap *heap, uint64_t size, uint64_t align);
+/* Returns false if no live chunk starts there. */
+bool smf_heap_release(struct smf_heap *heap, uint64_t address);
+void smf_heap_free(struct smf_heap *heap);
+
+struct smf_chunk {
+    uint64_t address, size, room;
+    bool is_freed;
+};
+
+/* The last that starts at or before the address; zeros if there is none. */
+struct smf_chunk smf_heap_find(struct smf_heap *heap, uint64_t address);
 
 struct smf_global;
 

@@ -5,22 +5,22 @@
 /* A swizzle moves data within rows of this length. Only its pattern of rows needs more. */
 enum { SWIZZLE_ROW_BYTES = 128 };
 
-struct smf_access smf_access_of(struct smf_demand demand) {
+struct smf_traced_access smf_access_of(struct smf_demand demand) {
     unsigned effects = (demand.reads ? SMF_READS : 0) | (demand.writes ? SMF_WRITES : 0);
-    return (struct smf_access){.size = demand.size,
-                               .need = demand.align,
-                               .effects = (uint8_t)(demand.name ? effects : SMF_ESCAPES),
-                               .certainty = demand.is_advisory ? SMF_POSSIBLE : SMF_CERTAIN,
-                               .operation = demand.name};
+    return (struct smf_traced_access){.size = demand.size,
+                                      .need = demand.align,
+                                      .effects = (uint8_t)(demand.name ? effects : SMF_ESCAPES),
+                                      .certainty = demand.is_advisory ? SMF_POSSIBLE : SMF_CERTAIN,
+                                      .operation = demand.name};
 }
 
 size_t smf_descriptor_accesses(const struct smf_table_row *row, struct smf_encoding encoding,
-                               struct smf_access accesses[2]) {
+                               struct smf_traced_access accesses[2]) {
     /* By bits 61 to 63, of which wgmma uses the upper two. */
     static const uint16_t pattern_bytes[8] = {0, 512, 1024, 0, 512, 0, 256, 0};
     if (encoding.shift != SMF_DESCRIPTOR_SHIFT || !row || !row->takes_descriptors)
         return 0;
-    accesses[0] = accesses[1] = (struct smf_access){
+    accesses[0] = accesses[1] = (struct smf_traced_access){
         .need = 1U << SMF_DESCRIPTOR_SHIFT, .effects = SMF_READS, .operation = row->opcode};
     /* A base offset makes up for the tile's place, and so may the code that filled the tile. */
     accesses[1].need = pattern_bytes[encoding.high >> 13];
@@ -28,24 +28,24 @@ size_t smf_descriptor_accesses(const struct smf_table_row *row, struct smf_encod
     return accesses[1].need && !(encoding.high & SMF_BASE_OFFSET_BITS) ? 2 : 1;
 }
 
-bool smf_access_is_swizzled(const struct smf_access *access) {
+bool smf_access_is_swizzled(const struct smf_traced_access *access) {
     return access->need > SWIZZLE_ROW_BYTES;
 }
 
 /* A step that is a multiple of the need cannot affect alignment. */
-static uint32_t step_below_need(const struct smf_access *access, enum smf_source source) {
+static uint32_t step_below_need(const struct smf_traced_access *access, enum smf_source source) {
     uint32_t step = access->offset.step[source];
     return step < access->need ? step : 0;
 }
 
-static uint32_t known_remainder(const struct smf_access *access) {
+static uint32_t known_remainder(const struct smf_traced_access *access) {
     if (smf_access_is_swizzled(access))
         return (uint32_t)access->offset.constant & (access->need - SWIZZLE_ROW_BYTES);
     uint32_t known = smf_low_bit(smf_offset_stride(access->offset) | access->need);
     return (uint32_t)((uint64_t)access->offset.constant & (known - 1));
 }
 
-static bool judged_alike(const struct smf_access *a, const struct smf_access *b) {
+static bool judged_alike(const struct smf_traced_access *a, const struct smf_traced_access *b) {
     if (a->need != b->need || a->effects != b->effects || a->certainty != b->certainty ||
         a->element != b->element || a->offset.self_aligned != b->offset.self_aligned ||
         !a->size != !b->size || smf_offset_is_exact(a->offset) != smf_offset_is_exact(b->offset))
@@ -57,17 +57,17 @@ static bool judged_alike(const struct smf_access *a, const struct smf_access *b)
     return known_remainder(a) == known_remainder(b);
 }
 
-static int64_t end_of(const struct smf_access *access) {
+static int64_t end_of(const struct smf_traced_access *access) {
     int64_t end = 0;
     return __builtin_add_overflow(access->offset.constant, access->size, &end) ? INT64_MAX : end;
 }
 
 bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set,
-                      const struct smf_access *access) {
+                      const struct smf_traced_access *access) {
     if (access->certainty == SMF_NEVER)
         return false;
     set->effects |= access->effects;
-    struct smf_access *alike[2];
+    struct smf_traced_access *alike[2];
     size_t count = 0;
     for (size_t i = 0; i < set->kept.count && count < 2; i++)
         if (judged_alike(&set->kept.items[i], access))
@@ -79,13 +79,13 @@ bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set,
     if (!smf_offset_is_exact(access->offset))
         return false;
 
-    struct smf_access *lowest = alike[0];
-    struct smf_access *highest = alike[count - 1];
+    struct smf_traced_access *lowest = alike[0];
+    struct smf_traced_access *highest = alike[count - 1];
     bool lower = access->offset.constant < lowest->offset.constant;
     bool higher = end_of(access) > end_of(highest);
     if (!lower && !higher)
         return false;
-    struct smf_access new_highest = higher ? *access : *highest;
+    struct smf_traced_access new_highest = higher ? *access : *highest;
     if (lower)
         *lowest = *access;
     if (count == 2)
@@ -99,9 +99,9 @@ void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
                              enum smf_effect effect) {
     if (!(set->effects & effect))
         smf_accesses_add(arena, set,
-                         &(struct smf_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
-                                              .need = 1,
-                                              .effects = (uint8_t)effect});
+                         &(struct smf_traced_access){.offset = smf_offset_unknown(SMF_FROM_DATA),
+                                                     .need = 1,
+                                                     .effects = (uint8_t)effect});
 }
 
 void smf_accesses_settle(struct smf_accesses *set, unsigned effects) {
@@ -113,25 +113,25 @@ void smf_accesses_settle(struct smf_accesses *set, unsigned effects) {
     }
 }
 
-uint32_t smf_access_misalignment(const struct smf_access *access) {
+uint32_t smf_access_misalignment(const struct smf_traced_access *access) {
     return smf_access_is_swizzled(access) ? 0 : known_remainder(access);
 }
 
-uint32_t smf_access_base_need(const struct smf_access *access) {
+uint32_t smf_access_base_need(const struct smf_traced_access *access) {
     bool sees_to_it = access->offset.self_aligned >= access->need ||
                       step_below_need(access, SMF_FROM_ADDRESS) ||
                       access->certainty == SMF_SELF_TESTED;
     return sees_to_it || known_remainder(access) ? 1 : access->need;
 }
 
-bool smf_access_is_outside(const struct smf_access *access, uint64_t size) {
+bool smf_access_is_outside(const struct smf_traced_access *access, uint64_t size) {
     uint64_t start = (uint64_t)access->offset.constant;
     /* A copy of unknown length may be empty, and so may start at the very end. */
     return (access->effects & (SMF_READS | SMF_WRITES)) && smf_offset_is_exact(access->offset) &&
            (start > size || access->size > size - start);
 }
 
-bool smf_access_depends_on_launch(const struct smf_access *access) {
+bool smf_access_depends_on_launch(const struct smf_traced_access *access) {
     return access->size && access->certainty != SMF_SELF_TESTED &&
            step_below_need(access, SMF_FROM_LAUNCH) && !step_below_need(access, SMF_FROM_DATA) &&
            !step_below_need(access, SMF_FROM_ADDRESS) && !known_remainder(access);

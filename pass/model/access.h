@@ -27,7 +27,7 @@ static inline uint8_t smf_less_certain(unsigned a, unsigned b) {
     return (uint8_t)(a > b ? a : b);
 }
 
-struct smf_access {
+struct smf_traced_access {
     struct smf_offset offset;
     uint64_t size; /* 0 when not known */
     uint32_t need; /* a power of two */
@@ -41,21 +41,21 @@ struct smf_access {
 /* Keeps, of the accesses that every rule would judge alike, only the one that starts lowest and the
  * one that ends highest. So its size does not grow with the program. */
 struct smf_accesses {
-    SMF_VECTOR(struct smf_access) kept;
+    SMF_VECTOR(struct smf_traced_access) kept;
     uint8_t effects; /* of them all */
 };
 
 /* Through an address operand. One that the table of instructions does not know escapes. */
-struct smf_access smf_access_of(struct smf_demand demand);
+struct smf_traced_access smf_access_of(struct smf_demand demand);
 
 /* Through a matrix descriptor: what any matrix needs, then what its swizzle does, if it is known to
  * have one. Returns how many there are. */
 size_t smf_descriptor_accesses(const struct smf_table_row *row, struct smf_encoding encoding,
-                               struct smf_access accesses[2]);
+                               struct smf_traced_access accesses[2]);
 
 /* Returns whether the set changed. */
 bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set,
-                      const struct smf_access *access);
+                      const struct smf_traced_access *access);
 
 /* For an effect that is no access of its own. */
 void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
@@ -67,19 +67,19 @@ void smf_accesses_add_effect(struct smf_arena *arena, struct smf_accesses *set,
 void smf_accesses_settle(struct smf_accesses *set, unsigned effects);
 
 /* Whether its need is that of a swizzle, which gives wrong data and no fault. */
-bool smf_access_is_swizzled(const struct smf_access *access);
+bool smf_access_is_swizzled(const struct smf_traced_access *access);
 
 /* The alignment that the variable needs for this access; 1 if the program aligns the address
  * itself, or if no alignment would help. */
-uint32_t smf_access_base_need(const struct smf_access *access);
+uint32_t smf_access_base_need(const struct smf_traced_access *access);
 
 /* How far the address lies past the boundary that it needs, as far as that is known. */
-uint32_t smf_access_misalignment(const struct smf_access *access);
+uint32_t smf_access_misalignment(const struct smf_traced_access *access);
 
 /* Whether its offset is constant, and not within a variable of this size. */
-bool smf_access_is_outside(const struct smf_access *access, uint64_t size);
+bool smf_access_is_outside(const struct smf_traced_access *access, uint64_t size);
 
 /* Whether nothing but a launch argument decides if the address is aligned. */
-bool smf_access_depends_on_launch(const struct smf_access *access);
+bool smf_access_depends_on_launch(const struct smf_traced_access *access);
 
 #endif

@@ -96,7 +96,7 @@ bool smf_repair(struct smf_unit *unit, struct smf_finding finding, const char *f
 }
 
 const char *smf_describe_access(struct smf_unit *unit, const struct smf_sighting *sighting) {
-    const struct smf_access *access = sighting->access;
+    const struct smf_traced_access *access = sighting->access;
     const struct smf_function *entry = unit->entries.items[sighting->entry];
     struct smf_site site = unit->format->locate(unit, access->origin);
     const char *place =

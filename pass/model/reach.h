@@ -17,12 +17,13 @@ const smf_functions *smf_unit_entries(struct smf_unit *unit);
 struct smf_sighting {
     size_t entry; /* its index among the entries */
     struct smf_variable *variable;
-    const struct smf_access *access;
+    const struct smf_traced_access *access;
     bool is_certain;
 };
 
 typedef SMF_VECTOR(struct smf_sighting) smf_sightings;
-typedef bool smf_suspicion(const struct smf_variable *variable, const struct smf_access *access);
+typedef bool smf_suspicion(const struct smf_variable *variable,
+                           const struct smf_traced_access *access);
 
 /* The suspect accesses, by entry. */
 smf_sightings smf_find_accesses(struct smf_unit *unit, smf_suspicion *is_suspect);

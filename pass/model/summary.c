@@ -60,7 +60,7 @@ static bool pass_back(struct smf_arena *arena, const struct smf_handover *handov
     bool changed = false;
     /* By index: a function that calls itself adds to the set that is being read. */
     for (size_t i = 0; i < theirs->kept.count; i++) {
-        struct smf_access access = theirs->kept.items[i];
+        struct smf_traced_access access = theirs->kept.items[i];
         access.offset = smf_address_compose(handover->offset, access.offset);
         access.certainty = smf_less_certain(access.certainty, handover->certainty);
         changed |= smf_accesses_add(arena, &handover->from->accesses, &access);

@@ -70,7 +70,8 @@ struct smf_binder {
     bool has_failed;
     SMF_VECTOR(struct smf_slot) slots;
     SMF_VECTOR(struct smf_address) addresses;
-    SMF_VECTOR(struct smf_widening) widenings;
+    SMF_VECTOR(struct smf_follower) followers;
+    uint32_t named_variable;
 };
 
 struct smf_instruction_row {
@@ -100,6 +101,8 @@ void smf_take_order(struct smf_binder *binder, enum smf_memory_order order, enum
 /* Cache operators, eviction priorities and prefetch sizes, none of which changes a result. Returns
  * whether .L2::cache_hint was among them, which adds a last operand. */
 bool smf_take_hints(struct smf_binder *binder);
+/* For an instruction that is refused in all its forms. */
+void smf_take_rest(struct smf_binder *binder);
 
 /* Operands, from left to right, with lists flattened. A tensor's coordinates are a list after its
  * address. */

@@ -138,7 +138,7 @@ struct smf_code {
     smf_parameters parameters, results;
     smf_variables variables;               /* the shared ones that it names */
     SMF_VECTOR(struct smf_code *) callees; /* and those whose address it takes */
-    bool calls_through_pointer;
+    bool calls_through_pointer, uses_heap;
     uint64_t specials; /* a bit for each enum smf_special that it reads */
 
     /* Zeros where they are not declared. */
@@ -189,7 +189,8 @@ enum smf_special {
 
 /* Generic addresses of the other state spaces. No host has memory there. */
 #define SMF_WINDOW_BYTES ((uint64_t)1 << 32)
-#define SMF_SHARED_BASE ((uint64_t)0x100 << 32)
+/* Its low half is no offset, so that a generic address that is taken for one shows. */
+#define SMF_SHARED_BASE ((uint64_t)0x100e << 28)
 #define SMF_LOCAL_BASE ((uint64_t)0x102 << 32)
 #define SMF_CONSTANT_BASE ((uint64_t)0x104 << 32)
 #define SMF_PARAMETER_BASE ((uint64_t)0x106 << 32)
@@ -218,6 +219,7 @@ struct smf_program_settings {
     enum smf_simd simd;
     void (*place)(void *context, struct smf_global *variable);
     void *context;
+    bool places_externs; /* that no unit defines */
     const struct smf_rewrite *rewrites;
     size_t rewrite_count;
 };
@@ -244,8 +246,7 @@ const struct smf_global *smf_program_global(struct smf_program *program, const c
 /* Why a variable could not be given its initial value, or NULL. */
 const char *smf_program_obstacle(const struct smf_program *program);
 
-/* Of `location`, a frame of the instruction; failing that, of the instruction in the PTX. The
- * latter allocates in the unit's arena. */
+/* Of `location`, a frame of the instruction; failing that, of the instruction in the PTX. */
 struct smf_site smf_op_site(const struct smf_op *op, const struct smf_location *location);
 
 #endif

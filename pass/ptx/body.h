@@ -16,7 +16,7 @@ struct smf_ptx_use {
     smf_input input;
     struct smf_ptx_moment moment;
     const struct smf_table_row *described; /* the instruction, if the operand may be a descriptor */
-    struct smf_access access;
+    struct smf_traced_access access;
     struct smf_ptx_place place;
 };
 

@@ -195,7 +195,7 @@ static struct smf_ptx_moment moment(struct smf_body *body) {
 }
 
 static void add_use(struct smf_body *body, const struct smf_operand *operand,
-                    const struct smf_table_row *described, struct smf_access access) {
+                    const struct smf_table_row *described, struct smf_traced_access access) {
     struct smf_ptx_module *module = body->module;
     smf_input input = read_name(body, operand);
     if (input != SMF_UNKNOWN_INPUT)
@@ -214,7 +214,7 @@ static void add_accesses(struct smf_body *body) {
         const struct smf_operand *operand = &instruction->operands[i];
         if (operand->kind != SMF_OPERAND_ADDRESS)
             continue;
-        struct smf_access access = smf_instruction_access(instruction, body->form, i);
+        struct smf_traced_access access = smf_instruction_access(instruction, body->form, i);
         access.offset = smf_written_offset(operand);
         if (operand->is_subscript && operand->offset_is_known)
             access.offset.constant = added_bytes(body, operand);
@@ -318,7 +318,8 @@ static void add_descriptors(struct smf_body *body) {
     for (size_t i = 0; i < instruction->operand_count; i++)
         if (instruction->operands[i].kind == SMF_OPERAND_NAME &&
             !instruction->operands[i].is_listed)
-            add_use(body, &instruction->operands[i], body->form->row, (struct smf_access){0});
+            add_use(body, &instruction->operands[i], body->form->row,
+                    (struct smf_traced_access){0});
 }
 
 static void note_symbols(struct smf_body *body) {

@@ -20,17 +20,23 @@ static const struct smf_format ptx_format = {
 
 typedef void module_visitor(struct request *request, struct smf_ptx_module *module);
 
+static void read_module(struct smf_ptx_module *module, const struct smf_unit *like,
+                        struct smf_ptx_input *input, struct smf_arena *arena) {
+    *module = (struct smf_ptx_module){.input = input, .unit = *like};
+    module->unit.arena = arena;
+    module->unit.format = &ptx_format;
+    module->unit.form = SMF_PTX;
+    smf_ptx_read_module(module);
+    module->unit.arch = module->arch;
+}
+
 /* One module is in memory at a time. */
 static void visit_modules(struct request *request, struct smf_ptx_input *input,
                           module_visitor *visit) {
     struct smf_arena *arena = smf_arena_child(input->arena);
     while (smf_ptx_find_module(input)) {
-        struct smf_ptx_module module = {.input = input, .unit = *request->like};
-        module.unit.arena = arena;
-        module.unit.format = &ptx_format;
-        module.unit.form = SMF_PTX;
-        smf_ptx_read_module(&module);
-        module.unit.arch = module.arch;
+        struct smf_ptx_module module;
+        read_module(&module, request->like, input, arena);
         if (!input->lexer.error)
             visit(request, &module);
         smf_arena_reset(arena);
@@ -95,12 +101,10 @@ static void report_syntax(smemfix_report *report, struct smf_ptx_input *input) {
                                              .column = site.column});
 }
 
-bool smf_ptx_visit(const struct smf_unit *like, const char *text, size_t size,
-                   void (*visit)(struct smf_unit *unit, void *context), void *context) {
-    smemfix_report *report = like->report;
-    struct smf_text whole = {text, size};
-    struct smf_ptx_input *input = open_input(like->arena, content_of(whole));
-    if (size > SMEMFIX_LARGEST_INPUT)
+/* Leaves the lexer at the first module, or with an error. */
+static struct smf_ptx_input *start_input(struct smf_arena *arena, struct smf_text whole) {
+    struct smf_ptx_input *input = open_input(arena, content_of(whole));
+    if (whole.length > SMEMFIX_LARGEST_INPUT)
         smf_lexer_fail(&input->lexer, "PTX can be at most 1 GiB long");
     /* Not even in a comment, since ptxas would stop reading there. */
     const char *nul = memchr(input->text.start, '\0', input->text.length);
@@ -110,7 +114,26 @@ bool smf_ptx_visit(const struct smf_unit *like, const char *text, size_t size,
     }
     if (!smf_ptx_find_module(input))
         smf_lexer_fail(&input->lexer, "there is no PTX module in this input");
+    return input;
+}
 
+struct smf_unit *smf_ptx_open(const struct smf_unit *like, const char *text, size_t size,
+                              const char **problem) {
+    struct smf_ptx_input *input = start_input(like->arena, (struct smf_text){text, size});
+    struct smf_ptx_module *module = SMF_NEW(like->arena, struct smf_ptx_module);
+    read_module(module, like, input, like->arena);
+    if (!input->lexer.error)
+        return &module->unit;
+    *problem = smf_format(like->arena, "line %u of the PTX: %s",
+                          smf_ptx_position(input, input->lexer.error_at).line, input->lexer.error);
+    return NULL;
+}
+
+bool smf_ptx_visit(const struct smf_unit *like, const char *text, size_t size,
+                   void (*visit)(struct smf_unit *unit, void *context), void *context) {
+    smemfix_report *report = like->report;
+    struct smf_text whole = {text, size};
+    struct smf_ptx_input *input = start_input(like->arena, whole);
     visit_modules(&(struct request){.like = like, .visit = visit, .context = context}, input,
                   examine_module);
     if (input->lexer.error) {

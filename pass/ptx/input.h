@@ -9,4 +9,9 @@
 bool smf_ptx_visit(const struct smf_unit *like, const char *text, size_t size,
                    void (*visit)(struct smf_unit *unit, void *context), void *context);
 
+/* Reads the first module as such a unit, which lasts as long as the text and the arena of `like`.
+ * Returns NULL for malformed text, and says why. */
+struct smf_unit *smf_ptx_open(const struct smf_unit *like, const char *text, size_t size,
+                              const char **problem);
+
 #endif

@@ -180,8 +180,8 @@ static uint64_t byte_count(const struct smf_instruction *instruction) {
     return 0;
 }
 
-struct smf_access smf_instruction_access(const struct smf_instruction *instruction,
-                                         const struct smf_form *form, size_t index) {
+struct smf_traced_access smf_instruction_access(const struct smf_instruction *instruction,
+                                                const struct smf_form *form, size_t index) {
     unsigned earlier = 0;
     for (size_t i = 0; i < index; i++)
         earlier += instruction->operands[i].kind == SMF_OPERAND_ADDRESS;

@@ -51,8 +51,8 @@ bool smf_read_plain_instruction(struct smf_lexer *lexer, struct smf_instruction 
 bool smf_next_loose_instruction(struct smf_lexer *lexer, struct smf_instruction *instruction);
 
 /* The access made through `operands[index]`, an address, without its offset. */
-struct smf_access smf_instruction_access(const struct smf_instruction *instruction,
-                                         const struct smf_form *form, size_t index);
+struct smf_traced_access smf_instruction_access(const struct smf_instruction *instruction,
+                                                const struct smf_form *form, size_t index);
 
 static inline struct smf_offset smf_written_offset(const struct smf_operand *address) {
     return address->offset_is_known ? smf_offset_exact(address->number)

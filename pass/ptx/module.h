@@ -69,6 +69,13 @@ struct smf_ptx_variable {
     bool is_realigned, is_made_dynamic;
 };
 
+/* A variable of another state space, outside any function. */
+struct smf_ptx_declaration {
+    const char *statement; /* after its linkage */
+    const char *name;
+    bool has_linkage, is_external;
+};
+
 struct smf_ptx_module {
     struct smf_unit unit; /* first, so that the format's functions can get here from it */
     struct smf_ptx_input *input;
@@ -77,6 +84,7 @@ struct smf_ptx_module {
     bool has_percent_symbols; /* else a name with a % is a register */
     struct smf_scopes scopes;
     struct smf_names source_files; /* by number */
+    struct smf_names declarations; /* each is a struct smf_ptx_declaration */
     SMF_VECTOR(struct smf_ptx_statement *) statements;
     SMF_VECTOR(struct smf_ptx_root *) roots;
     struct smf_function *any_pointer_target;
@@ -113,8 +121,8 @@ void smf_ptx_read_shared(struct smf_ptx_module *module, struct smf_text linkage)
 
 /* other_variables.c */
 
-/* After any linkage. */
-void smf_ptx_read_other_variables(struct smf_ptx_module *module, bool is_exported);
+/* After `linkage`, which is empty if the statement has none. */
+void smf_ptx_read_other_variables(struct smf_ptx_module *module, struct smf_text linkage);
 /* Once the module has been read. */
 void smf_ptx_find_holders(struct smf_ptx_module *module);
 /* For struct smf_format. */

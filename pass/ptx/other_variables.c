@@ -112,13 +112,29 @@ static void read_initializer(struct smf_ptx_module *module, struct declarator *d
     }
 }
 
-void smf_ptx_read_other_variables(struct smf_ptx_module *module, bool is_exported) {
+/* A definition takes over from an earlier declaration. */
+static void note_declaration(struct smf_ptx_module *module, const char *statement,
+                             struct smf_text name, struct smf_text linkage) {
+    struct smf_arena *arena = module->unit.arena;
+    bool is_external = smf_text_is(linkage, ".extern");
+    void **slot = smf_names_slot(arena, &module->declarations, name.start, name.length);
+    if (*slot && is_external)
+        return;
+    struct smf_ptx_declaration *declaration = SMF_NEW(arena, struct smf_ptx_declaration);
+    *declaration = (struct smf_ptx_declaration){statement, name.start, linkage.length, is_external};
+    *slot = declaration;
+}
+
+void smf_ptx_read_other_variables(struct smf_ptx_module *module, struct smf_text linkage) {
     struct smf_lexer *lexer = &module->input->lexer;
+    const char *statement = lexer->token.start;
     while ((lexer->kind != SMF_TOKEN_NAME || smf_lexer_at_warp_size(lexer)) && lexer->kind != ';' &&
            lexer->kind != SMF_TOKEN_END)
         smf_lexer_next(lexer);
     do {
-        struct declarator declarator = {.name = read_name(module), .is_exported = is_exported};
+        struct declarator declarator = {.name = read_name(module), .is_exported = linkage.length};
+        if (!module->function)
+            note_declaration(module, statement, declarator.name, linkage);
         while (lexer->kind != '=' && !ends_element(lexer->kind))
             smf_lexer_next(lexer);
         if (smf_lexer_accept(lexer, '='))

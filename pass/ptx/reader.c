@@ -88,7 +88,7 @@ void smf_ptx_skip_directive(struct smf_ptx_module *module) {
     struct smf_lexer *lexer = &module->input->lexer;
     struct smf_text kind = smf_ptx_statement_kind(lexer);
     if (is_one_of(kind, other_spaces)) {
-        smf_ptx_read_other_variables(module, false);
+        smf_ptx_read_other_variables(module, (struct smf_text){0});
         return;
     }
     bool needs_semicolon = is_one_of(kind, with_semicolon);
@@ -190,7 +190,7 @@ static void read_statement(struct smf_ptx_module *module) {
     } else if (smf_text_is(smf_ptx_statement_kind(lexer), ".shared")) {
         smf_ptx_read_shared(module, linkage);
     } else if (is_one_of(smf_ptx_statement_kind(lexer), other_spaces)) {
-        smf_ptx_read_other_variables(module, linkage.length);
+        smf_ptx_read_other_variables(module, linkage);
     } else if (smf_text_is(lexer->token, ".entry") || smf_text_is(lexer->token, ".func")) {
         smf_ptx_read_function(module, linkage);
     } else if (smf_text_is(lexer->token, ".file")) {

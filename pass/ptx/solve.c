@@ -105,13 +105,13 @@ static void record_uses(const struct smf_body *body, const uint8_t *certainties)
         const struct smf_ptx_value *value = smf_registers_value(&body->registers, use->input);
         if (!value->root_count)
             continue;
-        struct smf_access accesses[2] = {use->access};
+        struct smf_traced_access accesses[2] = {use->access};
         size_t count = use->described
                            ? smf_descriptor_accesses(use->described, value->encoding, accesses)
                            : !value->encoding.shift;
         uint8_t certainty = smf_less_certain(certainty_at(body, certainties, use->moment),
                                              value->uncertain ? SMF_POSSIBLE : SMF_CERTAIN);
-        for (struct smf_access *access = accesses; access != accesses + count; access++) {
+        for (struct smf_traced_access *access = accesses; access != accesses + count; access++) {
             access->offset = smf_offset_add(value->offset, access->offset);
             access->certainty = smf_less_certain(access->certainty, certainty);
             for (unsigned i = 0; i < value->root_count; i++) {

@@ -65,6 +65,10 @@ void smf_report_add(smemfix_report *report, smemfix_finding finding) {
     finding.kernel = smf_report_keep(report, finding.kernel);
     finding.arch = smf_report_keep(report, finding.arch);
     finding.message = keep_message(report, finding.message);
+    finding.space = smf_report_keep(report, finding.space ? finding.space : "shared");
+    finding.label = finding.label ? keep_message(report, finding.label) : "";
+    finding.launch = finding.launch ? keep_message(report, finding.launch) : "";
+    finding.help = finding.help ? keep_message(report, finding.help) : "";
     finding.witness =
         keep_array(report, finding.witness, finding.witness != NULL, sizeof *finding.witness);
     smemfix_related *related =

@@ -1,9 +1,8 @@
 /* Raises each variable to what its uses need. A kernel pays for that only if some kernel would have
  * the variable off its boundary; otherwise the raise must be free. */
 #include "model/cost.h"
+#include "rules/faults.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
-#include "simulate/shared.h"
 #include "support/demangle.h"
 
 #include <inttypes.h>
@@ -271,7 +270,8 @@ static void measure(struct raising *raising) {
         raising->grains[i] = grain_of(unit->entries.items[i]);
 }
 
-static bool wants_more(const struct smf_variable *variable, const struct smf_access *access) {
+static bool wants_more(const struct smf_variable *variable,
+                       const struct smf_traced_access *access) {
     return smf_access_base_need(access) > variable->align;
 }
 
@@ -324,7 +324,7 @@ static void raise_all(struct smf_unit *unit) {
 }
 
 static bool needs_more_than_base(const struct smf_variable *variable,
-                                 const struct smf_access *access) {
+                                 const struct smf_traced_access *access) {
     return variable->storage == SMF_DYNAMIC &&
            smf_access_base_need(access) > SMF_DYNAMIC_BASE_ALIGN;
 }
@@ -377,24 +377,15 @@ void smf_rule_alignment(struct smf_unit *unit) {
 }
 
 /* A run sees the uses whose address could not be followed, and the raises that were not made. */
-static void check_base(void *state, const struct smf_touch *touch) {
-    (void)state;
-    struct smf_machine *machine = touch->step->machine;
-    uint32_t align = touch->demand.align;
-    if (touch->place && touch->place->offset % align == 0)
+static void check_base(void *claimant, const struct smf_fault *fault) {
+    if (!smf_has_misaligned_variable(fault) || !smf_may_claim_fault(claimant, fault))
         return;
-    SMF_EACH_LANE (lane, smf_touch_misaligned(touch, touch->lanes)) {
-        const struct smf_place *place = smf_touch_place(touch, lane);
-        if ((touch->addresses[lane] - place->offset) % align == 0 &&
-            smf_may_claim(machine, touch->step->op, NULL))
-            smf_claim(
-                machine,
-                smf_misfit_at(touch, lane,
-                              smf_format(machine->arena, "declare it with __align__(%u)", align)),
-                "%s, which needs alignment %u, but the variable lies at 0x%x, so it faults with a "
-                "misaligned address",
-                smf_say_touch(touch, lane), align, place->offset);
-    }
+    struct smf_arena *arena = fault->access->warp->cluster->arena;
+    uint32_t align = fault->access->align;
+    smf_claim_fault(claimant, fault, SMEMFIX_ERROR,
+                    smf_format(arena, "declare it with __align__(%u)", align),
+                    smf_format(arena, ", which needs alignment %u, but the variable lies at 0x%x",
+                               align, fault->place->offset));
 }
 
-const struct smf_listener smf_listener_alignment = {.touch = check_base};
+const struct smf_listener smf_listener_alignment = {.fault = check_base};

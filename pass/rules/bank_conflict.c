@@ -1,43 +1,55 @@
 /* Source lines whose accesses take more passes through the banks than their width needs. */
 #include "isa/banks.h"
+#include "rules/phrases.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
-#include "simulate/shared.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { PASS_BYTES = 128, WIDEST = 16 };
+enum { PASS_BYTES = 128, WIDEST = 16, MOST_NOTES = 4 };
 
 /* One access of a warp. */
 struct sample {
     const struct smf_op *op;
-    const struct smf_place *place;
     uint32_t addresses[SMF_LANES], lanes, size, thread;
+    uint64_t cluster;
     struct smf_passes passes;
 };
 
-/* Of one instruction, and in the end of its source line. */
+/* Of one instruction, and in the end of its source line. Accesses with no conflict are left out. */
 struct tally {
-    const struct smf_op *op;
     uint64_t taken, needed;
-    struct sample *worst; /* NULL while there is no conflict */
+    struct sample worst;
+    /* Most instructions repeat their pattern, moved by whole words. */
+    uint32_t steps[SMF_LANES], lanes, phase;
+    struct smf_passes passes;
 };
+
+typedef SMF_VECTOR(struct tally *) tally_list;
 
 struct banks {
-    struct smf_machine *machine;
-    struct smf_map tally_of;
-    SMF_VECTOR(struct tally *) tallies;
-    uint64_t sizes[WIDEST + 1]; /* the places that have accesses of each size */
-    bool has_conflict;
+    const struct smf_claimant *claimant;
+    tally_list tallies; /* of all clusters */
 };
 
-static void *start(struct smf_machine *machine) {
-    if (machine->trial.cure)
-        return NULL;
-    struct banks *banks = smf_machine_alloc(machine, 1, sizeof *banks);
-    banks->machine = machine;
+struct counter {
+    struct banks *banks;
+    const struct smf_cluster *cluster;
+    struct smf_map tally_of;
+    tally_list tallies;
+};
+
+static void *start(void *claimant, const struct smf_run *run) {
+    struct banks *banks = SMF_NEW(run->arena, struct banks);
+    banks->claimant = claimant;
     return banks;
+}
+
+static void *attach(void *banks, const struct smf_cluster *cluster) {
+    struct counter *counter = SMF_NEW(cluster->arena, struct counter);
+    *counter = (struct counter){.banks = banks, .cluster = cluster};
+    return counter;
 }
 
 static enum smf_bank_use use_of(const struct smf_op *op) {
@@ -51,38 +63,68 @@ static uint32_t excess(struct smf_passes passes) {
     return passes.taken - passes.needed;
 }
 
-static void touch(void *state, const struct smf_touch *touch) {
-    struct banks *banks = state;
-    const struct smf_op *op = touch->step->op;
-    uint32_t size = (uint32_t)touch->demand.size, lanes = touch->inside;
-    if (!banks || op->form->action > SMF_DO_STORE_MATRIX || !lanes || (touch->unknown & lanes) ||
-        !size || size > WIDEST)
+static bool is_worse(const struct sample *sample, const struct sample *other) {
+    if (excess(sample->passes) != excess(other->passes))
+        return excess(sample->passes) > excess(other->passes);
+    return sample->cluster != other->cluster ? sample->cluster < other->cluster
+                                             : sample->op->index < other->op->index;
+}
+
+static bool is_counted(const struct smf_access *access) {
+    enum smf_action action = access->op->form->action;
+    return access->memory->kind == SMF_SHARED_MEMORY && access->size <= WIDEST &&
+           access->high - (access->low & ~3U) > PASS_BYTES &&
+           !(access->warp->made_up_addresses & access->lanes) &&
+           (action == SMF_DO_LOAD || action == SMF_DO_STORE || action == SMF_DO_ATOMIC ||
+            use_of(access->op) == SMF_BANK_MATRIX);
+}
+
+static void count_passes(void *state, const struct smf_access *access) {
+    struct counter *counter = state;
+    struct smf_arena *arena = counter->cluster->arena;
+    if (!is_counted(access))
         return;
-    struct smf_machine *machine = banks->machine;
-    void **slot = smf_map_slot(machine->arena, &banks->tally_of, op);
-    if (!*slot) {
-        *slot = smf_machine_alloc(machine, 1, sizeof(struct tally));
-        SMF_PUSH(machine->arena, banks->tallies, *slot);
-        banks->sizes[size] |= smf_place_bit(smf_touch_place(touch, smf_first_lane(lanes)));
+    struct tally *tally = smf_map_get(&counter->tally_of, access->op);
+    if (!tally) {
+        tally = *smf_map_slot(arena, &counter->tally_of, access->op) = SMF_NEW(arena, struct tally);
+        tally->worst.op = access->op;
+        SMF_PUSH(arena, counter->tallies, tally);
     }
-    struct tally *tally = *slot;
-    struct smf_passes passes = smf_bank_passes(touch->addresses, lanes, size, use_of(op));
-    tally->op = op;
-    tally->taken += passes.taken;
-    tally->needed += passes.needed;
-    if (excess(passes) <= (tally->worst ? excess(tally->worst->passes) : 0))
+    uint32_t phase = access->low % 4;
+    if (tally->lanes != access->lanes || tally->phase != phase ||
+        memcmp(tally->steps, access->steps, sizeof tally->steps) != 0) {
+        uint32_t addresses[SMF_LANES];
+        for (unsigned lane = 0; lane < SMF_LANES; lane++)
+            addresses[lane] = phase + access->steps[lane];
+        memcpy(tally->steps, access->steps, sizeof tally->steps);
+        tally->lanes = access->lanes;
+        tally->phase = phase;
+        tally->passes = smf_bank_passes(addresses, access->lanes, access->size, use_of(access->op));
+    }
+    if (!excess(tally->passes))
         return;
-    if (!tally->worst)
-        tally->worst = smf_machine_alloc(machine, 1, sizeof *tally->worst);
-    *tally->worst =
-        (struct sample){.op = op,
-                        .place = smf_touch_place(touch, smf_first_lane(lanes)),
-                        .lanes = lanes,
-                        .size = size,
-                        .thread = smf_thread_of(touch->step->warp, smf_first_lane(lanes)),
-                        .passes = passes};
-    memcpy(tally->worst->addresses, touch->addresses, sizeof touch->addresses);
-    banks->has_conflict = true;
+    tally->taken += tally->passes.taken;
+    tally->needed += tally->passes.needed;
+    struct sample *worst = &tally->worst;
+    if (excess(tally->passes) < excess(worst->passes) ||
+        (excess(tally->passes) == excess(worst->passes) &&
+         counter->cluster->number >= worst->cluster))
+        return;
+    *worst = (struct sample){.op = access->op,
+                             .lanes = access->lanes,
+                             .size = access->size,
+                             .thread = smf_thread_of(access->warp, smf_first_lane(access->lanes)),
+                             .cluster = counter->cluster->number,
+                             .passes = tally->passes};
+    for (unsigned lane = 0; lane < SMF_LANES; lane++)
+        worst->addresses[lane] = (uint32_t)smf_offset_of(access, lane);
+}
+
+static void detach(void *state) {
+    const struct counter *counter = state;
+    SMF_EACH (tally, counter->tallies)
+        if ((*tally)->taken)
+            SMF_PUSH(counter->cluster->arena, counter->banks->tallies, *tally);
 }
 
 /* A row takes up 1, 2, 4, 8 or 16 lanes. The pitch is the first step over that many which is long,
@@ -103,84 +145,112 @@ static uint32_t find_pitch(const struct sample *sample) {
     return 0;
 }
 
+/* The widest access that is known to go to this variable. */
+static uint32_t widest_access(const struct smf_loaded_kernel *kernel,
+                              const struct smf_place *place) {
+    uint32_t widest = 0;
+    SMF_EACH (instance, kernel->instances)
+        SMF_EACH (op, (*instance)->code->ops) {
+            uint32_t variable = op->address_count ? op->addresses->variable : 0;
+            uint32_t align = smf_form_demand(op->form, 0, WIDEST).align;
+            if (variable && (*instance)->places[variable - 1] == place && align > widest)
+                widest = align < WIDEST ? align : WIDEST;
+        }
+    return widest;
+}
+
 /* The fewest bytes after each row that leave no conflict, and keep every access aligned; or 0. */
-static uint32_t find_padding(const struct banks *banks, const struct sample *sample,
+static uint32_t find_padding(const struct sample *sample, uint32_t start, uint32_t unit,
                              uint32_t pitch) {
-    uint32_t unit = WIDEST;
-    while (unit > sample->size && !(banks->sizes[unit] & smf_place_bit(sample->place)))
-        unit /= 2;
     for (uint32_t padding = unit; pitch && padding < PASS_BYTES && padding < pitch;
          padding += unit) {
         uint32_t padded[SMF_LANES] = {0};
-        SMF_EACH_LANE (lane, sample->lanes) {
-            uint32_t offset = (sample->addresses[lane] & SMF_OFFSET_MASK) - sample->place->offset;
-            padded[lane] = sample->addresses[lane] + (offset / pitch * padding);
-        }
+        SMF_EACH_LANE (lane, sample->lanes)
+            padded[lane] =
+                sample->addresses[lane] + ((sample->addresses[lane] - start) / pitch * padding);
         if (!excess(smf_bank_passes(padded, sample->lanes, sample->size, use_of(sample->op))))
             return padding;
     }
     return 0;
 }
 
-static void report(const struct banks *banks, const struct tally *line) {
-    struct smf_machine *machine = banks->machine;
-    const struct sample *worst = line->worst;
-    uint32_t pitch = find_pitch(worst), padding = find_padding(banks, worst, pitch);
+static void report(const struct smf_claimant *claimant, const struct tally *line) {
+    const struct smf_run *run = claimant->claims->run;
+    const struct sample *worst = &line->worst;
     uint32_t address = worst->addresses[smf_first_lane(worst->lanes)];
-    struct smf_claim claim = {.kind = SMF_REMARK,
+    const struct smf_place *place = smf_place_at(run->kernel, address);
+    uint32_t unit = widest_access(run->kernel, place);
+    uint32_t pitch = find_pitch(worst);
+    uint32_t padding =
+        place ? find_padding(worst, place->offset, unit > worst->size ? unit : worst->size, pitch)
+              : 0;
+    struct smf_claim claim = {.severity = SMEMFIX_NOTE,
                               .op = worst->op,
-                              .place = worst->place,
+                              .place = place,
+                              .label = smf_format(run->arena,
+                                                  "its conflicts take %" PRIu64
+                                                  " passes in all, where %" PRIu64 " would do",
+                                                  line->taken, line->needed),
                               .advice = "let neighbouring lanes use neighbouring words",
-                              .witness = smf_witness(machine, worst->thread, address, worst->size)};
+                              .witness = smf_witness(run, worst->thread, address, worst->size)};
     if (padding)
-        claim.advice = smf_format(machine->arena,
-                                  "rows are %u bytes apart; padding each by %u, to %u, removes it",
-                                  pitch, padding, pitch + padding);
+        claim.advice =
+            smf_format(run->arena, "rows are %u bytes apart; padding each by %u, to %u, removes it",
+                       pitch, padding, pitch + padding);
     claim.witness.lane_mask = worst->lanes;
     claim.witness.passes = worst->passes.taken;
     claim.witness.passes_needed = worst->passes.needed;
     SMF_EACH_LANE (lane, worst->lanes)
-        claim.witness.lane_offsets[lane] = worst->addresses[lane] & SMF_OFFSET_MASK;
-    smf_claim(machine, claim,
-              "this line takes %" PRIu64 " passes through the banks where %" PRIu64
-              " would do; at worst, the %u-byte %s from %s on takes %u for %u",
-              line->taken, line->needed, worst->size, smf_form_name(worst->op->form),
-              smf_say_address(machine, worst->place, address, worst->size), worst->passes.taken,
+        claim.witness.lane_offsets[lane] = worst->addresses[lane];
+    smf_claim(claimant, NULL, claim,
+              "the %u-byte %s from %s on takes %u passes through the banks, for %u", worst->size,
+              smf_say_opcode(run->arena, worst->op),
+              smf_say_shared(run->arena, place, address, worst->size), worst->passes.taken,
               worst->passes.needed);
 }
 
-/* Adds the tally to the first one of its line. */
-static void add_to_line(struct smf_machine *machine, struct smf_names *lines, struct tally *tally) {
-    uint64_t key = 0;
-    for (const struct smf_location *at = tally->op->location; at; at = at->inlined_at)
-        key = smf_mix(key ^ ((uint64_t)at->file << 32 | at->line));
-    void **slot = key ? smf_names_slot(machine->arena, lines, &key, sizeof key) : NULL;
-    if (!slot)
-        return;
-    struct tally *line = *slot;
-    if (!line) {
-        *slot = tally;
-        return;
+static int by_cost(const void *a, const void *b) {
+    const struct tally *left = *(struct tally *const *)a;
+    const struct tally *right = *(struct tally *const *)b;
+    if (left->taken - left->needed != right->taken - right->needed)
+        return left->taken - left->needed > right->taken - right->needed ? -1 : 1;
+    return (left->worst.op->at > right->worst.op->at) - (left->worst.op->at < right->worst.op->at);
+}
+
+/* So that notes do not bury faults, only the dearest lines get one, and none that a library wrote.
+ */
+static void finish(void *state) {
+    const struct banks *banks = state;
+    struct smf_arena *arena = banks->claimant->claims->run->arena;
+    struct smf_names by_line = {0};
+    tally_list lines = {0};
+    SMF_EACH (each, banks->tallies) {
+        struct tally *tally = *each;
+        const struct smf_op *op = tally->worst.op;
+        if (!banks->claimant->options->notes_all_conflicts && smf_is_written_by_library(op))
+            continue;
+        uint64_t key = smf_line_key(op);
+        void **slot = smf_names_slot(arena, &by_line, &key, sizeof key);
+        struct tally *line = *slot;
+        if (!line) {
+            SMF_PUSH(arena, lines, *slot = tally);
+            continue;
+        }
+        line->taken += tally->taken;
+        line->needed += tally->needed;
+        if (is_worse(&tally->worst, &line->worst))
+            line->worst = tally->worst;
     }
-    line->taken += tally->taken;
-    line->needed += tally->needed;
-    if (tally->worst &&
-        (!line->worst || excess(tally->worst->passes) > excess(line->worst->passes)))
-        line->worst = tally->worst;
-    tally->worst = NULL;
+    if (lines.count > 1)
+        qsort((void *)lines.items, lines.count, sizeof(struct tally *), by_cost);
+    for (size_t i = 0;
+         i < lines.count && (i < MOST_NOTES || banks->claimant->options->notes_all_conflicts); i++)
+        report(banks->claimant, lines.items[i]);
 }
 
-static void finish(void *state, struct smf_machine *machine) {
-    struct banks *banks = state;
-    if (!banks || !banks->has_conflict)
-        return;
-    struct smf_names lines = {0};
-    SMF_EACH (tally, banks->tallies)
-        add_to_line(machine, &lines, *tally);
-    SMF_EACH (tally, banks->tallies)
-        if ((*tally)->worst && smf_may_claim(machine, (*tally)->worst->op, NULL))
-            report(banks, *tally);
-}
-
-const struct smf_listener smf_listener_bank_conflict = {
-    .start = start, .touch = touch, .finish = finish};
+const struct smf_listener smf_listener_bank_conflict = {.start = start,
+                                                        .attach = attach,
+                                                        .access = count_passes,
+                                                        .detach = detach,
+                                                        .finish = finish,
+                                                        .wants_only_scattered = true};

@@ -24,18 +24,20 @@ struct smf_claim {
     /* Of two claims about the same lines, the one that tells more is kept: as a race between two
      * warps does, against one between two lanes. */
     unsigned weight;
-    bool needs_order; /* it is dropped if the launch has a race on the same variable */
+    bool needs_order; /* it is dropped if its line has a race */
     bool is_race, is_across_warps;
     /* What was made up. smf_claim adds what holds of the running `op` in this lane. */
     bool has_made_up_address, has_made_up_path;
     /* Strings are copied. */
     struct smf_mention mentions[2];
+    const char *label;  /* what happens at `op`, as "thread 4 writes"; or NULL */
     const char *advice; /* what to do, or NULL */
     smemfix_witness witness;
 
     /* Set by smf_claim. */
     const char *rule, *message;
     uint64_t cluster;
+    bool has_block;
     uint32_t block[3];                       /* its position in the grid */
     SMF_VECTOR(const struct smf_op *) calls; /* that led to `op`, innermost first */
 };
@@ -58,6 +60,7 @@ struct smf_claims {
 struct smf_claimant {
     struct smf_claims *claims;
     const char *rule;
+    const smemfix_options *options;
 };
 
 /* These are for listeners, on any thread. `cluster` is the caller's, or NULL in `finish`. */
@@ -81,7 +84,8 @@ void smf_count_excuse(const struct smf_claimant *claimant, const struct smf_clus
 /* The same for the instructions of one source line that is inlined at one place. */
 uint64_t smf_line_key(const struct smf_op *op);
 
-/* Subscribes the rules that the options leave on to the run. Allocates in the run's arena. */
+/* Subscribes the rules that the options leave on to the run; with NULL, none. Allocates in the
+ * run's arena. */
 void smf_subscribe_rules(struct smf_claims *claims, const smemfix_options *options,
                          const struct smf_subscription *more, size_t more_count);
 
@@ -92,5 +96,8 @@ void smf_settle_claims(struct smf_claims *claims);
  * the run's arena. */
 smemfix_finding smf_finding_of(const struct smf_claims *claims, const struct smf_claim *claim,
                                const char *launch);
+
+/* Why the launch was not checked to its end; NULL if it was. */
+const char *smf_say_shortfall(const struct smf_claims *claims);
 
 #endif

@@ -1,35 +1,44 @@
-/* An access past the dynamic bytes of the launch or, with none given, past the most that it can
- * ask. */
+/* An access past the dynamic bytes of the launch. */
+#include "rules/faults.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
-#include "simulate/shared.h"
 
-static void check_extent(void *state, const struct smf_touch *touch) {
-    (void)state;
-    struct smf_machine *machine = touch->step->machine;
-    SMF_EACH_LANE (lane, smf_touch_strays(touch)) {
-        if (!smf_touch_overruns_window(touch, lane))
-            continue;
-        if (smf_may_claim(machine, touch->step->op, NULL))
-            smf_claim(machine, smf_misfit_at(touch, lane, "correct the index, or use less"),
-                      "%s, but %s %u dynamic bytes", smf_say_touch(touch, lane),
-                      machine->kernel->given.has_dynamic_bytes ? "the launch gives"
-                                                               : "no launch can give more than",
-                      machine->kernel->window_bytes - machine->kernel->dynamic_offset);
+struct overruns {
+    const struct smf_claimant *claimant;
+    _Atomic uint64_t needed; /* dynamic bytes */
+};
+
+static void *start(void *claimant, const struct smf_run *run) {
+    struct overruns *overruns = SMF_NEW(run->arena, struct overruns);
+    overruns->claimant = claimant;
+    return overruns;
+}
+
+static void check_extent(void *state, const struct smf_fault *fault) {
+    struct overruns *overruns = state;
+    const struct smf_cluster *cluster = fault->access->warp->cluster;
+    if (!smf_overruns_dynamic_region(fault))
         return;
+    uint64_t end = (uint64_t)smf_offset_in(fault->place, fault->address) + fault->access->size;
+    for (uint64_t seen = overruns->needed;
+         seen < end && !atomic_compare_exchange_weak(&overruns->needed, &seen, end);) {
     }
+    if (smf_may_claim_fault(overruns->claimant, fault))
+        smf_claim_fault(overruns->claimant, fault, SMEMFIX_ERROR, "correct the index, or use less",
+                        smf_format(cluster->arena, ", but the launch gives %u dynamic bytes",
+                                   cluster->run->request.dynamic_bytes));
 }
 
 /* Only the whole run tells how much is needed. */
-static void advise(void *state, struct smf_machine *machine) {
-    (void)state;
-    const struct smf_kernel *kernel = machine->kernel;
-    uint32_t needed = machine->outcome->dynamic_bytes_used;
-    SMF_EACH (claim, machine->outcome->claims)
-        if ((*claim)->rule == machine->rule && needed > kernel->given.dynamic_bytes &&
-            needed + kernel->static_bytes <= kernel->target.opt_in_limit)
+static void advise(void *state) {
+    const struct overruns *overruns = state;
+    const struct smf_run *run = overruns->claimant->claims->run;
+    uint64_t needed = overruns->needed;
+    SMF_EACH (claim, overruns->claimant->claims->items)
+        if ((*claim)->rule == overruns->claimant->rule &&
+            needed + run->kernel->static_bytes <= run->machine->target.opt_in_limit)
             (*claim)->advice = smf_format(
-                kernel->arena, "launch it with at least %u, or correct the index", needed);
+                run->arena, "launch it with at least %u, or correct the index", (unsigned)needed);
 }
 
-const struct smf_listener smf_listener_dynamic_size = {.touch = check_extent, .finish = advise};
+const struct smf_listener smf_listener_dynamic_size = {
+    .start = start, .fault = check_extent, .finish = advise};

@@ -1,17 +1,16 @@
 /* An offset that is no multiple of what the instruction needs, which no alignment can cure. */
 #include "model/window.h"
+#include "rules/faults.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
-#include "simulate/shared.h"
 
 #include <inttypes.h>
 
-static uint32_t known_modulus(const struct smf_access *access) {
+static uint32_t known_modulus(const struct smf_traced_access *access) {
     return smf_low_bit(smf_offset_stride(access->offset) | access->need);
 }
 
 static void report_constant(struct smf_unit *unit, const struct smf_sighting *fault) {
-    const struct smf_access *access = fault->access;
+    const struct smf_traced_access *access = fault->access;
     const char *offset = smf_offset_is_exact(access->offset)
                              ? smf_phrase(unit, "at byte %" PRId64, access->offset.constant)
                              : smf_phrase(unit, "%u bytes past a multiple of %u",
@@ -24,7 +23,8 @@ static void report_constant(struct smf_unit *unit, const struct smf_sighting *fa
         offset, fault->is_certain ? "faults" : "may fault", access->need);
 }
 
-static bool is_misaligned(const struct smf_variable *variable, const struct smf_access *access) {
+static bool is_misaligned(const struct smf_variable *variable,
+                          const struct smf_traced_access *access) {
     (void)variable;
     return smf_access_misalignment(access);
 }
@@ -34,7 +34,7 @@ static void examine_constants(struct smf_unit *unit) {
     const struct smf_window *windows =
         faults.count ? smf_unit_windows(unit, unit->arena, unit->is_debug) : NULL;
     SMF_EACH (fault, faults) {
-        const struct smf_access *access = fault->access;
+        const struct smf_traced_access *access = fault->access;
         /* Any branch may hang on the address, by way of a flag. */
         if (!fault->is_certain && (fault->variable->effects & SMF_EXAMINES))
             continue;
@@ -47,7 +47,7 @@ static void examine_constants(struct smf_unit *unit) {
 }
 
 static bool depends_on_launch(const struct smf_variable *variable,
-                              const struct smf_access *access) {
+                              const struct smf_traced_access *access) {
     (void)variable;
     return smf_access_depends_on_launch(access);
 }
@@ -76,70 +76,25 @@ void smf_rule_misaligned_offset(struct smf_unit *unit) {
     examine_arguments(unit);
 }
 
-static void check_bulk_size(const struct smf_touch *touch) {
-    enum { UNIT = 16 };
-    struct smf_machine *machine = touch->step->machine;
-    uint32_t lanes = touch->lanes & ~touch->chosen;
-    /* The copy's mbarrier is one of its operands too. */
-    bool is_data = touch->step->op->form->action == SMF_DO_BULK_COPY && touch->demand.align == UNIT;
-    if (!is_data || touch->demand.size % UNIT == 0 || !lanes ||
-        !smf_may_claim(machine, touch->step->op, NULL))
+static void check_offset(void *claimant, const struct smf_fault *fault) {
+    bool is_spare = fault->kind == SMF_SPARE_LANE_MISALIGNED;
+    if ((fault->kind != SMF_MISALIGNED && fault->kind != SMF_BAD_SIZE && !is_spare) ||
+        smf_has_misaligned_variable(fault) || !smf_may_claim_fault(claimant, fault))
         return;
-    unsigned lane = smf_first_lane(lanes);
-    smf_claim(machine, smf_misfit_at(touch, lane, "round the size up, or copy the rest by hand"),
-              "%s, whose size must be a multiple of %d", smf_say_touch(touch, lane), UNIT);
-}
-
-/* A matrix may start anywhere in the pattern's first row. A tile that was swizzled by address works
- * elsewhere too, so this is a warning. */
-static void check_swizzle(const struct smf_touch *touch) {
-    enum { PATTERN_ROWS = 8 };
-    struct smf_machine *machine = touch->step->machine;
-    uint32_t period = PATTERN_ROWS * touch->swizzle_bytes;
-    if (!period || !touch->inside || ((touch->unknown | touch->chosen) & touch->lanes))
-        return;
-    const struct smf_place *place = smf_touch_place(touch, smf_first_lane(touch->inside));
-    uint32_t past = touch->matrix_start % period;
-    if (past < touch->swizzle_bytes || !smf_may_claim(machine, touch->step->op, NULL))
-        return;
-    struct smf_claim claim =
-        smf_misfit_at(touch, smf_first_lane(touch->inside),
-                      smf_format(machine->arena, "start the tile at a multiple of %u", period));
-    claim.is_doubtful = true;
-    smf_claim(machine, claim,
-              "%s reads a matrix at %s, which is %u past a multiple of %u, so its swizzle of %u "
-              "bytes may scramble it",
-              touch->demand.name, smf_say_address(machine, place, touch->matrix_start, 0), past,
-              period, touch->swizzle_bytes);
-}
-
-static void check_offsets(void *state, const struct smf_touch *touch) {
-    (void)state;
-    check_swizzle(touch);
-    check_bulk_size(touch);
-    struct smf_machine *machine = touch->step->machine;
-    uint32_t align = touch->demand.align;
-    uint32_t misaligned = smf_touch_misaligned(touch, touch->lanes | touch->spare);
-    SMF_EACH_LANE (lane, misaligned) {
-        uint32_t address = touch->addresses[lane];
-        if ((address - smf_touch_place(touch, lane)->offset) % align == 0)
-            continue;
-        bool is_spare = touch->spare >> lane & 1;
-        if (!smf_may_claim(machine, touch->step->op, NULL))
-            return;
-        struct smf_claim claim = smf_misfit_at(
-            touch, lane,
-            is_spare ? "give it the address of a row that is used"
-                     : smf_format(machine->arena, "pad the offset or the row to a multiple of %u",
-                                  align));
-        claim.is_doubtful = is_spare;
-        smf_claim(machine, claim,
-                  "%s, which is %u past a multiple of %u, so %s with a misaligned address",
-                  smf_say_touch(touch, lane), address % align, align,
-                  is_spare ? "although this lane selects no row, sm_75 faults" : "it faults");
+    if (fault->kind == SMF_BAD_SIZE) {
+        smf_claim_fault(claimant, fault, SMEMFIX_ERROR,
+                        "round the size up, or copy the rest by hand",
+                        ", whose size must be a multiple of 16");
         return;
     }
+    struct smf_arena *arena = fault->access->warp->cluster->arena;
+    uint32_t align = fault->access->align;
+    smf_claim_fault(
+        claimant, fault, is_spare ? SMEMFIX_WARNING : SMEMFIX_ERROR,
+        is_spare ? "this lane selects no row, but sm_75 checks it: give it a row that is used"
+                 : smf_format(arena, "pad the offset or the row to a multiple of %u", align),
+        smf_format(arena, ", which is %u past a multiple of %u", (unsigned)(fault->address % align),
+                   align));
 }
 
-const struct smf_listener smf_listener_misaligned_offset = {.touch = check_offsets,
-                                                            .settles_warnings = true};
+const struct smf_listener smf_listener_misaligned_offset = {.fault = check_offset};

@@ -1,13 +1,13 @@
 /* An access outside its variable: at a constant offset, or in a simulation. Forming such a pointer
  * is no fault. */
+#include "rules/faults.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
-#include "simulate/shared.h"
 
 #include <inttypes.h>
 
 /* An empty variable is another rule's business, and a weak one may be replaced by a larger. */
-static bool is_outside(const struct smf_variable *variable, const struct smf_access *access) {
+static bool is_outside(const struct smf_variable *variable,
+                       const struct smf_traced_access *access) {
     return variable->storage == SMF_STATIC && variable->size && !variable->replaceable &&
            smf_access_is_outside(access, variable->size);
 }
@@ -15,7 +15,7 @@ static bool is_outside(const struct smf_variable *variable, const struct smf_acc
 void smf_rule_out_of_bounds(struct smf_unit *unit) {
     smf_sightings faults = smf_find_faults(unit, is_outside);
     SMF_EACH (fault, faults) {
-        const struct smf_access *access = fault->access;
+        const struct smf_traced_access *access = fault->access;
         smf_report(unit,
                    smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
                    "%s %s %sat offset %" PRId64 " of '%s', which has %" PRIu64 " bytes, and so %s "
@@ -27,34 +27,63 @@ void smf_rule_out_of_bounds(struct smf_unit *unit) {
     }
 }
 
-static const char *describe_extent(const struct smf_touch *touch, unsigned lane) {
-    struct smf_arena *arena = touch->step->machine->arena;
-    const struct smf_place *place = smf_touch_place(touch, lane);
-    uint64_t size = touch->demand.size;
+/* Another rule speaks for a variable whose declared size is not its own. */
+static bool has_own_size(const struct smf_place *place) {
+    return !place ||
+           (!place->variable->replaceable && place->variable->storage != SMF_SIZED_EXTERN);
+}
+
+static const char *describe_shared(struct smf_arena *arena, const struct smf_fault *fault) {
+    const struct smf_place *place = fault->place;
+    uint64_t size = fault->access->size;
+    if (!place)
+        return ", outside every variable";
     if (place->is_dynamic)
         return ", before the dynamic region";
-    if (smf_is_element(place, smf_offset_in(place, touch->addresses[lane]), size))
+    if (smf_is_element(place, fault->address, size))
         return smf_format(arena, " of %" PRIu64, place->size / size);
     return smf_format(arena, ", which has %u bytes", place->size);
 }
 
-static void check_bounds(void *state, const struct smf_touch *touch) {
-    (void)state;
-    struct smf_machine *machine = touch->step->machine;
-    SMF_EACH_LANE (lane, smf_touch_strays(touch)) {
-        const struct smf_variable *variable = smf_touch_place(touch, lane)->variable;
-        bool is_reserved = !touch->place && (touch->addresses[lane] & SMF_OFFSET_MASK) <
-                                                machine->kernel->target.reserved;
-        if (is_reserved || smf_touch_overruns_window(touch, lane) || variable->replaceable ||
-            variable->storage == SMF_SIZED_EXTERN)
-            continue;
-        if (smf_may_claim(machine, touch->step->op, NULL))
-            smf_claim(machine,
-                      smf_misfit_at(touch, lane, "correct the index, or make the variable larger"),
-                      "%s%s", smf_say_touch(touch, lane), describe_extent(touch, lane));
-        return;
-    }
+static const char *describe_global(struct smf_arena *arena, const struct smf_fault *fault) {
+    const struct smf_allocation *allocation = fault->allocation;
+    if (fault->kind == SMF_AFTER_FREE)
+        return ", which has been freed";
+    if (fault->kind == SMF_READ_ONLY)
+        return ", which can only be read";
+    if (!allocation || allocation->is_heap)
+        return ", outside every allocation";
+    return allocation->mapping.name
+               ? smf_format(arena, ", which has %" PRIu64 " bytes", allocation->mapping.size)
+               : "";
 }
 
-const struct smf_listener smf_listener_out_of_bounds = {.touch = check_bounds,
-                                                        .settles_warnings = true};
+static void check_bounds(void *claimant, const struct smf_fault *fault) {
+    static const char *const advices[] = {
+        [SMF_SHARED_MEMORY] = "correct the index, or make the variable larger",
+        [SMF_GLOBAL_MEMORY] = "correct the index, or allocate more",
+        [SMF_LOCAL_MEMORY] = "correct the index, or make the array larger",
+        [SMF_TENSOR_MEMORY] = "correct the address, or allocate more columns"};
+    bool is_outside = fault->kind == SMF_OUTSIDE_VARIABLE || fault->kind == SMF_IN_RESERVED ||
+                      fault->kind == SMF_OUTSIDE_MEMORY;
+    bool is_forbidden = fault->kind == SMF_AFTER_FREE || fault->kind == SMF_READ_ONLY;
+    if ((!is_outside && !is_forbidden) || smf_overruns_dynamic_region(fault) ||
+        (!has_own_size(fault->place) && fault->kind != SMF_OUTSIDE_MEMORY) ||
+        !smf_may_claim_fault(claimant, fault))
+        return;
+    struct smf_arena *arena = fault->access->warp->cluster->arena;
+    const char *advice = advices[fault->memory];
+    const char *extent = ", outside what it has";
+    if (fault->memory == SMF_SHARED_MEMORY)
+        extent = describe_shared(arena, fault);
+    else if (fault->memory == SMF_GLOBAL_MEMORY)
+        extent = describe_global(arena, fault);
+    if (fault->memory == SMF_GLOBAL_MEMORY && !fault->allocation)
+        advice = "pass a pointer that the GPU can use, as from cudaMalloc";
+    if (is_forbidden)
+        advice = fault->kind == SMF_AFTER_FREE ? "free it only after its last use"
+                                               : "store to memory that can be written";
+    smf_claim_fault(claimant, fault, SMEMFIX_ERROR, advice, extent);
+}
+
+const struct smf_listener smf_listener_out_of_bounds = {.fault = check_bounds};

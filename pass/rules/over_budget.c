@@ -2,8 +2,8 @@
  * driver rejects a launch whose dynamic bytes do not fit beside the static ones. */
 #include "model/reach.h"
 #include "model/window.h"
+#include "rules/faults.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
 #include "support/demangle.h"
 
 #include <inttypes.h>
@@ -82,48 +82,38 @@ void smf_rule_over_budget(struct smf_unit *unit) {
     }
 }
 
-/* A run knows the kernel's source line, and so can point at the variable that is most to blame. */
-static void blame_largest(struct smf_machine *machine) {
-    const struct smf_kernel *kernel = machine->kernel;
-    const struct smf_place *largest = NULL;
-    SMF_EACH (place, kernel->places)
-        if (!place->is_dynamic && (!largest || place->size > largest->size))
-            largest = place;
-    if (largest)
-        smf_claim(machine,
-                  (struct smf_claim){.kind = SMF_FAULT,
-                                     .place = largest,
-                                     .advice = "shrink it, or move it to the dynamic region"},
-                  "kernel '%s' has %u bytes of static shared memory, and ptxas rejects more than "
-                  "%u on %s; '%s' has %u of them",
-                  smf_demangle(machine->arena, kernel->function->name), kernel->static_bytes,
-                  kernel->target.static_limit, kernel->target.name, smf_say_place(machine, largest),
-                  largest->size);
+/* Static bytes that no launch could have are the static rule's business. */
+static void check_launch(void *context) {
+    const struct smf_claimant *claimant = context;
+    const struct smf_run *run = claimant->claims->run;
+    const struct smf_loaded_kernel *kernel = run->kernel;
+    const struct smf_target *target = &run->machine->target;
+    uint32_t asked = run->request.dynamic_bytes;
+    if (run->status != SMF_LAUNCH_OVER_BUDGET || kernel->static_bytes > target->opt_in_limit)
+        return;
+    uint32_t room = target->opt_in_limit - kernel->static_bytes;
+    struct smf_claim claim = {
+        .severity = SMEMFIX_ERROR,
+        .place = kernel->has_dynamic ? smf_place_at(kernel, kernel->dynamic_offset) : NULL,
+        .advice = asked > room ? smf_format(run->arena, "ask for at most %u", room)
+                               : smf_format(run->arena,
+                                            "first set the kernel's attribute "
+                                            "cudaFuncAttributeMaxDynamicSharedMemorySize to %u",
+                                            asked)};
+    if (asked > room)
+        smf_claim(claimant, NULL, claim,
+                  "%u dynamic and %u static bytes are more than the %u that %s gives a block",
+                  asked, kernel->static_bytes, target->opt_in_limit,
+                  target->known ? target->name : "any GPU");
+    else if (run->request.dynamic_opt_in)
+        smf_claim(claimant, NULL, claim,
+                  "%u dynamic bytes are more than the %u that were opted in to", asked,
+                  run->request.dynamic_opt_in);
+    else
+        smf_claim(claimant, NULL, claim,
+                  "%u dynamic and %u static bytes are more than 48 KiB, with no opt-in", asked,
+                  kernel->static_bytes);
 }
 
-static void check_launch(void *state, struct smf_machine *machine) {
-    (void)state;
-    const struct smf_kernel *kernel = machine->kernel;
-    const struct smf_place *last = &kernel->places.items[kernel->places.count - 1];
-    uint32_t limit = kernel->target.opt_in_limit;
-    uint32_t asked = kernel->given.dynamic_bytes;
-    if (kernel->static_bytes > kernel->target.static_limit && kernel->target.known &&
-        kernel->code->ops.items->location && smf_unit_company(kernel->unit) == SMF_ALONE) {
-        blame_largest(machine);
-        return;
-    }
-    if (!asked || kernel->static_bytes > limit || asked <= limit - kernel->static_bytes)
-        return;
-    smf_claim(
-        machine,
-        (struct smf_claim){.kind = SMF_FAULT,
-                           .place = last,
-                           .advice = smf_format(machine->arena, "ask for at most %u",
-                                                limit - kernel->static_bytes)},
-        "the launch of '%s' fails, since %u dynamic bytes and the kernel's %u static ones are more "
-        "than the %u that %s gives a block",
-        smf_demangle(machine->arena, kernel->function->name), asked, kernel->static_bytes, limit,
-        kernel->target.known ? kernel->target.name : "any GPU");
-}
-
-const struct smf_listener smf_listener_over_budget = {.finish = check_launch};
+const struct smf_listener smf_listener_over_budget = {.finish = check_launch,
+                                                      .hears_refusals = true};

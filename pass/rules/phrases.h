@@ -9,8 +9,13 @@
 void smf_locate_thread(const struct smf_run *run, uint32_t thread, uint32_t at[3]);
 /* "thread (3,1)", with " of block 1" in a cluster of several. */
 const char *smf_say_thread(struct smf_arena *arena, const struct smf_run *run, uint32_t thread);
+/* A position, with as many numbers as its shape needs. */
+const char *smf_say_position(struct smf_arena *arena, const uint32_t at[3],
+                             const uint32_t shape[3]);
 /* "4" or "(4,2)". */
 const char *smf_say_shape(struct smf_arena *arena, const uint32_t shape[3]);
+/* Demangled, without its parameters and result, and shortened to about this width. */
+const char *smf_say_kernel(struct smf_arena *arena, const char *symbol, size_t width);
 /* The variable's own name, without its function's. */
 const char *smf_say_place(struct smf_arena *arena, const struct smf_place *place);
 /* "tile[260]" for elements of `size` bytes, or "byte 1041 of 'tile'". `place` may be NULL. */
@@ -31,6 +36,15 @@ const char *smf_say_opcode(struct smf_arena *arena, const struct smf_op *op);
 const struct smf_location *smf_own_frame(const struct smf_op *op);
 /* Whether it is a line of the user's, and not of a toolkit's or library's header. */
 bool smf_is_own_frame(const struct smf_op *op, const struct smf_location *frame);
+
+/* Whether a library, and not the user, chose the addresses. One call of an atomic or of ldmatrix
+ * does not. */
+bool smf_is_written_by_library(const struct smf_op *op);
+
+/* Of a shared address, whatever its rank. */
+int64_t smf_offset_in(const struct smf_place *place, uint64_t address);
+/* Whether an access can be told as an index. A wider one is more likely a vector of elements. */
+bool smf_is_element(const struct smf_place *place, uint64_t address, uint64_t size);
 
 /* With this one thread, to which smf_witness_add adds another. */
 smemfix_witness smf_witness(const struct smf_run *run, uint32_t thread, uint64_t offset,

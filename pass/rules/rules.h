@@ -2,8 +2,8 @@
 #ifndef SMF_RULES_H
 #define SMF_RULES_H
 
+#include "machine/events.h"
 #include "model/finding.h"
-#include "simulate/events.h"
 
 void smf_rule_sized_extern(struct smf_unit *unit);
 void smf_rule_zero_size_definition(struct smf_unit *unit);
@@ -27,5 +27,6 @@ extern const struct smf_listener smf_listener_barrier_divergence;
 extern const struct smf_listener smf_listener_deadlock;
 extern const struct smf_listener smf_listener_proxy_fence;
 extern const struct smf_listener smf_listener_bank_conflict;
+extern const struct smf_listener smf_listener_undefined_use;
 
 #endif

@@ -13,7 +13,8 @@ struct evidence {
     bool *is_overrun; /* found at the first need */
 };
 
-static bool leaves_extern(const struct smf_variable *variable, const struct smf_access *access) {
+static bool leaves_extern(const struct smf_variable *variable,
+                          const struct smf_traced_access *access) {
     return variable->storage == SMF_SIZED_EXTERN &&
            (access->size > variable->size || smf_access_is_outside(access, variable->size));
 }

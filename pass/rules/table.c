@@ -68,6 +68,8 @@ static const struct smf_rule rules[] = {
      "an access that takes more passes than its width needs"},
     {"not-checked", SMF_GAPS, IR | PTX, BEFORE | AFTER, SMEMFIX_NAMES_GAP, smf_rule_not_checked,
      NULL, "code or a launch that was not checked, or only in part"},
+    {"undefined-use", SMF_WINDOWS, PTX, AFTER, 0, NULL, &smf_listener_undefined_use,
+     "an instruction used in a way that the PTX manual leaves undefined"},
 };
 
 _Static_assert(SMF_COUNT(rules) <= SMF_MOST_RULES, "the options have a flag for each rule");

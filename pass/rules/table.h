@@ -2,7 +2,7 @@
 #ifndef SMF_RULE_TABLE_H
 #define SMF_RULE_TABLE_H
 
-#include "simulate/events.h"
+#include "machine/events.h"
 
 /* The stages run in this order, and the rules of a stage in the table's. */
 enum smf_stage {

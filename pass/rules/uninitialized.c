@@ -1,38 +1,48 @@
 /* Shared memory starts with whatever the last block left there. Reading it is no fault until the
  * value matters, since vector loads and padded tiles read more than they use. */
+#include "rules/phrases.h"
 #include "rules/rules.h"
-#include "simulate/claims.h"
-#include "simulate/shared.h"
 
-static void report_exposure(void *state, const struct smf_exposed *exposed) {
-    const struct smf_step *step = exposed->step;
-    const struct smf_origin *origin = exposed->origin;
-    struct smf_machine *machine = state;
-    if (!smf_may_claim(machine, origin->op, NULL))
+static void report_exposure(void *claimant, const struct smf_exposure *exposure) {
+    static const char *const sinks[] = {[SMF_INTO_GLOBAL] = "a global store",
+                                        [SMF_INTO_ADDRESS] = "an address",
+                                        [SMF_INTO_BRANCH] = "a branch"};
+    const struct smf_cluster *cluster = exposure->warp->cluster;
+    const struct smf_op *op = exposure->origin.op;
+    struct smf_arena *arena = cluster->arena;
+    /* A store that a fault kept from happening may be why. */
+    if (cluster->status || !smf_may_claim(claimant, cluster, op, NULL, 0))
         return;
-    bool is_own = origin->warp == step->warp && (origin->lanes >> exposed->lane & 1);
-    unsigned lane = is_own ? exposed->lane : smf_first_lane(origin->lanes);
-    uint32_t thread = smf_thread_of(origin->warp, lane);
-    uint32_t address = origin->addresses[lane];
-    const struct smf_place *place = smf_place_at(machine->kernel, address);
-    struct smf_mention use = {step->op == origin->op ? NULL : step->op,
-                              smf_format(machine->arena, "it reaches %s here", exposed->sink)};
-    const char *advice =
-        origin->op->form->action == SMF_DO_ATOMIC
-            ? "clear it first, since shared memory does not start at zero"
-            : "write it first, or leave it out with a test rather than a factor of zero";
-    smf_claim(machine,
-              (struct smf_claim){.kind = SMF_MISFIT,
-                                 .op = origin->op,
-                                 .place = place,
-                                 .is_guessed = origin->is_guessed || step->is_guessed,
-                                 .needs_order = true,
-                                 .mentions = {use},
-                                 .advice = advice,
-                                 .witness = smf_witness(machine, thread, address, origin->size)},
-              "%s reads %s, which nothing has written, and the value reaches %s",
-              smf_say_thread(machine, thread),
-              smf_say_address(machine, place, address, origin->size), exposed->sink);
+    struct smf_claim claim = {
+        .severity = SMEMFIX_ERROR,
+        .op = op,
+        .warp = exposure->warp,
+        .lane = smf_first_lane(exposure->lanes),
+        .needs_order = true,
+        .mentions = {{exposure->op == op ? NULL : exposure->op,
+                      smf_format(arena, "the value reaches %s here", sinks[exposure->sink])}},
+        .advice = op->form->action == SMF_DO_ATOMIC
+                      ? "clear it first, since shared memory does not start at zero"
+                      : "write it first, or leave it out with a test rather than a factor of zero"};
+    const char *what = "shared memory";
+    const struct smf_unwritten_read *read = smf_find_unwritten_read(cluster, exposure->origin);
+    if (read) {
+        uint32_t own =
+            read->warp == exposure->warp && !read->threads ? read->lanes & exposure->lanes : 0;
+        unsigned lane = smf_first_lane(own ? own : read->lanes);
+        uint32_t offset = read->offsets[lane];
+        claim.warp = read->warp;
+        claim.lane = read->threads ? smf_first_lane(read->threads) : lane;
+        claim.memory = read->memory->kind;
+        claim.place =
+            claim.memory == SMF_SHARED_MEMORY ? smf_place_at(cluster->run->kernel, offset) : NULL;
+        claim.witness =
+            smf_witness(cluster->run, smf_thread_of(claim.warp, claim.lane), offset, read->size);
+        what = smf_say_offset(arena, cluster->run, read->memory, offset, read->size);
+    }
+    smf_claim(claimant, cluster, claim, "%s reads %s, which nothing has written, and it reaches %s",
+              smf_say_thread(arena, cluster->run, smf_thread_of(claim.warp, claim.lane)), what,
+              sinks[exposure->sink]);
 }
 
-const struct smf_listener smf_listener_uninitialized = {.exposed = report_exposure};
+const struct smf_listener smf_listener_uninitialized = {.exposure = report_exposure};

@@ -25,7 +25,7 @@ static void make_dynamic(struct smf_unit *unit, struct smf_variable *variable,
 }
 
 /* In PTX, it must be more than what a real byte would get. */
-static bool is_access(const struct smf_variable *variable, const struct smf_access *access) {
+static bool is_access(const struct smf_variable *variable, const struct smf_traced_access *access) {
     bool fits = variable->size && !smf_access_is_outside(access, variable->size) &&
                 access->size <= variable->size &&
                 smf_offset_stride(access->offset) == SMF_LARGEST_STEP;

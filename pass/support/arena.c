@@ -154,6 +154,11 @@ void *smf_alloc(struct smf_arena *arena, size_t count, size_t size) {
     return memset(take_or_abandon(arena, count, size), 0, count * size);
 }
 
+void *smf_alloc_aligned(struct smf_arena *arena, size_t bytes, size_t align) {
+    char *memory = smf_alloc(arena, bytes + align, 1);
+    return memory + (align - ((uintptr_t)memory % align)) % align;
+}
+
 void smf_arena_defer(struct smf_arena *arena, void (*release)(void *object), void *object) {
     struct cleanup *cleanup = take(arena, sizeof *cleanup);
     if (!cleanup) {

@@ -34,6 +34,7 @@ void smf_arena_defer_close(struct smf_arena *arena, FILE *file);
 
 /* Zeroed. */
 void *smf_alloc(struct smf_arena *arena, size_t count, size_t size);
+void *smf_alloc_aligned(struct smf_arena *arena, size_t bytes, size_t align);
 #define SMF_NEW(arena, type) ((type *)smf_alloc(arena, 1, sizeof(type)))
 
 /* Frees an array from smf_alloc early, if it is large enough to be worth it. */

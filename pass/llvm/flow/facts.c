@@ -124,7 +124,7 @@ void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried car
 }
 
 void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
-                       struct smf_access access) {
+                       struct smf_traced_access access) {
     access.origin = instruction;
     if (!(access.effects & (SMF_READS | SMF_WRITES)))
         smf_record_effect(flow, fact->carried.root, access.effects);
@@ -135,7 +135,7 @@ void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRe
 
 bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
                            const struct smf_form *form, struct smf_encoding encoding) {
-    struct smf_access accesses[2];
+    struct smf_traced_access accesses[2];
     size_t count = smf_descriptor_accesses(form->row, encoding, accesses);
     for (size_t i = 0; i < count; i++)
         smf_record_access(flow, fact, instruction, accesses[i]);

@@ -79,7 +79,7 @@ struct smf_call {
 /* An access, with its offset counted from the fact's. */
 struct smf_use {
     struct smf_fact *fact;
-    struct smf_access access;
+    struct smf_traced_access access;
     LLVMValueRef function;       /* noted while the instruction is still in the processor's cache */
     struct smf_summary *summary; /* the one that it belongs to, once it is needed */
 };
@@ -126,7 +126,7 @@ void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried car
 
 /* Records what `instruction` does with the fact's address. */
 void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
-                       struct smf_access access);
+                       struct smf_traced_access access);
 /* The same, where the fact may be a matrix descriptor. Returns whether it is one. */
 bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
                            const struct smf_form *form, struct smf_encoding encoding);

@@ -103,7 +103,7 @@ static void summarize(struct smf_flow *flow) {
     /* Use lists run from the last use to the first, and of like accesses the first is kept. */
     for (size_t i = flow->uses.count; i-- > 0;) {
         struct smf_use *use = &flow->uses.items[i];
-        struct smf_access access = use->access;
+        struct smf_traced_access access = use->access;
         access.offset = smf_address_compose(use->fact->carried.offset, access.offset);
         access.certainty = smf_less_certain(
             access.certainty, certainty_of(flow, use->fact, (LLVMValueRef)access.origin));
@@ -122,7 +122,8 @@ static void summarize(struct smf_flow *flow) {
 }
 
 /* Whether some rule could object to the access, if it happens. */
-static bool is_suspect(const struct smf_variable *variable, const struct smf_access *access) {
+static bool is_suspect(const struct smf_variable *variable,
+                       const struct smf_traced_access *access) {
     if (variable->storage == SMF_STATIC && !LLVMIsUndef(LLVMGetInitializer(variable->origin)))
         return true;
     bool is_notable = variable->storage == SMF_DYNAMIC

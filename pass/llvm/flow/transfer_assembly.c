@@ -166,7 +166,7 @@ static void follow_instruction(struct snippet *snippet, const struct smf_instruc
         if (fate & SMF_STAYS_ADDRESS) {
             result = holder;
         } else if (first[i].kind == SMF_OPERAND_ADDRESS && !holder.encoding.shift) {
-            struct smf_access access = smf_instruction_access(instruction, &form, i);
+            struct smf_traced_access access = smf_instruction_access(instruction, &form, i);
             access.offset = smf_offset_add(holder.offset, smf_written_offset(&first[i]));
             access.certainty = snippet->is_straight ? access.certainty : SMF_POSSIBLE;
             smf_record_access(step->flow, step->fact, step->user, access);

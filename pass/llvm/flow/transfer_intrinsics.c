@@ -84,7 +84,7 @@ static const char *wmma_opcode(struct smf_arena *arena, const char *name) {
                       strchr(name, '.'));
 }
 
-static struct smf_access table_access(const struct smf_step *step, const char *name) {
+static struct smf_traced_access table_access(const struct smf_step *step, const char *name) {
     for (const struct row *row = rows; row != rows + SMF_COUNT(rows); row++) {
         if (!smf_starts_with(name, row->prefix))
             continue;
@@ -97,7 +97,7 @@ static struct smf_access table_access(const struct smf_step *step, const char *n
         }
         break;
     }
-    return (struct smf_access){.need = 1, .effects = SMF_ESCAPES};
+    return (struct smf_traced_access){.need = 1, .effects = SMF_ESCAPES};
 }
 
 static bool record_descriptor(const struct smf_step *step, const char *name) {

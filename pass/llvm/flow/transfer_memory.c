@@ -16,7 +16,8 @@ static uint32_t widest_part(uint64_t size) {
 
 /* The back end splits an access down to the alignment that it claims, and joins neighbours up to
  * it. So the claim is needed as far as the size goes, and beyond that it is advisory. */
-static void record_claimed(const struct smf_step *step, struct smf_access access, unsigned claim) {
+static void record_claimed(const struct smf_step *step, struct smf_traced_access access,
+                           unsigned claim) {
     uint32_t useful = smaller(claim ? claim : 1, WIDEST_ACCESS);
     access.need = smaller(useful, widest_part(access.size));
     smf_record_access(step->flow, step->fact, step->user, access);
@@ -35,10 +36,10 @@ static void record_typed(const struct smf_step *step, const char *operation, uin
         return;
     }
     LLVMTargetDataRef layout = step->flow->module->layout;
-    struct smf_access access = {.size = LLVMStoreSizeOfType(layout, type),
-                                .effects = effects,
-                                .operation = operation,
-                                .element = type};
+    struct smf_traced_access access = {.size = LLVMStoreSizeOfType(layout, type),
+                                       .effects = effects,
+                                       .operation = operation,
+                                       .element = type};
     unsigned claim = LLVMGetAlignment(step->user);
     if (access.size)
         record_claimed(step, access, claim ? claim : LLVMABIAlignmentOfType(layout, type));
@@ -115,11 +116,11 @@ void smf_transfer_atomic(const struct smf_step *step) {
     LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(step->user, 1));
     uint64_t size = smf_module_size_of(step->flow->module, type);
     smf_record_access(step->flow, step->fact, step->user,
-                      (struct smf_access){.size = size,
-                                          .need = widest_part(size),
-                                          .effects = SMF_READS | SMF_WRITES,
-                                          .operation = "atomic",
-                                          .element = type});
+                      (struct smf_traced_access){.size = size,
+                                                 .need = widest_part(size),
+                                                 .effects = SMF_READS | SMF_WRITES,
+                                                 .operation = "atomic",
+                                                 .element = type});
 }
 
 void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name) {
@@ -133,10 +134,10 @@ void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name
         return;
 
     if (smf_is_plain_address(carried.shape)) {
-        struct smf_access access = {.size = is_sized ? (uint64_t)length.constant : 0,
-                                    .effects = step->operand ? SMF_READS : SMF_WRITES,
-                                    .certainty = is_sized ? SMF_CERTAIN : SMF_POSSIBLE,
-                                    .operation = is_set ? "memset" : "copy"};
+        struct smf_traced_access access = {.size = is_sized ? (uint64_t)length.constant : 0,
+                                           .effects = step->operand ? SMF_READS : SMF_WRITES,
+                                           .certainty = is_sized ? SMF_CERTAIN : SMF_POSSIBLE,
+                                           .operation = is_set ? "memset" : "copy"};
         record_claimed(step, access, smf_llvm_call_argument_alignment(step->user, step->operand));
     } else if (carried.shape->kind == SMF_IN_MEMORY && step->operand == 1 &&
                (!is_sized || carried.shape->position.bytes < length.constant)) {
@@ -145,6 +146,6 @@ void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name
 }
 
 void smf_transfer_by_value(const struct smf_step *step) {
-    struct smf_access access = {.effects = SMF_READS, .operation = "copy"};
+    struct smf_traced_access access = {.effects = SMF_READS, .operation = "copy"};
     record_claimed(step, access, smf_llvm_call_argument_alignment(step->user, step->operand));
 }
