@@ -25,8 +25,11 @@
 // RELOCATABLE: note: the sized shared extern 'tile' is left alone
 
 // What nvlink makes has no PTX, and yet nothing is lost if its objects have.
-// RUN: %{nvcc} -dc %s -o whole.o -arch=sm_90 && %{nvcc} -dlink whole.o -o linked.o -arch=sm_90
+// RUN: %{nvcc} -dc -Xcompiler=-fPIC %s -o whole.o -arch=sm_90 && %{nvcc} -dlink -Xcompiler=-fPIC whole.o -o linked.o -arch=sm_90
 // RUN: %smemfix check --werror --disable=out-of-bounds whole.o linked.o 2>&1 | grep 'linked.o: note: .* linked machine code'
+// RUN: %cc -shared whole.o linked.o -o whole.so && objcopy --rename-section __nv_relfatbin=gone whole.so lost.so
+// RUN: %smemfix check --werror --disable=out-of-bounds whole.so
+// RUN: not %smemfix check --werror --disable=out-of-bounds whole.so lost.so 2>&1 | grep 'lost.so: error: .* machine code'
 
 #ifdef ELSEWHERE
 extern __shared__ int tile[64];

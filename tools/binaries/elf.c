@@ -24,10 +24,7 @@ bool cubin_has_code(struct span bytes) {
 static void read_section(struct holder *holder, const char *name, const GElf_Shdr *header,
                          struct span bytes) {
     bool is_relocatable = strcmp(name, "__nv_relfatbin") == 0;
-    static const char linked[] = "__cudaRegisterLinkedBinary_";
-    holder->is_device_linked |=
-        is_relocatable || (header->sh_type == SHT_STRTAB &&
-                           memmem(bytes.start, bytes.size, linked, sizeof linked - 1));
+    holder->is_device_linked |= is_relocatable;
     if (is_relocatable || strcmp(name, ".nv_fatbin") == 0)
         holder_read(holder, bytes, is_relocatable);
     else if (strcmp(name, ".llvm.offloading") == 0)
@@ -35,6 +32,14 @@ static void read_section(struct holder *holder, const char *name, const GElf_Shd
                          "it has device code in LLVM's offloading format; check its IR or PTX");
     else if (header->sh_flags & SHF_ALLOC && !(header->sh_flags & SHF_EXECINSTR))
         holder_search(holder, bytes, holder->walk->walker->scans_data);
+}
+
+/* What `nvcc -dlink` writes. A linked library has the name too, but may have lost its sources. */
+static bool shows_device_link(Elf *elf, const GElf_Shdr *section, struct span bytes) {
+    static const char name[] = "__cudaRegisterLinkedBinary_";
+    GElf_Ehdr header;
+    return section->sh_type == SHT_STRTAB && gelf_getehdr(elf, &header) &&
+           header.e_type == ET_REL && memmem(bytes.start, bytes.size, name, sizeof name - 1);
 }
 
 /* Returns what is wrong with the file, or NULL. */
@@ -57,8 +62,9 @@ static const char *read_sections(struct holder *holder, Elf *elf, struct span fi
         if (header.sh_size > unread || header.sh_offset > file.size - header.sh_size)
             return "its sections do not fit in it";
         unread -= header.sh_size;
-        read_section(holder, name, &header,
-                     (struct span){file.start + header.sh_offset, header.sh_size});
+        struct span bytes = {file.start + header.sh_offset, header.sh_size};
+        holder->is_device_linked |= shows_device_link(elf, &header, bytes);
+        read_section(holder, name, &header, bytes);
     }
     return NULL;
 }

@@ -249,9 +249,9 @@ static int conclude(struct cli *cli, const struct outcome *outcome, const char *
         fclose(log);
     if (outcome->has_lost_results) {
         smf_record_loss();
-        results_add_unchecked(results, "smemfix", GAP_FAILURE,
-                              "results were lost; the temporary folder may be full, or the command "
-                              "cleared it, so give smemfix another in TMPDIR");
+        results_add_unchecked(
+            results, "smemfix", GAP_FAILURE,
+            "results were lost: the temporary folder (TMPDIR) is full, or the command cleared it");
     }
     /* A build that stopped early would give a baseline that lacks the rest. */
     if (outcome->wait_status)

@@ -114,6 +114,8 @@ void produce_ptx(struct wrap *wrap, const struct producer *producer) {
         return;
     const char *wanted = *output;
     char *buffer = is_stream(wanted) ? scratch_file(wrap->arena, ".ptx", (struct text){0}) : NULL;
+    if (!buffer && is_stream(wanted))
+        smf_record_loss();
     *output = buffer ? buffer : *output;
     if (!run_real(wrap, (struct process){0}))
         return;
