@@ -175,10 +175,11 @@ static void parse_one(void *context) {
 
 static void parse_list(void *context) {
     struct parser *parser = context;
-    const char *separators = parser->launch ? ";" : "; \t\r\n";
+    static const char separators[] = "; \t\r\n";
     const char *next = parser->text + strspn(parser->text, separators);
     while (*next && !parser->failed) {
-        size_t length = strcspn(next, separators);
+        /* A launch's arguments may have spaces between them. */
+        size_t length = strcspn(next, parser->launch ? ";" : separators);
         parse_option(parser, smf_copy_text(parser->options->arena, next, length));
         next += length;
         next += strspn(next, separators);

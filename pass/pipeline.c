@@ -1,5 +1,5 @@
 /* The public calls that examine an input: a reader makes units of it, and the rules run on each. */
-#include "model/finding.h"
+#include "model/coverage.h"
 #include "model/layout.h"
 #include "model/selection.h"
 #include "ptx/input.h"
@@ -45,9 +45,7 @@ static void simulate(struct smf_unit *unit, size_t first_finding) {
 static void list_kernels(struct smf_unit *unit) {
     SMF_EACH (kernel, unit->kernels)
         if (smf_selects_kernel(unit, (*kernel)->name))
-            smf_report_cover(
-                unit->report,
-                (smemfix_coverage){.name = (*kernel)->name, .arch = smf_unit_arch(unit, *kernel)});
+            smf_list_kernel(unit, *kernel);
 }
 
 static void examine_unit(struct smf_unit *unit, void *context) {
@@ -55,8 +53,12 @@ static void examine_unit(struct smf_unit *unit, void *context) {
     size_t first_finding = unit->report->findings.count;
     if (request->task == LAYOUT)
         smf_report_layout(unit);
+    const struct smf_variable *as_read = unit->repairing ? NULL : smf_unit_copy_variables(unit);
     run_stage(unit, SMF_DECLARATIONS);
     run_stage(unit, SMF_WINDOWS);
+    if (!unit->repairing)
+        smf_unit_undo_repairs(unit, as_read);
+    run_stage(unit, SMF_ACCESSES);
     if (unit->form == SMF_PTX && unit->options->simulates)
         simulate(unit, first_finding);
     else

@@ -11,6 +11,7 @@ struct smf_access smf_access_of(struct smf_demand demand) {
                                .need = demand.align,
                                .effects = (uint8_t)(demand.name ? effects : SMF_ESCAPES),
                                .certainty = demand.is_advisory ? SMF_POSSIBLE : SMF_CERTAIN,
+                               .is_advisory = demand.is_advisory,
                                .operation = demand.name};
 }
 
@@ -48,6 +49,8 @@ static uint32_t known_remainder(const struct smf_access *access) {
 static bool judged_alike(const struct smf_access *a, const struct smf_access *b) {
     if (a->need != b->need || a->effects != b->effects || a->certainty != b->certainty ||
         a->element != b->element || a->offset.self_aligned != b->offset.self_aligned ||
+        a->is_advisory != b->is_advisory || a->writes_constant != b->writes_constant ||
+        !a->offset.step[SMF_FROM_ADDRESS] != !b->offset.step[SMF_FROM_ADDRESS] ||
         !a->size != !b->size || smf_offset_is_exact(a->offset) != smf_offset_is_exact(b->offset))
         return false;
     for (enum smf_source source = 0;
@@ -62,36 +65,61 @@ static int64_t end_of(const struct smf_access *access) {
     return __builtin_add_overflow(access->offset.constant, access->size, &end) ? INT64_MAX : end;
 }
 
+static bool may_be_fault(const struct smf_accesses *set, const struct smf_access *access) {
+    return smf_access_misalignment(access) ||
+           (set->safe_bytes != UINT64_MAX && smf_access_is_outside(access, set->safe_bytes));
+}
+
+/* Whether the set has nothing like it that starts as low, or nothing that ends as high. If so, and
+ * it has two like it, `extreme` is the one to give way. */
+static bool is_extreme(struct smf_accesses *set, const struct smf_access *access,
+                       struct smf_access **extreme) {
+    struct smf_access *lowest = NULL;
+    struct smf_access *highest = NULL;
+    SMF_EACH (other, set->kept) {
+        if (!judged_alike(other, access))
+            continue;
+        if (!smf_offset_is_exact(access->offset))
+            return false;
+        lowest = !lowest || other->offset.constant < lowest->offset.constant ? other : lowest;
+        highest = !highest || end_of(other) > end_of(highest) ? other : highest;
+    }
+    if (!lowest)
+        return true;
+    bool is_lower = access->offset.constant < lowest->offset.constant;
+    if (lowest != highest)
+        *extreme = is_lower ? lowest : highest;
+    return is_lower || end_of(access) > end_of(highest);
+}
+
+static bool has_same(const struct smf_accesses *set, const struct smf_access *access) {
+    SMF_EACH (other, set->kept)
+        if (other->origin == access->origin && judged_alike(other, access) &&
+            (other->offset.constant == access->offset.constant ||
+             !smf_offset_is_exact(access->offset)))
+            return true;
+    return false;
+}
+
 bool smf_accesses_add(struct smf_arena *arena, struct smf_accesses *set,
                       const struct smf_access *access) {
     if (access->certainty == SMF_NEVER)
         return false;
     set->effects |= access->effects;
-    struct smf_access *alike[2];
-    size_t count = 0;
-    for (size_t i = 0; i < set->kept.count && count < 2; i++)
-        if (judged_alike(&set->kept.items[i], access))
-            alike[count++] = &set->kept.items[i];
-    if (!count) {
-        SMF_PUSH(arena, set->kept, *access);
-        return true;
-    }
-    if (!smf_offset_is_exact(access->offset))
+    bool has_room = set->keeps_faults && set->kept.count < SMF_MOST_KEPT_ACCESSES;
+    bool is_fault = set->keeps_faults && may_be_fault(set, access);
+    if (is_fault && has_same(set, access))
         return false;
-
-    struct smf_access *lowest = alike[0];
-    struct smf_access *highest = alike[count - 1];
-    bool lower = access->offset.constant < lowest->offset.constant;
-    bool higher = end_of(access) > end_of(highest);
-    if (!lower && !higher)
+    set->has_dropped_faults |= is_fault && !has_room;
+    struct smf_access *replaced = NULL;
+    if (!(is_fault && has_room) && !is_extreme(set, access, &replaced))
         return false;
-    struct smf_access new_highest = higher ? *access : *highest;
-    if (lower)
-        *lowest = *access;
-    if (count == 2)
-        *highest = new_highest;
+    if (replaced && has_room && may_be_fault(set, replaced))
+        replaced = NULL;
+    if (replaced)
+        *replaced = *access;
     else
-        SMF_PUSH(arena, set->kept, new_highest);
+        SMF_PUSH(arena, set->kept, *access);
     return true;
 }
 

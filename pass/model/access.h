@@ -33,6 +33,8 @@ struct smf_access {
     uint32_t need; /* a power of two */
     uint8_t effects;
     uint8_t certainty;
+    bool is_advisory;      /* as in struct smf_demand */
+    bool writes_constant;  /* so it does not matter which element goes where */
     const char *operation; /* for messages: "store", "cp.async.bulk.tensor" */
     const void *origin;    /* the instruction, for the unit's `locate` */
     const void *element;   /* the LLVM type of a plain load or store, else NULL */
@@ -43,7 +45,15 @@ struct smf_access {
 struct smf_accesses {
     SMF_VECTOR(struct smf_access) kept;
     uint8_t effects; /* of them all */
+
+    /* A user can silence one fault, and it must not stand for another. So each access that is
+     * misaligned, or at a constant offset outside `safe_bytes`, can be kept as well, up to a bound.
+     */
+    bool keeps_faults, has_dropped_faults;
+    uint64_t safe_bytes;
 };
+
+enum { SMF_MOST_KEPT_ACCESSES = 128 };
 
 /* Through an address operand. One that the table of instructions does not know escapes. */
 struct smf_access smf_access_of(struct smf_demand demand);

@@ -1,6 +1,7 @@
 #include "model/cost.h"
 
 #include "model/reach.h"
+#include "model/selection.h"
 
 /* Whether every kernel fits in any linked layout, with any alignments that a need can give. */
 static bool is_far_from_limit(struct smf_unit *unit) {
@@ -33,6 +34,18 @@ static bool stops_fitting(const struct smf_window *old, const struct smf_window 
     return old->static_bytes <= limit && new->static_bytes > limit;
 }
 
+bool smf_stops_given_launch(struct smf_unit *unit, const struct smf_function *kernel,
+                            uint64_t old_bytes, uint64_t new_bytes) {
+    if (new_bytes <= old_bytes || !smf_selects_kernel(unit, kernel->name))
+        return false;
+    uint64_t dynamic_bytes = smf_given_launch(unit, kernel).dynamic_bytes;
+    /* A host that stays within the default limit need not have opted in to more. */
+    uint64_t limit = old_bytes + dynamic_bytes <= SMF_DEFAULT_LIMIT
+                         ? SMF_DEFAULT_LIMIT
+                         : smf_unit_target(unit, kernel).opt_in_limit;
+    return dynamic_bytes && old_bytes + dynamic_bytes <= limit && new_bytes + dynamic_bytes > limit;
+}
+
 static bool is_harmed(struct smf_unit *unit, size_t entry, const struct smf_layouts *old,
                       const struct smf_layouts *new, enum smf_price price) {
     const struct smf_function *kernel = unit->entries.items[entry];
@@ -46,6 +59,8 @@ static bool is_harmed(struct smf_unit *unit, size_t entry, const struct smf_layo
             stops_fitting(&old->linked[entry], linked, limit))
             return true;
     }
+    if (smf_stops_given_launch(unit, kernel, old->own[entry].static_bytes, own->static_bytes))
+        return true;
     if (price != SMF_FREE)
         return false;
     for (size_t i = 0; i < own->placements.count; i++)
@@ -88,6 +103,40 @@ void smf_raise_alignments(struct smf_unit *unit, struct smf_layouts *layouts,
             return;
     for (size_t i = 0; i < unit->variables.count; i++)
         unit->variables.items[i]->align = earlier[i];
+}
+
+static bool has_dynamic_region(const struct smf_function *kernel) {
+    SMF_EACH (variable, kernel->reached)
+        if ((*variable)->storage == SMF_DYNAMIC)
+            return true;
+    return false;
+}
+
+static void note_bystander(struct smf_bystander *bystander, const struct smf_function *kernel,
+                           uint64_t offset) {
+    if (!bystander->kernel || smf_low_bit(offset) < bystander->free_align)
+        *bystander = (struct smf_bystander){kernel, smf_low_bit(offset)};
+}
+
+const struct smf_bystander *smf_find_bystanders(struct smf_unit *unit,
+                                                const struct smf_layouts *layouts,
+                                                const bool *is_faulty) {
+    struct smf_bystander *bystanders =
+        smf_alloc(unit->arena, unit->variables.count, sizeof *bystanders);
+    struct smf_bystander of_region = {0};
+    for (size_t entry = 0; entry < unit->entries.count; entry++) {
+        const struct smf_function *kernel = unit->entries.items[entry];
+        if (!kernel->is_kernel || is_faulty[entry] || !has_dynamic_region(kernel))
+            continue;
+        note_bystander(&of_region, kernel, layouts->own[entry].static_bytes);
+        SMF_EACH (placed, layouts->own[entry].placements)
+            note_bystander(&bystanders[placed->variable->index], kernel, placed->offset);
+    }
+    /* ptxas pads every kernel to the alignment of any dynamic symbol. */
+    SMF_EACH (variable, unit->variables)
+        if ((*variable)->storage == SMF_DYNAMIC)
+            bystanders[(*variable)->index] = of_region;
+    return bystanders;
 }
 
 static void charge(struct smf_bill *bill, struct smf_bill one) {

@@ -14,7 +14,7 @@ struct smf_layouts {
 struct smf_layouts smf_layouts_of(struct smf_unit *unit);
 
 enum smf_price {
-    SMF_WITHIN_LIMIT, /* no kernel that fitted stops fitting */
+    SMF_WITHIN_LIMIT, /* no kernel or given launch that fitted stops fitting */
     SMF_FREE,         /* and none grows, and no variable moves */
 };
 
@@ -22,6 +22,22 @@ enum smf_price {
  * ones are raised all or none. Updates the layouts. */
 void smf_raise_alignments(struct smf_unit *unit, struct smf_layouts *layouts,
                           const uint32_t *wanted, enum smf_price price);
+
+/* Whether the options give the kernel a launch that fits beside only the old static bytes. */
+bool smf_stops_given_launch(struct smf_unit *unit, const struct smf_function *kernel,
+                            uint64_t old_bytes, uint64_t new_bytes);
+
+/* A raise can grow kernels that do not need it, and a launch may count on each byte. Of the kernels
+ * that have a dynamic region and no fault, this one is the first to grow. */
+struct smf_bystander {
+    const struct smf_function *kernel; /* or NULL */
+    uint32_t free_align;               /* the largest that costs it nothing */
+};
+
+/* For each variable. `is_faulty` is by entry. */
+const struct smf_bystander *smf_find_bystanders(struct smf_unit *unit,
+                                                const struct smf_layouts *layouts,
+                                                const bool *is_faulty);
 
 /* Whether a kernel is so near its limit that nvlink's order of the variables decides if it fits.
  * Removing any symbol can change that order. */

@@ -39,7 +39,8 @@ static void add(struct smf_unit *unit, const struct smf_finding *finding, bool r
     struct smf_variable *variable = finding->variable;
     const void *at = finding->at || !variable ? finding->at : variable->origin;
     struct smf_site site = at ? unit->format->locate(unit, at) : (struct smf_site){0};
-
+    if (finding->site)
+        site = *finding->site;
     if (finding->line && site.line) {
         site.line = finding->line;
         site.column = 0;

@@ -12,6 +12,7 @@ struct smf_finding {
     const struct smf_function *kernel; /* NULL means the one that `at` lies in, if any */
     const void *at;                    /* an origin; NULL means the variable's */
     unsigned line;                     /* if not 0, a more exact line in the same file */
+    const struct smf_site *site;       /* if not NULL, in place of `at` */
     /* For smf_repair: a noun phrase that can follow "needs" and "repaired with". */
     const char *remedy;
 };

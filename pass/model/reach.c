@@ -1,6 +1,7 @@
 #include "model/reach.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct walk {
     struct smf_unit *unit;
@@ -47,8 +48,9 @@ static void walk_from(struct walk *walk, struct smf_function *entry) {
 static void add_entry(struct walk *walk, struct smf_function *entry) {
     struct smf_unit *unit = walk->unit;
     walk_from(walk, entry);
-    entry->reached.count = 0;
+    entry->reached.count = entry->reached_access_count = 0;
     SMF_EACH (function, walk->found) {
+        entry->reached_access_count += (*function)->access_count;
         entry->reaches_external |= (*function)->is_external;
         entry->reaches_spilling |= (*function)->spills;
         entry->reaches_pointer_call |= (*function)->is_any_target;
@@ -140,7 +142,7 @@ static void sight(struct search *search, size_t entry, struct smf_usage *usage, 
         if (search->is_suspect(usage->variable, access))
             SMF_PUSH(search->unit->arena, search->sightings,
                      (struct smf_sighting){entry, usage->variable, access,
-                                           is_certain && access->certainty == SMF_CERTAIN});
+                                           is_certain && access->certainty == SMF_CERTAIN, usage});
 }
 
 static smf_sightings search_entries(struct search search) {
@@ -164,15 +166,28 @@ smf_sightings smf_find_accesses(struct smf_unit *unit, smf_suspicion *is_suspect
     return search_entries((struct search){unit, is_suspect, SIZE_MAX, {0}});
 }
 
+/* An unrolled loop repeats one line of the source. */
+static void **slot_of_line(struct smf_unit *unit, struct smf_names *lines,
+                           const struct smf_sighting *fault) {
+    struct smf_site site = unit->format->locate(unit, fault->access->origin);
+    uint64_t key[] = {fault->variable->index, site.line,
+                      site.file ? smf_hash_bytes(site.file, strlen(site.file)) : 0};
+    if (!site.file || !site.line) {
+        key[0] = key[1] = 0;
+        key[2] = (uintptr_t)fault->access->origin;
+    }
+    return smf_names_slot(unit->arena, lines, key, sizeof key);
+}
+
 smf_sightings smf_find_faults(struct smf_unit *unit, smf_suspicion *is_suspect) {
     smf_sightings faults = search_entries((struct search){unit, is_suspect, SMF_MOST_BLAMED, {0}});
-    struct smf_map latest = {0}; /* by instruction */
+    struct smf_names latest = {0};
     size_t count = 0;
     SMF_EACH (fault, faults) {
         /* Before the optimiser, code is full of paths that constants rule out. */
         if (!fault->is_certain && unit->form != SMF_PTX)
             continue;
-        void **slot = smf_map_slot(unit->arena, &latest, fault->access->origin);
+        void **slot = slot_of_line(unit, &latest, fault);
         struct smf_sighting *kept = *slot;
         if (!kept || kept->entry != fault->entry)
             *slot = kept = &faults.items[count++];
@@ -182,6 +197,11 @@ smf_sightings smf_find_faults(struct smf_unit *unit, smf_suspicion *is_suspect) 
     }
     faults.count = count;
     return faults;
+}
+
+bool smf_stands_for_others(const struct smf_sighting *fault) {
+    return fault->usage->summary.accesses.has_dropped_faults ||
+           fault->usage->sightings > SMF_MOST_BLAMED;
 }
 
 static bool is_dynamic(const struct smf_variable *variable) {

@@ -19,6 +19,7 @@ struct smf_sighting {
     struct smf_variable *variable;
     const struct smf_access *access;
     bool is_certain;
+    const struct smf_usage *usage;
 };
 
 typedef SMF_VECTOR(struct smf_sighting) smf_sightings;
@@ -27,10 +28,13 @@ typedef bool smf_suspicion(const struct smf_variable *variable, const struct smf
 /* The suspect accesses, by entry. */
 smf_sightings smf_find_accesses(struct smf_unit *unit, smf_suspicion *is_suspect);
 
-/* The same, to be reported one by one: an entry has each instruction once, and IR only what is
- * certain. A function's accesses are given to no more than SMF_MOST_BLAMED entries. */
+/* The same, to be reported one by one: an entry has each source line once for a variable, and IR
+ * only what is certain. A function's accesses are given to no more than SMF_MOST_BLAMED entries. */
 enum { SMF_MOST_BLAMED = 100 };
 smf_sightings smf_find_faults(struct smf_unit *unit, smf_suspicion *is_suspect);
+
+/* Whether a bound has kept others like this fault from the list. */
+bool smf_stands_for_others(const struct smf_sighting *fault);
 
 /* For each variable, whether a device function that other units can call reaches it. */
 const bool *smf_reached_from_outside(struct smf_unit *unit);

@@ -26,3 +26,15 @@ bool smf_selects_variable(struct smf_unit *unit, const struct smf_variable *vari
     }
     return unit->is_too_large || smf_map_get(unit->selected, variable);
 }
+
+struct smf_launch smf_given_launch(struct smf_unit *unit, const struct smf_function *kernel) {
+    const smemfix_options *options = unit->options;
+    struct smf_launch launch = options->launch;
+    if (!options->launches.count)
+        return launch;
+    smf_glob_indexes given = smf_globs_match(unit->arena, &options->launch_globs, kernel->name,
+                                             smf_demangle(unit->arena, kernel->name));
+    if (given.count)
+        smf_launch_complete(&launch, &options->launches.items[given.items[0]]);
+    return launch;
+}

@@ -58,6 +58,7 @@ static smf_summaries order_callees_first(struct smf_arena *arena, const smf_summ
 static bool pass_back(struct smf_arena *arena, const struct smf_handover *handover) {
     const struct smf_accesses *theirs = &handover->to->accesses;
     bool changed = false;
+    handover->from->accesses.has_dropped_faults |= theirs->has_dropped_faults;
     /* By index: a function that calls itself adds to the set that is being read. */
     for (size_t i = 0; i < theirs->kept.count; i++) {
         struct smf_access access = theirs->kept.items[i];

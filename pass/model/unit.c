@@ -65,6 +65,11 @@ struct smf_summary *smf_unit_usage(struct smf_unit *unit, struct smf_function *f
     usage = SMF_NEW(unit->arena, struct smf_usage);
     usage->variable = variable;
     usage->function = function;
+    usage->summary.accesses.keeps_faults = true;
+    if (variable->storage == SMF_STATIC && variable->size && !variable->may_be_empty)
+        usage->summary.accesses.safe_bytes = variable->size;
+    else
+        usage->summary.accesses.safe_bytes = UINT64_MAX;
     SMF_PUSH(unit->arena, variable->usages, usage);
     if (function)
         SMF_PUSH(unit->arena, function->usages, usage);
@@ -91,6 +96,32 @@ void smf_unit_trace(struct smf_unit *unit) {
     if (!unit->traced && unit->format->trace)
         unit->format->trace(unit);
     unit->traced = true;
+}
+
+const struct smf_variable *smf_unit_copy_variables(struct smf_unit *unit) {
+    struct smf_variable *copies = smf_alloc(unit->arena, unit->variables.count, sizeof *copies);
+    SMF_EACH (variable, unit->variables)
+        copies[(*variable)->index] = **variable;
+    return copies;
+}
+
+void smf_unit_undo_repairs(struct smf_unit *unit, const struct smf_variable *before) {
+    SMF_EACH (each, unit->variables) {
+        struct smf_variable *variable = *each;
+        const struct smf_variable *old = &before[variable->index];
+        variable->is_meant_as_dynamic = variable->storage != old->storage;
+        variable->needed_align = variable->align > old->align ? variable->align : 0;
+        variable->storage = old->storage;
+        variable->align = old->align;
+    }
+    SMF_EACH (variable, unit->variables) {
+        struct smf_variable *into = (*variable)->merged_into;
+        if (into && into->align < (*variable)->align)
+            into->align = (*variable)->align;
+    }
+    SMF_EACH (function, unit->functions)
+        (*function)->padding = 0;
+    unit->fillings = NULL;
 }
 
 const char *smf_unit_open_to_linking(const struct smf_unit *unit,

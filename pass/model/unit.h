@@ -1,7 +1,8 @@
 /* One module's shared memory, as the rules see it, whether it came from IR or from PTX.
  *
- * A rule updates this model as if it had repaired, in a check too, so that the rules after it find
- * the same in both modes. Only the edit of the input is conditional. */
+ * A rule that repairs updates this model in a check too, so that a check offers all that a fix
+ * would do. Only the edit of the input is conditional. A check then takes those updates back, and
+ * judges the input as it is. */
 #ifndef SMF_UNIT_H
 #define SMF_UNIT_H
 
@@ -57,6 +58,10 @@ struct smf_variable {
     uint32_t placed_align;            /* see model/window.h */
     const char *demangled;            /* read it through smf_variable_name */
     struct smf_variable *merged_into; /* the one that has taken over its uses */
+
+    /* In a check, what a fix would change. */
+    bool is_meant_as_dynamic;
+    uint32_t needed_align; /* or 0 */
 };
 
 typedef SMF_VECTOR(struct smf_variable *) smf_variables;
@@ -80,6 +85,8 @@ struct smf_function {
     const char *arch;        /* as the input gives it, or NULL */
     smf_variables variables; /* those that it names itself; repeats do no harm */
     smf_functions callees;
+    size_t access_count; /* its own, among the unit's `shared_accesses` */
+    uint32_t padding;    /* of a kernel: the bytes that a repair puts after its static variables */
 
     /* Filled by smf_unit_trace. */
     smf_usages usages;
@@ -90,6 +97,7 @@ struct smf_function {
     bool is_called;
     size_t last_walk;
     smf_variables reached;
+    size_t reached_access_count;
     bool reaches_external;
     bool reaches_pointer_call;
     bool reaches_spilling;
@@ -104,6 +112,15 @@ struct smf_site {
     LLVMValueRef value;
 };
 
+/* What a simulation has left unchecked of a kernel. */
+struct smf_gap {
+    const struct smf_function *kernel;
+    struct smf_site site;
+    const char *reason;
+    smemfix_severity severity;
+    bool has_run;
+};
+
 struct smf_unit;
 
 /* What differs between IR and PTX. */
@@ -115,6 +132,8 @@ struct smf_format {
     /* Each makes the input's declaration say what the variable now does. */
     void (*make_dynamic)(struct smf_unit *unit, struct smf_variable *variable);
     void (*set_alignment)(struct smf_unit *unit, struct smf_variable *variable);
+    /* Gives the kernel its `padding`. NULL where the layout is not yet known. */
+    void (*pad)(struct smf_unit *unit, const struct smf_function *kernel);
     /* Replaces `variable` by `into` everywhere. NULL where it is too late for that to help. */
     void (*merge)(struct smf_unit *unit, struct smf_variable *variable, struct smf_variable *into);
     /* Whether text that `merge` cannot change names the variable. */
@@ -143,12 +162,18 @@ struct smf_unit {
     smf_functions functions; /* at least those that reach a variable */
     smf_functions kernels;   /* all that it defines */
     SMF_VECTOR(struct smf_holder *) holders;
+    /* For a simulation: the instructions that may access shared memory, by their place in the text.
+     */
+    struct smf_map shared_accesses;
+    SMF_VECTOR(struct smf_gap) gaps;
 
-    struct smf_arena *phrases; /* see smf_phrase */
-    struct smf_map *selected;  /* see model/selection.h */
+    struct smf_arena *phrases;  /* see smf_phrase */
+    struct smf_map *selected;   /* see model/selection.h */
+    struct smf_names *fillings; /* see model/swizzle.h */
     const char *last_function, *last_demangled;
     bool traced;
-    bool has_lost_addresses; /* the trace met one of its limits */
+    bool has_lost_addresses;  /* the trace met one of its limits */
+    bool has_unlisted_faults; /* a rule found more than it reports */
     bool reach_known;
     bool is_too_large; /* to follow each kernel's calls, so it has no entries */
     size_t walks;
@@ -166,6 +191,11 @@ void smf_unit_complete_usages(struct smf_unit *unit);
 
 /* Makes the variables' accesses available. Tracing is the costly part, so it waits for a need. */
 void smf_unit_trace(struct smf_unit *unit);
+
+/* A copy of each variable, for smf_unit_undo_repairs. */
+const struct smf_variable *smf_unit_copy_variables(struct smf_unit *unit);
+/* Gives the model the input's layout again. Merged names stay merged, which moves nothing. */
+void smf_unit_undo_repairs(struct smf_unit *unit, const struct smf_variable *before);
 
 /* Why another unit may define or override this variable; NULL if none may. */
 const char *smf_unit_open_to_linking(const struct smf_unit *unit,

@@ -38,7 +38,7 @@ static int in_ptxas_order(const void *a, const void *b) {
     return (left->index > right->index) - (left->index < right->index);
 }
 
-static void place_alone(struct smf_window *window, struct smf_placement **order,
+static void place_alone(struct smf_window *window, struct smf_placement **order, uint32_t padding,
                         uint32_t dynamic_align) {
     size_t count = 0;
     SMF_EACH (placed, window->placements)
@@ -51,6 +51,7 @@ static void place_alone(struct smf_window *window, struct smf_placement **order,
         order[i]->offset = smf_align_up(end, order[i]->variable->align);
         end = order[i]->offset + smf_static_size(order[i]->variable);
     }
+    end += padding;
     SMF_EACH (placed, window->placements)
         if (placed->variable->storage == SMF_DYNAMIC)
             placed->offset = smf_align_up(end, placed->variable->placed_align);
@@ -71,7 +72,7 @@ struct smf_window *smf_unit_windows(struct smf_unit *unit, struct smf_arena *are
         SMF_EACH (variable, *reached)
             window->placements.items[window->placements.count++].variable = *variable;
         if (!as_linked)
-            place_alone(window, order, dynamic_align);
+            place_alone(window, order, entries->items[i]->padding, dynamic_align);
     }
     if (as_linked)
         smf_place_as_linked(unit, windows);

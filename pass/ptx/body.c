@@ -62,6 +62,12 @@ static bool read_once(struct smf_ptx_module *module, bool is_skimming) {
     return false;
 }
 
+void smf_body_count_access(const struct smf_body *body, const char *at) {
+    struct smf_unit *unit = &body->module->unit;
+    if (unit->options->simulates && smf_map_mark(unit->arena, &unit->shared_accesses, at))
+        body->function->node->access_count++;
+}
+
 void smf_ptx_read_body(struct smf_ptx_module *module) {
     if (!module->body)
         module->body = SMF_NEW(module->unit.arena, struct smf_body);

@@ -18,6 +18,7 @@ struct smf_ptx_use {
     const struct smf_table_row *described; /* the instruction, if the operand may be a descriptor */
     struct smf_access access;
     struct smf_ptx_place place;
+    smf_input stored; /* the first value of a plain store; else 0 */
 };
 
 struct smf_ptx_label {
@@ -57,6 +58,9 @@ struct smf_body {
 
 /* effects.c: adds the input's current instruction to the function's data flow. */
 void smf_body_add_instruction(struct smf_body *body);
+
+/* body.c: counts the instruction that starts there as one that may access shared memory. */
+void smf_body_count_access(const struct smf_body *body, const char *at);
 
 /* solve.c: gives the module the body's accesses, now or once its callees are solved. */
 void smf_body_finish(struct smf_body *body);

@@ -20,6 +20,14 @@ void smf_ptx_set_alignment(struct smf_unit *unit, struct smf_variable *variable)
         declared->is_realigned = declared->statement->is_edited = true;
 }
 
+/* ptxas puts a variable that nothing names after all the others. A scope keeps the name unique. */
+void smf_ptx_pad(struct smf_unit *unit, const struct smf_function *kernel) {
+    const struct smf_ptx_function *function = kernel->origin;
+    smf_ptx_replace(
+        ((struct smf_ptx_module *)unit)->input, (struct smf_text){function->brace + 1, 0},
+        smf_format(unit->arena, " { .shared .b8 smemfix_padding[%u]; }", kernel->padding));
+}
+
 static struct smf_text after(struct smf_text text, const char *end) {
     const char *start = text.start + text.length;
     return (struct smf_text){start, (size_t)(end - start)};

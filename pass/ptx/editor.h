@@ -23,6 +23,9 @@ void smf_ptx_replace(struct smf_ptx_input *input, struct smf_text old, const cha
 void smf_ptx_make_dynamic(struct smf_unit *unit, struct smf_variable *variable);
 void smf_ptx_set_alignment(struct smf_unit *unit, struct smf_variable *variable);
 
+/* For struct smf_format too. */
+void smf_ptx_pad(struct smf_unit *unit, const struct smf_function *kernel);
+
 /* Turns the module's marks into the input's edits. */
 void smf_ptx_collect_edits(struct smf_ptx_module *module);
 

@@ -199,13 +199,21 @@ static void add_use(struct smf_body *body, const struct smf_operand *operand,
     struct smf_ptx_module *module = body->module;
     smf_input input = read_name(body, operand);
     if (input != SMF_UNKNOWN_INPUT)
-        SMF_PUSH(module->unit.arena, body->uses,
-                 (struct smf_ptx_use){
-                     input,
-                     moment(body),
-                     described,
-                     access,
-                     {current(body)->start, module->function, body->statements.source}});
+        SMF_PUSH(
+            module->unit.arena, body->uses,
+            (struct smf_ptx_use){input,
+                                 moment(body),
+                                 described,
+                                 access,
+                                 {current(body)->start, module->function, body->statements.source},
+                                 0});
+}
+
+static bool names_shared_space(const struct smf_form *form) {
+    for (size_t i = 0; i < SMF_COUNT(form->spaces); i++)
+        if (form->spaces[i] == SMF_IN_SHARED || form->spaces[i] == SMF_IN_CLUSTER)
+            return true;
+    return false;
 }
 
 static void add_accesses(struct smf_body *body) {
@@ -218,9 +226,24 @@ static void add_accesses(struct smf_body *body) {
         access.offset = smf_written_offset(operand);
         if (operand->is_subscript && operand->offset_is_known)
             access.offset.constant = added_bytes(body, operand);
-        if (access.effects & (SMF_READS | SMF_WRITES))
+        if (access.effects == SMF_ESCAPES && body->module->has_sized_extern)
             add_use(body, operand, NULL, access);
+        if (!(access.effects & (SMF_READS | SMF_WRITES)))
+            continue;
+        add_use(body, operand, NULL, access);
+        if (names_shared_space(body->form))
+            smf_body_count_access(body, instruction->start);
     }
+}
+
+/* For an instruction that takes its inputs where the data flow does not follow them. Only a sized
+ * extern needs that to be known. */
+static void add_escapes(struct smf_body *body) {
+    const struct smf_instruction *instruction = current(body);
+    for (size_t i = 0; body->module->has_sized_extern && i < instruction->operand_count; i++)
+        if (instruction->operands[i].position && instruction->operands[i].kind == SMF_OPERAND_NAME)
+            add_use(body, &instruction->operands[i], NULL,
+                    smf_access_of((struct smf_demand){.align = 1}));
 }
 
 /* Unoptimised code keeps its pointers at [%SP+N]. Returns false for any other address. */
@@ -260,18 +283,28 @@ static smf_input load(struct smf_body *body) {
     return SMF_UNKNOWN_INPUT;
 }
 
+static void add_store(struct smf_body *body) {
+    size_t count = body->uses.count;
+    add_accesses(body);
+    if (body->uses.count > count)
+        body->uses.items[count].stored = read(body, operand_at(current(body), 1), 64);
+}
+
 static void store(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     const struct smf_operand *address = operand_at(instruction, 0);
     enum smf_state_space space = body->form->spaces[0];
     uint32_t index = 0;
-    if (space == SMF_IN_PARAMETER && !address->number)
+    if (space == SMF_IN_PARAMETER && !address->number) {
         write(body, address, read(body, operand_at(instruction, 1), 64));
-    else if (find_stack_slot(body, address, &index))
+        return;
+    }
+    add_escapes(body);
+    if (find_stack_slot(body, address, &index))
         smf_registers_write(&body->module->registers, index,
                             read(body, operand_at(instruction, 1), 64), instruction->is_predicated);
     else if (space <= SMF_IN_CLUSTER)
-        add_accesses(body);
+        add_store(body);
 }
 
 /* call (results), target, (arguments), where both lists are optional. */
@@ -291,6 +324,8 @@ static void add_call(struct smf_body *body, struct smf_ptx_transfer *call) {
     body->has_met_shared |=
         callee && (callee->node->variables.count || callee->node->callees.count ||
                    (callee->is_pending && !smf_is_built_in(callee->node->name)));
+    if (!callee || smf_is_built_in(callee->node->name))
+        add_escapes(body);
     call->callee = callee;
     call->first_argument = body->arguments.count;
     for (size_t i = target + 1; i < instruction->operand_count; i++, call->argument_count++)
@@ -315,6 +350,7 @@ static void add_transfer(struct smf_body *body) {
 
 static void add_descriptors(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
+    smf_body_count_access(body, instruction->start);
     for (size_t i = 0; i < instruction->operand_count; i++)
         if (instruction->operands[i].kind == SMF_OPERAND_NAME &&
             !instruction->operands[i].is_listed)
@@ -367,6 +403,7 @@ void smf_body_add_instruction(struct smf_body *body) {
         store(body);
         break;
     default:
+        add_escapes(body);
         if (smf_form_takes_descriptors(body->form))
             add_descriptors(body);
         else

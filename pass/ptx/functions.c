@@ -95,9 +95,9 @@ struct smf_ptx_function *smf_ptx_declare_function(struct smf_ptx_module *module,
 static void read_definition(struct smf_ptx_module *module, struct smf_ptx_function *function,
                             uint32_t first_parameter, uint32_t parameter_count) {
     for (uint32_t i = 0; !function->node->is_kernel && i < parameter_count; i++) {
-        struct smf_ptx_value value = {.roots = {smf_ptx_parameter(module, function, i)->id},
-                                      .root_count = 1,
-                                      .is_known = true};
+        struct smf_ptx_root *root = smf_ptx_parameter(module, function, i);
+        root->summary.accesses.keeps_faults = true;
+        struct smf_ptx_value value = {.roots = {root->id}, .root_count = 1, .is_known = true};
         smf_registers_write(&module->registers, first_parameter + i,
                             smf_registers_fixed(&module->registers, value), false);
     }
@@ -157,6 +157,7 @@ void smf_ptx_read_function(struct smf_ptx_module *module, struct smf_text linkag
         function->node->is_kernel = is_kernel;
         function->node->exported = linkage.length;
         function->start = linkage.start;
+        function->brace = lexer->token.start;
         function->is_pending = true;
         function->place.at = name.start;
         read_definition(module, function, first_parameter, parameter_count);

@@ -14,6 +14,7 @@ static const struct smf_format ptx_format = {
     .locate = smf_ptx_locate,
     .make_dynamic = smf_ptx_make_dynamic,
     .set_alignment = smf_ptx_set_alignment,
+    .pad = smf_ptx_pad,
     .can_empty = smf_ptx_can_empty,
     .empty = smf_ptx_empty,
 };

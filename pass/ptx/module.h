@@ -30,6 +30,7 @@ struct smf_ptx_function {
     struct smf_ptx_place place;
     struct smf_function *node;
     const char *start; /* of its definition */
+    const char *brace; /* that opens its body */
     bool is_address_taken;
     bool is_pending; /* the module has a body for it, which is yet to be solved */
     bool may_end_thread;
@@ -75,6 +76,7 @@ struct smf_ptx_module {
     const char *arch;
 
     bool has_percent_symbols; /* else a name with a % is a register */
+    bool has_sized_extern;
     struct smf_scopes scopes;
     struct smf_names source_files; /* by number */
     SMF_VECTOR(struct smf_ptx_statement *) statements;

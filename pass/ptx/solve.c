@@ -98,6 +98,11 @@ static void note_examined(void *context, uint32_t root) {
                             SMF_EXAMINES);
 }
 
+static bool is_constant(const struct smf_body *body, smf_input input) {
+    const struct smf_ptx_value *value = smf_registers_value(&body->registers, input);
+    return input && value->is_known && !value->root_count && smf_offset_is_exact(value->offset);
+}
+
 static void record_uses(const struct smf_body *body, const uint8_t *certainties) {
     struct smf_arena *arena = body->module->unit.arena;
     struct smf_ptx_place *place = NULL;
@@ -105,7 +110,10 @@ static void record_uses(const struct smf_body *body, const uint8_t *certainties)
         const struct smf_ptx_value *value = smf_registers_value(&body->registers, use->input);
         if (!value->root_count)
             continue;
+        if (use->access.effects & (SMF_READS | SMF_WRITES))
+            smf_body_count_access(body, use->place.at);
         struct smf_access accesses[2] = {use->access};
+        accesses[0].writes_constant = is_constant(body, use->stored);
         size_t count = use->described
                            ? smf_descriptor_accesses(use->described, value->encoding, accesses)
                            : !value->encoding.shift;

@@ -97,6 +97,7 @@ static void add_variable(struct smf_ptx_module *module, struct smf_ptx_variable 
     SMF_PUSH(arena, like.statement->variables, declared);
     smf_scope_bind(&module->scopes, like.name,
                    (struct smf_binding){.kind = SMF_BOUND_VARIABLE, .variable = declared});
+    module->has_sized_extern |= variable.storage == SMF_SIZED_EXTERN;
     module->has_percent_symbols |= like.name.start[0] == '%';
     /* ptxas gives a function's own variables room even if they are never named. */
     if (module->function) {

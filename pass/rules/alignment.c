@@ -1,6 +1,6 @@
 /* Raises each variable to what its uses need. A kernel pays for that only if some kernel would have
  * the variable off its boundary; otherwise the raise must be free. */
-#include "model/cost.h"
+#include "model/boundary.h"
 #include "rules/rules.h"
 #include "simulate/claims.h"
 #include "simulate/shared.h"
@@ -16,16 +16,13 @@ struct demand {
     const struct smf_sighting *cause; /* the worst, or NULL */
     smemfix_severity severity;
     const char *obstacle;
+    const struct smf_function *bystander; /* the kernel for whose sake it is not raised */
 };
 
 struct raising {
     struct smf_unit *unit;
-    struct smf_layouts layouts;
+    struct smf_boundaries boundaries;
     smf_regions regions;
-    /* By entry: the two finest boundaries that its variables' sizes keep. */
-    struct grain {
-        uint32_t finest, next_finest;
-    } *grains;
     /* By variable. */
     struct demand *demands;
     uint32_t *needs, *wishes; /* what is worth a price, and what is not */
@@ -40,67 +37,11 @@ static uint32_t larger(uint32_t a, uint32_t b) {
     return a > b ? a : b;
 }
 
-static struct grain grain_of(const struct smf_function *entry) {
-    struct grain grain = {SMF_WINDOW_ALIGN, SMF_WINDOW_ALIGN};
-    SMF_EACH (variable, entry->reached) {
-        uint32_t boundary = smf_low_bit(smf_static_size(*variable));
-        if ((*variable)->storage == SMF_DYNAMIC || boundary >= grain.next_finest)
-            continue;
-        grain.next_finest = larger(boundary, grain.finest);
-        grain.finest = boundary < grain.finest ? boundary : grain.finest;
-    }
-    return grain;
-}
-
-/* In any order of the variables, and whichever the optimiser removes. */
-static uint32_t assured_align(struct grain grain, const struct smf_variable *variable) {
-    if (variable->storage == SMF_DYNAMIC)
-        return larger(grain.finest, SMF_DYNAMIC_BASE_ALIGN);
-    return smf_low_bit(smf_static_size(variable)) == grain.finest ? grain.next_finest
-                                                                  : grain.finest;
-}
-
-static bool lands_badly(const struct smf_window *windows, const struct smf_sighting *sighting) {
-    return smf_window_offset(&windows[sighting->entry], sighting->variable) %
-           sighting->access->need;
-}
-
-/* PTX's layout is known, while IR's is only expected. */
-static smemfix_severity severity_of(const struct raising *raising,
-                                    const struct smf_sighting *sighting) {
-    const struct smf_unit *unit = raising->unit;
-    const struct smf_function *entry = unit->entries.items[sighting->entry];
-    const struct smf_variable *variable = sighting->variable;
-    bool is_dynamic = variable->storage == SMF_DYNAMIC;
-    uint32_t need = sighting->access->need;
-    /* The program may step the address until its low bits are right. */
-    bool may_seek = (variable->effects & SMF_EXAMINES) &&
-                    smf_offset_stride(sighting->access->offset) < need &&
-                    !smf_access_is_swizzled(sighting->access);
-    if (may_seek || (is_dynamic && need <= SMF_DYNAMIC_BASE_ALIGN))
-        return SMEMFIX_NOTE;
-    if (!entry->is_kernel)
-        return entry->exported ? SMEMFIX_WARNING : SMEMFIX_NOTE;
-    bool is_bad = lands_badly(raising->layouts.own, sighting);
-    bool is_bad_if_linked =
-        unit->form == SMF_PTX && raising->layouts.company != SMF_ALONE && !is_dynamic
-            ? lands_badly(raising->layouts.linked, sighting)
-            : is_bad;
-    /* Other units have their own variables, and debug info lets equals trade places. */
-    bool is_foreign =
-        variable->storage == SMF_SIZED_EXTERN || raising->layouts.company == SMF_LINKED;
-    if (is_bad && is_bad_if_linked && sighting->is_certain && !is_foreign && !unit->is_debug)
-        return SMEMFIX_ERROR;
-    bool may_move =
-        unit->form != SMF_PTX && assured_align(raising->grains[sighting->entry], variable) < need;
-    return is_bad || is_bad_if_linked || may_move ? SMEMFIX_WARNING : SMEMFIX_NOTE;
-}
-
 static void find_causes(struct raising *raising, const smf_sightings *sightings) {
     SMF_EACH (sighting, *sightings) {
         size_t index = sighting->variable->index;
         struct demand *demand = &raising->demands[index];
-        smemfix_severity severity = severity_of(raising, sighting);
+        smemfix_severity severity = smf_misplacement(&raising->boundaries, sighting);
         if (!severity && smf_access_is_swizzled(sighting->access))
             continue;
         raising->wishes[index] = larger(raising->wishes[index], sighting->access->need);
@@ -115,21 +56,40 @@ static void find_causes(struct raising *raising, const smf_sightings *sightings)
 
 /* Any raise makes nvlink reorder a window, which other units may have filled to the last byte. */
 static bool has_unknown_price(const struct raising *raising, const struct smf_variable *variable) {
-    return raising->layouts.company == SMF_LINKED && variable->storage != SMF_DYNAMIC;
+    return raising->boundaries.layouts.company == SMF_LINKED && variable->storage != SMF_DYNAMIC;
+}
+
+static bool is_misplaced(const struct raising *raising, const struct smf_sighting *sighting) {
+    return smf_misplacement(&raising->boundaries, sighting) &&
+           smf_lands_badly(raising->boundaries.layouts.own, sighting);
+}
+
+static const struct smf_bystander *find_bystanders(struct raising *raising,
+                                                   const smf_sightings *sightings) {
+    bool *is_faulty = smf_alloc(raising->unit->arena, raising->unit->entries.count, sizeof(bool));
+    SMF_EACH (sighting, *sightings)
+        is_faulty[sighting->entry] |= is_misplaced(raising, sighting);
+    return smf_find_bystanders(raising->unit, &raising->boundaries.layouts, is_faulty);
 }
 
 /* Returns whether there is a new one. */
 static bool find_needs(struct raising *raising, const smf_sightings *sightings, bool takes_all) {
+    const struct smf_bystander *bystanders = find_bystanders(raising, sightings);
     bool has_news = false;
     SMF_EACH (sighting, *sightings) {
         struct demand *demand = &raising->demands[sighting->variable->index];
         uint32_t need = sighting->access->need;
-        if (need <= raising->needs[sighting->variable->index] ||
-            !(takes_all || severity_of(raising, sighting)))
+        if (need <= raising->needs[sighting->variable->index])
+            continue;
+        smemfix_severity severity = smf_misplacement(&raising->boundaries, sighting);
+        if (!severity && (!takes_all || smf_access_is_swizzled(sighting->access)))
             continue;
         demand->need = larger(demand->need, need);
         demand->cause = demand->cause ? demand->cause : sighting;
-        if (sighting->is_certain || !has_unknown_price(raising, sighting->variable)) {
+        struct smf_bystander bystander = bystanders[sighting->variable->index];
+        if (bystander.kernel && need > bystander.free_align && severity != SMEMFIX_ERROR) {
+            demand->bystander = bystander.kernel;
+        } else if (sighting->is_certain || !has_unknown_price(raising, sighting->variable)) {
             raising->needs[sighting->variable->index] = need;
             has_news = true;
         }
@@ -188,7 +148,7 @@ static void try_raises(struct raising *raising, const uint32_t *aligns, unsigned
             wanted[i] = aligns[i];
     }
     even_out_regions(raising, wanted);
-    smf_raise_alignments(unit, &raising->layouts, wanted, price);
+    smf_raise_alignments(unit, &raising->boundaries.layouts, wanted, price);
 }
 
 static const char *describe_fault(struct smf_unit *unit, struct smf_variable *variable,
@@ -227,15 +187,80 @@ static const char *describe_bill(struct smf_unit *unit, const struct smf_bill *b
         smf_demangle(unit->arena, bill->kernel->name), bill->before, bill->after, others);
 }
 
+/* Moves the region in one kernel alone, where a raise would cost another. Returns whether it could.
+ */
+static bool pad_kernel(struct raising *raising, const struct smf_sighting *sighting) {
+    struct smf_unit *unit = raising->unit;
+    struct smf_function *kernel = unit->entries.items[sighting->entry];
+    const struct smf_window *window = &raising->boundaries.layouts.own[sighting->entry];
+    uint64_t offset = smf_window_offset(window, sighting->variable);
+    uint32_t need = sighting->access->need;
+    uint64_t padding = smf_align_up(offset, need) - offset;
+    uint64_t bytes = smf_align_up(window->static_bytes + padding, smf_settle_dynamic_aligns(unit));
+    if (!unit->format->pad || unit->is_debug || raising->boundaries.layouts.company == SMF_LINKED ||
+        !kernel->is_kernel || bytes > smf_unit_target(unit, kernel).static_limit ||
+        smf_stops_given_launch(unit, kernel, window->static_bytes, bytes))
+        return false;
+    kernel->padding = (uint32_t)padding;
+    struct demand demand = {.from = sighting->variable->align,
+                            .cause = sighting,
+                            .severity = smf_misplacement(&raising->boundaries, sighting)};
+    struct smf_finding finding = smf_finding_at(unit, sighting, demand.severity);
+    finding.remedy = smf_phrase(unit, "%" PRIu64 " bytes of padding in this kernel alone", padding);
+    const struct smf_function *bystander = raising->demands[sighting->variable->index].bystander;
+    if (smf_repair(unit, finding, "%s; more alignment would grow kernel '%s' too",
+                   describe_fault(unit, sighting->variable, &demand),
+                   smf_demangle(unit->arena, bystander->name)))
+        unit->format->pad(unit, kernel);
+    return true;
+}
+
+/* Leaves each variable's demand with only what padding does not meet. */
+static void pad_kernels(struct raising *raising, const smf_sightings *sightings) {
+    struct smf_unit *unit = raising->unit;
+    const struct smf_sighting **worst = (const struct smf_sighting **)smf_alloc(
+        unit->arena, unit->entries.count, sizeof(struct smf_sighting *));
+    SMF_EACH (sighting, *sightings) {
+        const struct demand *demand = &raising->demands[sighting->variable->index];
+        if (demand->bystander && !demand->obstacle && sighting->variable->storage == SMF_DYNAMIC &&
+            is_misplaced(raising, sighting) &&
+            (!worst[sighting->entry] ||
+             sighting->access->need > worst[sighting->entry]->access->need))
+            worst[sighting->entry] = sighting;
+    }
+    for (size_t entry = 0; entry < unit->entries.count; entry++)
+        if (worst[entry] && pad_kernel(raising, worst[entry]))
+            raising->demands[worst[entry]->variable->index].need = 0;
+    for (size_t entry = 0; entry < unit->entries.count; entry++) {
+        if (!worst[entry] || unit->entries.items[entry]->padding)
+            continue;
+        struct demand *demand = &raising->demands[worst[entry]->variable->index];
+        demand->cause = worst[entry];
+        demand->need = larger(demand->need, worst[entry]->access->need);
+    }
+}
+
+static const char *describe_obstacle(const struct raising *raising,
+                                     const struct smf_variable *variable) {
+    struct smf_unit *unit = raising->unit;
+    const struct demand *demand = &raising->demands[variable->index];
+    if (demand->obstacle)
+        return demand->obstacle;
+    if (raising->needs[variable->index] > variable->align)
+        return "the padding would put a kernel over its limit";
+    if (demand->bystander)
+        return smf_phrase(unit, "the padding could stop a launch of kernel '%s'%s",
+                          smf_demangle(unit->arena, demand->bystander->name),
+                          variable->storage == SMF_DYNAMIC ? " (--align says that it will not)"
+                                                           : "");
+    return "the padding could put a kernel over its limit once it is linked (--whole-program says "
+           "that it will not be)";
+}
+
 static void report(struct raising *raising, struct smf_variable *variable, struct smf_bill bill) {
     struct smf_unit *unit = raising->unit;
     struct demand *demand = &raising->demands[variable->index];
     uint32_t need = larger(demand->need, raising->needs[variable->index]);
-    if (!demand->obstacle)
-        demand->obstacle = raising->needs[variable->index] > variable->align
-                               ? "the padding would put a kernel over its limit"
-                               : "the padding could put a kernel over its limit once it is linked "
-                                 "(--whole-program says that it will not be)";
     bool is_unmet = need > variable->align;
     if (is_unmet && demand->cause && !demand->severity)
         demand->severity = SMEMFIX_WARNING;
@@ -244,7 +269,8 @@ static void report(struct raising *raising, struct smf_variable *variable, struc
                                      : (struct smf_finding){.variable = variable};
     if (is_unmet && !is_second_run(unit))
         smf_report(unit, finding, "%s; it is left alone because %s, but needs alignment %u",
-                   describe_fault(unit, variable, demand), demand->obstacle, need);
+                   describe_fault(unit, variable, demand), describe_obstacle(raising, variable),
+                   need);
     /* Where the optimiser's assumption would cost padding, stating the alignment rules it out. */
     bool is_unstated = variable->used && variable->assumed_align && !variable->kept;
     if (variable->align == demand->from && !is_unstated)
@@ -261,14 +287,6 @@ static void report(struct raising *raising, struct smf_variable *variable, struc
     if (smf_repair(unit, finding, "%s%s", describe_fault(unit, variable, demand),
                    is_paid ? describe_bill(unit, &bill) : ""))
         unit->format->set_alignment(unit, variable);
-}
-
-static void measure(struct raising *raising) {
-    struct smf_unit *unit = raising->unit;
-    raising->layouts = smf_layouts_of(unit);
-    raising->grains = smf_alloc(unit->arena, unit->entries.count, sizeof *raising->grains);
-    for (size_t i = 0; i < unit->entries.count; i++)
-        raising->grains[i] = grain_of(unit->entries.items[i]);
 }
 
 static bool wants_more(const struct smf_variable *variable, const struct smf_access *access) {
@@ -300,11 +318,10 @@ static void raise_all(struct smf_unit *unit) {
     smf_sightings sightings = smf_find_accesses(unit, wants_more);
     if (!start_demands(&raising) && !sightings.count)
         return;
-    measure(&raising);
+    raising.boundaries = smf_measure_boundaries(unit);
     if (unit->is_too_large)
         return;
     raising.regions = smf_unit_regions(unit);
-    struct smf_layouts before = raising.layouts;
     find_causes(&raising, &sightings);
     for (int round = 1; find_needs(&raising, &sightings, round == MOST_ROUNDS) || round == 1;
          round++)
@@ -313,12 +330,14 @@ static void raise_all(struct smf_unit *unit) {
     SMF_EACH (variable, unit->variables)
         if (has_unknown_price(&raising, *variable) ||
             (unit->form == SMF_PTX && (*variable)->exported &&
-             raising.layouts.company != SMF_ALONE))
+             raising.boundaries.layouts.company != SMF_ALONE))
             raising.wishes[(*variable)->index] = 0;
     try_raises(&raising, raising.wishes, STATICS, SMF_FREE);
     try_raises(&raising, raising.wishes, DYNAMICS, SMF_FREE);
 
-    const struct smf_bill *bills = smf_bills(unit, &before, &raising.layouts);
+    const struct smf_bill *bills =
+        smf_bills(unit, &raising.boundaries.before, &raising.boundaries.layouts);
+    pad_kernels(&raising, &sightings);
     SMF_EACH (variable, unit->variables)
         report(&raising, *variable, bills[(*variable)->index]);
 }
@@ -331,21 +350,22 @@ static bool needs_more_than_base(const struct smf_variable *variable,
 
 /* The linked layout ignores what the dynamic region asks for. */
 static void report_linked_region(struct smf_unit *unit) {
-    struct raising raising = {.unit = unit};
+    struct smf_boundaries boundaries = {0};
     smf_sightings sightings = smf_find_accesses(unit, needs_more_than_base);
     if (sightings.count)
-        measure(&raising);
+        boundaries = smf_measure_boundaries(unit);
     size_t last_entry = SIZE_MAX;
     SMF_EACH (sighting, sightings) {
-        bool may_move = unit->form != SMF_PTX &&
-                        assured_align(raising.grains[sighting->entry], sighting->variable) <
-                            sighting->access->need;
+        if (sighting->access->is_advisory ||
+            (smf_access_is_swizzled(sighting->access) && !smf_heeds_swizzle(&boundaries, sighting)))
+            continue;
+        bool may_move = smf_may_move_off(&boundaries, sighting);
         if (sighting->entry == last_entry ||
-            !(may_move || lands_badly(raising.layouts.linked, sighting)))
+            !(may_move || smf_lands_badly(boundaries.layouts.linked, sighting)))
             continue;
         last_entry = sighting->entry;
         bool is_certain = unit->form == SMF_PTX && unit->is_debug && sighting->is_certain &&
-                          raising.layouts.company != SMF_LINKED;
+                          boundaries.layouts.company != SMF_LINKED;
         smf_report(
             unit, smf_finding_at(unit, sighting, is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
             "%s aligns '%s' only to 16, whatever it asks for, so %s %s; round the address up "
@@ -376,25 +396,34 @@ void smf_rule_alignment(struct smf_unit *unit) {
         warn_of_unmet_request(unit, *variable);
 }
 
-/* A run sees the uses whose address could not be followed, and the raises that were not made. */
+/* For each place, the largest alignment that it has been blamed for missing. */
+static void *start(struct smf_machine *machine) {
+    return smf_machine_alloc(machine, machine->kernel->places.count, sizeof(uint32_t));
+}
+
+/* A run sees the uses whose address could not be followed, and that a launch reaches the others. */
 static void check_base(void *state, const struct smf_touch *touch) {
-    (void)state;
     struct smf_machine *machine = touch->step->machine;
     uint32_t align = touch->demand.align;
     if (touch->place && touch->place->offset % align == 0)
         return;
     SMF_EACH_LANE (lane, smf_touch_misaligned(touch, touch->lanes)) {
         const struct smf_place *place = smf_touch_place(touch, lane);
-        if ((touch->addresses[lane] - place->offset) % align == 0 &&
-            smf_may_claim(machine, touch->step->op, NULL))
-            smf_claim(
-                machine,
-                smf_misfit_at(touch, lane,
-                              smf_format(machine->arena, "declare it with __align__(%u)", align)),
-                "%s, which needs alignment %u, but the variable lies at 0x%x, so it faults with a "
-                "misaligned address",
-                smf_say_touch(touch, lane), align, place->offset);
+        uint32_t *blamed = (uint32_t *)state + (place - machine->kernel->places.items);
+        bool has_repair = place->variable->needed_align >= align;
+        bool is_sure = machine->trial.is_shape_certain && !(touch->guessed >> lane & 1);
+        if ((touch->addresses[lane] - place->offset) % align || *blamed >= align ||
+            (has_repair && !is_sure) || !smf_may_claim(machine, touch->step->op, NULL))
+            continue;
+        *blamed = is_sure ? align : *blamed;
+        const char *advice = smf_format(machine->arena, "declare it with __align__(%u)%s", align,
+                                        has_repair ? ", which 'smemfix fix' provides" : "");
+        smf_claim(
+            machine, smf_misfit_at(touch, lane, advice),
+            "%s, which needs alignment %u, but the variable lies at 0x%x, so it faults with a "
+            "misaligned address",
+            smf_say_touch(touch, lane), align, place->offset);
     }
 }
 
-const struct smf_listener smf_listener_alignment = {.touch = check_base};
+const struct smf_listener smf_listener_alignment = {.start = start, .touch = check_base};

@@ -122,7 +122,7 @@ static uint32_t find_padding(const struct banks *banks, const struct sample *sam
     return 0;
 }
 
-static void report(const struct banks *banks, const struct tally *line) {
+static void report(const struct banks *banks, const struct tally *line, size_t unlisted) {
     struct smf_machine *machine = banks->machine;
     const struct sample *worst = line->worst;
     uint32_t pitch = find_pitch(worst), padding = find_padding(banks, worst, pitch);
@@ -136,6 +136,9 @@ static void report(const struct banks *banks, const struct tally *line) {
         claim.advice = smf_format(machine->arena,
                                   "rows are %u bytes apart; padding each by %u, to %u, removes it",
                                   pitch, padding, pitch + padding);
+    if (unlisted)
+        claim.advice = smf_format(machine->arena, "%s; %zu more conflicts are not listed",
+                                  claim.advice, unlisted);
     claim.witness.lane_mask = worst->lanes;
     claim.witness.passes = worst->passes.taken;
     claim.witness.passes_needed = worst->passes.needed;
@@ -177,9 +180,17 @@ static void finish(void *state, struct smf_machine *machine) {
     struct smf_names lines = {0};
     SMF_EACH (tally, banks->tallies)
         add_to_line(machine, &lines, *tally);
+    /* Without line information, each copy of an unrolled access is a note of its own. */
+    enum { MOST_NOTES = 32, MOST_WITHOUT_LINES = 8 };
+    size_t room = lines.table.count ? MOST_NOTES : MOST_WITHOUT_LINES;
+    size_t left = 0;
     SMF_EACH (tally, banks->tallies)
-        if ((*tally)->worst && smf_may_claim(machine, (*tally)->worst->op, NULL))
-            report(banks, *tally);
+        left += (*tally)->worst != NULL;
+    SMF_EACH (tally, banks->tallies) {
+        left -= (*tally)->worst != NULL;
+        if (room && (*tally)->worst && smf_may_claim(machine, (*tally)->worst->op, NULL))
+            report(banks, *tally, --room ? 0 : left);
+    }
 }
 
 const struct smf_listener smf_listener_bank_conflict = {

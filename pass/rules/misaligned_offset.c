@@ -1,4 +1,5 @@
 /* An offset that is no multiple of what the instruction needs, which no alignment can cure. */
+#include "model/swizzle.h"
 #include "model/window.h"
 #include "rules/rules.h"
 #include "simulate/claims.h"
@@ -12,6 +13,7 @@ static uint32_t known_modulus(const struct smf_access *access) {
 
 static void report_constant(struct smf_unit *unit, const struct smf_sighting *fault) {
     const struct smf_access *access = fault->access;
+    unit->has_unlisted_faults |= smf_stands_for_others(fault);
     const char *offset = smf_offset_is_exact(access->offset)
                              ? smf_phrase(unit, "at byte %" PRId64, access->offset.constant)
                              : smf_phrase(unit, "%u bytes past a multiple of %u",
@@ -90,17 +92,58 @@ static void check_bulk_size(const struct smf_touch *touch) {
               "%s, whose size must be a multiple of %d", smf_say_touch(touch, lane), UNIT);
 }
 
-/* A matrix may start anywhere in the pattern's first row. A tile that was swizzled by address works
- * elsewhere too, so this is a warning. */
-static void check_swizzle(const struct smf_touch *touch) {
-    enum { PATTERN_ROWS = 8 };
+enum { ROW_BYTES = 128, PATTERN_ROWS = 8 };
+
+/* For each row of the window, whether TMA has written it. NULL until it writes one. */
+struct rows {
+    bool *is_from_tma;
+};
+
+static void *start(struct smf_machine *machine) {
+    return smf_machine_alloc(machine, 1, sizeof(struct rows));
+}
+
+static void note_tensor_copy(struct rows *rows, const struct smf_touch *touch) {
+    struct smf_machine *machine = touch->step->machine;
+    if (touch->demand.align != ROW_BYTES || touch->demand.reads)
+        return;
+    size_t count = (machine->kernel->window_bytes / ROW_BYTES) + 1;
+    if (!rows->is_from_tma)
+        rows->is_from_tma = smf_machine_alloc(machine, count, sizeof(bool));
+    SMF_EACH_LANE (lane, touch->inside) {
+        uint64_t start = touch->addresses[lane] & SMF_OFFSET_MASK;
+        /* A box that is not known counts as less than a row, and may be of any size. */
+        uint64_t end =
+            touch->demand.size < ROW_BYTES ? count * ROW_BYTES : start + touch->demand.size;
+        for (uint64_t row = start / ROW_BYTES; row < count && row * ROW_BYTES < end; row++)
+            rows->is_from_tma[row] = true;
+    }
+}
+
+static bool is_filled_by_row(const struct rows *rows, const struct smf_touch *touch,
+                             const struct smf_place *place) {
+    const struct smf_kernel *kernel = touch->step->machine->kernel;
+    uint32_t address = touch->addresses[smf_first_lane(touch->inside)] & SMF_OFFSET_MASK;
+    if (rows->is_from_tma && rows->is_from_tma[address / ROW_BYTES])
+        return false;
+    unsigned filling = smf_filling_in(kernel->unit, kernel->function, place->variable);
+    return (filling & SMF_FILLED_BY_ROW) && !(filling & SMF_FILLED_BY_ADDRESS);
+}
+
+/* A matrix may start anywhere in the pattern's first row. The code that fills it may know where it
+ * lies, so this is a warning. */
+static void check_swizzle(const struct rows *rows, const struct smf_touch *touch) {
     struct smf_machine *machine = touch->step->machine;
     uint32_t period = PATTERN_ROWS * touch->swizzle_bytes;
     if (!period || !touch->inside || ((touch->unknown | touch->chosen) & touch->lanes))
         return;
     const struct smf_place *place = smf_touch_place(touch, smf_first_lane(touch->inside));
     uint32_t past = touch->matrix_start % period;
-    if (past < touch->swizzle_bytes || !smf_may_claim(machine, touch->step->op, NULL))
+    /* The alignment rule has said so if the variable's place is to blame. */
+    bool is_known = place->variable->needed_align >= period &&
+                    (touch->matrix_start - place->offset) % period < touch->swizzle_bytes;
+    if (past < touch->swizzle_bytes || is_known || !is_filled_by_row(rows, touch, place) ||
+        !smf_may_claim(machine, touch->step->op, NULL))
         return;
     struct smf_claim claim =
         smf_misfit_at(touch, smf_first_lane(touch->inside),
@@ -114,8 +157,8 @@ static void check_swizzle(const struct smf_touch *touch) {
 }
 
 static void check_offsets(void *state, const struct smf_touch *touch) {
-    (void)state;
-    check_swizzle(touch);
+    note_tensor_copy(state, touch);
+    check_swizzle(state, touch);
     check_bulk_size(touch);
     struct smf_machine *machine = touch->step->machine;
     uint32_t align = touch->demand.align;
@@ -141,5 +184,5 @@ static void check_offsets(void *state, const struct smf_touch *touch) {
     }
 }
 
-const struct smf_listener smf_listener_misaligned_offset = {.touch = check_offsets,
-                                                            .settles_warnings = true};
+const struct smf_listener smf_listener_misaligned_offset = {
+    .start = start, .touch = check_offsets, .settles_warnings = true};

@@ -1,5 +1,6 @@
 /* Names what was left unchecked, so that silence means checked. */
 #include "rules/rules.h"
+#include "support/demangle.h"
 
 static void report_limits(struct smf_unit *unit) {
     if (unit->is_too_large)
@@ -12,10 +13,23 @@ static void report_limits(struct smf_unit *unit) {
         smf_report(unit, (struct smf_finding){.severity = SMEMFIX_NOTE, .symbol = ""},
                    "some accesses were not checked, since too many shared addresses may be in the "
                    "same pointers");
+    if (unit->has_unlisted_faults)
+        smf_report(unit, (struct smf_finding){.severity = SMEMFIX_WARNING, .symbol = ""},
+                   "some faults are not listed, since a function has more than %d, or more than %d "
+                   "kernels call it; correct those that are listed, and check again",
+                   SMF_MOST_KEPT_ACCESSES, SMF_MOST_BLAMED);
 }
 
 void smf_rule_not_checked(struct smf_unit *unit) {
     /* Of several parts, the first speaks for the module. */
     if (!unit->options->part)
         report_limits(unit);
+    SMF_EACH (gap, unit->gaps)
+        smf_report(unit,
+                   (struct smf_finding){.severity = gap->severity,
+                                        .symbol = gap->kernel->name,
+                                        .kernel = gap->kernel,
+                                        .site = &gap->site},
+                   "'%s' was %s: %s", smf_demangle(unit->arena, gap->kernel->name),
+                   gap->has_run ? "simulated only in part" : "not simulated", gap->reason);
 }

@@ -9,13 +9,14 @@
 /* An empty variable is another rule's business, and a weak one may be replaced by a larger. */
 static bool is_outside(const struct smf_variable *variable, const struct smf_access *access) {
     return variable->storage == SMF_STATIC && variable->size && !variable->replaceable &&
-           smf_access_is_outside(access, variable->size);
+           !variable->is_meant_as_dynamic && smf_access_is_outside(access, variable->size);
 }
 
 void smf_rule_out_of_bounds(struct smf_unit *unit) {
     smf_sightings faults = smf_find_faults(unit, is_outside);
     SMF_EACH (fault, faults) {
         const struct smf_access *access = fault->access;
+        unit->has_unlisted_faults |= smf_stands_for_others(fault);
         smf_report(unit,
                    smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
                    "%s %s %sat offset %" PRId64 " of '%s', which has %" PRIu64 " bytes, and so %s "
@@ -38,6 +39,14 @@ static const char *describe_extent(const struct smf_touch *touch, unsigned lane)
     return smf_format(arena, ", which has %u bytes", place->size);
 }
 
+/* Another unit's definition may take its place. */
+static bool may_be_larger(const struct smf_unit *unit, const struct smf_variable *variable) {
+    if (variable->is_meant_as_dynamic)
+        return false;
+    return variable->replaceable || (variable->storage == SMF_SIZED_EXTERN &&
+                                     (variable->kept || smf_unit_open_to_linking(unit, variable)));
+}
+
 static void check_bounds(void *state, const struct smf_touch *touch) {
     (void)state;
     struct smf_machine *machine = touch->step->machine;
@@ -45,13 +54,15 @@ static void check_bounds(void *state, const struct smf_touch *touch) {
         const struct smf_variable *variable = smf_touch_place(touch, lane)->variable;
         bool is_reserved = !touch->place && (touch->addresses[lane] & SMF_OFFSET_MASK) <
                                                 machine->kernel->target.reserved;
-        if (is_reserved || smf_touch_overruns_window(touch, lane) || variable->replaceable ||
-            variable->storage == SMF_SIZED_EXTERN)
+        if (is_reserved || smf_touch_overruns_window(touch, lane) ||
+            may_be_larger(machine->kernel->unit, variable))
             continue;
+        const char *advice = variable->storage == SMF_SIZED_EXTERN || variable->is_meant_as_dynamic
+                                 ? "if it is meant for the dynamic region, declare it with no size"
+                                 : "correct the index, or make the variable larger";
         if (smf_may_claim(machine, touch->step->op, NULL))
-            smf_claim(machine,
-                      smf_misfit_at(touch, lane, "correct the index, or make the variable larger"),
-                      "%s%s", smf_say_touch(touch, lane), describe_extent(touch, lane));
+            smf_claim(machine, smf_misfit_at(touch, lane, advice), "%s%s",
+                      smf_say_touch(touch, lane), describe_extent(touch, lane));
         return;
     }
 }

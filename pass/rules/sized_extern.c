@@ -18,6 +18,17 @@ static bool leaves_extern(const struct smf_variable *variable, const struct smf_
            (access->size > variable->size || smf_access_is_outside(access, variable->size));
 }
 
+/* Whether an access that can be seen may lie outside the declared size. */
+static bool may_be_left(const struct smf_variable *variable) {
+    SMF_EACH (usage, variable->usages)
+        SMF_EACH (access, (*usage)->summary.accesses.kept)
+            if ((access->effects & (SMF_READS | SMF_WRITES)) &&
+                (!access->size || !smf_offset_is_exact(access->offset) ||
+                 leaves_extern(variable, access)))
+                return true;
+    return false;
+}
+
 static bool is_overrun(struct smf_unit *unit, struct evidence *evidence,
                        const struct smf_variable *variable) {
     if (!evidence->is_overrun) {
@@ -44,7 +55,9 @@ static const char *sign_of_other_units(const struct smf_unit *unit, const struct
         return NULL;
     if (evidence->has_unsized)
         return "the module has an unsized extern too";
-    return is_scalar ? NULL : "it is larger than one scalar";
+    if (!is_scalar)
+        return "it is larger than one scalar";
+    return may_be_left(variable) ? NULL : "no access that can be followed leaves it";
 }
 
 static void examine(struct smf_unit *unit, struct evidence *evidence,
@@ -67,6 +80,14 @@ static void examine(struct smf_unit *unit, struct evidence *evidence,
                    "the sized shared extern '%s' is left alone: %s; if it is meant for the dynamic "
                    "region, pass --dynamic=%s",
                    name, open, variable->name);
+        return;
+    }
+    if (unit->form == SMF_PTX && !variable->forced_dynamic && !may_be_left(variable) &&
+        !(variable->effects & SMF_ESCAPES)) {
+        smf_report(unit, finding,
+                   "the sized shared extern '%s' is left alone, since no access leaves its %" PRIu64
+                   " bytes; if it is meant for the dynamic region, pass --dynamic=%s",
+                   name, variable->size, variable->name);
         return;
     }
     if (sign && !is_overrun(unit, evidence, variable)) {

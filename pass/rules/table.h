@@ -7,7 +7,8 @@
 /* The stages run in this order, and the rules of a stage in the table's. */
 enum smf_stage {
     SMF_DECLARATIONS, /* settles what each variable is, while each still has its own name */
-    SMF_WINDOWS,      /* judges where the variables lie, and how they are used */
+    SMF_WINDOWS,      /* settles where the variables lie; the last stage that repairs */
+    SMF_ACCESSES,     /* judges a check's input or a fix's output, as a simulation then does */
     SMF_GAPS,         /* after any simulation: says what was left unchecked */
 };
 

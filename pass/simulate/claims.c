@@ -5,8 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Without line information, each copy of an unrolled access is a claim of its own. */
-enum { MOST_CLAIMS_OF_A_RULE = 32, MOST_WITHOUT_LINES = 8, DEEPEST_FRAME = 64, FARTHEST_LINE = 64 };
+enum { MOST_CLAIMS_OF_A_RULE = 256, DEEPEST_FRAME = 64, FARTHEST_LINE = 64 };
 
 uint64_t smf_line_key(const struct smf_op *op) {
     if (!op || !op->location || !op->location->line)
@@ -51,7 +50,11 @@ bool smf_may_claim(struct smf_machine *machine, const struct smf_op *op,
     size_t count = 0;
     SMF_EACH (claim, machine->outcome->claims)
         count += (*claim)->rule == machine->rule;
-    return count < (op && op->location ? MOST_CLAIMS_OF_A_RULE : MOST_WITHOUT_LINES);
+    if (count >= MOST_CLAIMS_OF_A_RULE && !machine->outcome->cap)
+        machine->outcome->cap =
+            smf_format(machine->kernel->arena, "only its first %d findings of rule %s are listed",
+                       MOST_CLAIMS_OF_A_RULE, machine->rule);
+    return count < MOST_CLAIMS_OF_A_RULE;
 }
 
 struct smf_claim *smf_claim(struct smf_machine *machine, struct smf_claim claim, const char *format,

@@ -25,7 +25,7 @@ struct smf_claim {
     const struct smf_place *place; /* or NULL */
     bool is_guessed;               /* so it is a warning at most */
     bool is_doubtful;              /* the same, since it need not go wrong on every GPU */
-    bool needs_order;              /* it is dropped if the run has a race */
+    bool needs_order;              /* it is dropped if its line is in a race */
     bool is_race;
     /* Strings are copied. */
     struct smf_mention mentions[2];
@@ -45,6 +45,8 @@ struct smf_outcome {
     SMF_VECTOR(struct smf_claim *) claims;
     struct smf_names claimed;
     const char *shortfall;  /* why the run was partial, or NULL */
+    const char *cap;        /* which claims it had no room for, or NULL */
+    const char *excuse;     /* of a search: what it put down to a guess, or NULL */
     bool reads_axis[3];     /* of the thread's index */
     bool has_tested_data;   /* and not only settings or sizes */
     bool has_guessed;       /* a path */

@@ -68,6 +68,8 @@ static void (*const functions[SMF_DO_BARRIER])(struct smf_step *step) = {
 
 void smf_execute(struct smf_step *step) {
     enum smf_action action = step->op->form->action;
+    if (action >= SMF_DO_LOAD && !step->machine->is_astray)
+        step->op->code->plan->has_run[smf_op_index(step->op)] = true;
     (action < SMF_DO_BARRIER ? functions[action] : smf_sync_execute)(step);
 }
 

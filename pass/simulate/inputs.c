@@ -101,6 +101,7 @@ static void load_parameter(const struct smf_step *step, const struct smf_term *t
     }
     smf_memory_load(parameters, (struct smf_cells){cells, 0, size, lanes}, result);
     if (result->marks.guessed || (address->marks.guessed & step->lanes)) {
+        step->machine->kernel->guessed |= result->marks.guessed ? SMEMFIX_GUESSED_ARGS : 0;
         bool is_pointer = term->is_pointer && size == POINTER_BYTES;
         *result = (struct smf_value){.lanes = result->lanes, .marks = smf_unknown_marks};
         result->scalar = is_pointer ? buffer_address(cells[smf_first_lane(lanes)] / POINTER_BYTES)
@@ -196,6 +197,7 @@ void smf_inputs_load(const struct smf_step *step, const struct smf_term *term,
     result->scalar = result->lanes[0];
     result->marks.unknown = step->lanes & ~known;
     result->marks.guessed = result->marks.unknown | address->marks.guessed;
+    step->machine->kernel->guessed |= result->marks.unknown ? SMEMFIX_GUESSED_DATA : 0;
     /* One value for a whole warp, or a module's own table, is a setting rather than data. */
     bool is_setting = !address->varies || first >= SMF_SYMBOL_BASE || loads_for_warp(step);
     if (result->marks.unknown)

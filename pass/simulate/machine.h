@@ -35,6 +35,7 @@ struct smf_kernel {
     const struct smf_subscription *subscriptions; /* see simulate/events.h */
     size_t subscription_count;
     bool has_dynamic, has_given_contents;
+    unsigned guessed;     /* of smemfix_guess */
     uint64_t first_steps; /* of the first run that completed */
     bool has_completed;   /* a run, so a later one may stop once it is astray */
     bool runs_everything; /* even the instructions that only feed global memory */

@@ -26,14 +26,28 @@ SMF_INLINE uint64_t read_bytes(const uint8_t *bytes, unsigned size) {
     return bits;
 }
 
+/* A word's bytes need not all be written, so its tag says which of the two it holds. */
+static uint16_t tag_of_origin(uint16_t origin) {
+    return origin ? (uint16_t)(SMF_SOME_VARIABLE + origin) : 0;
+}
+
+static uint16_t origin_of(uint16_t tag) {
+    return tag > SMF_SOME_VARIABLE ? (uint16_t)(tag - SMF_SOME_VARIABLE) : 0;
+}
+
+static uint8_t variable_of(uint16_t tag) {
+    return tag > SMF_SOME_VARIABLE ? SMF_NO_VARIABLE : (uint8_t)tag;
+}
+
 static void read_tags(const struct smf_memory *memory, struct smf_cells at,
                       struct smf_marks *marks) {
     uint32_t written = at.size < WORD ? 0 : at.lanes & ~marks->unwritten;
     if (marks->unwritten)
-        marks->origin = memory->tags[(at.cells[smf_first_lane(marks->unwritten)] + at.skip) / WORD];
+        marks->origin =
+            origin_of(memory->tags[(at.cells[smf_first_lane(marks->unwritten)] + at.skip) / WORD]);
     SMF_EACH_LANE (lane, written) {
         uint32_t cell = at.cells[lane] + at.skip;
-        uint8_t tag = memory->taints[cell] & SMF_UNWRITTEN ? 0 : (uint8_t)memory->tags[cell / WORD];
+        uint8_t tag = variable_of(memory->tags[cell / WORD]);
         bool is_first = lane == smf_first_lane(written);
         marks->variable = is_first || tag == marks->variable ? tag : SMF_SOME_VARIABLE;
     }
@@ -126,9 +140,10 @@ uint32_t smf_memory_store(struct smf_memory *memory, struct smf_cells at,
     SMF_EACH_LANE (lane, memory->has_tags ? at.lanes : 0) {
         uint32_t cell = at.cells[lane] + at.skip;
         bool is_unwritten = marks->unwritten >> lane & 1;
-        memory->tags[cell / WORD] = is_unwritten ? marks->origin : marks->variable;
+        memory->tags[cell / WORD] = is_unwritten ? tag_of_origin(marks->origin) : marks->variable;
         if (at.size > WORD)
-            memory->tags[(cell / WORD) + 1] = is_unwritten ? marks->origin : SMF_NO_VARIABLE;
+            memory->tags[(cell / WORD) + 1] =
+                is_unwritten ? tag_of_origin(marks->origin) : SMF_NO_VARIABLE;
     }
     if (at.size == 4)
         return store(memory, at, 4, value);

@@ -28,7 +28,7 @@ struct smf_plan {
     SMF_VECTOR(struct smf_basic_block) blocks;
     uint32_t *block_of; /* for each instruction */
     uint64_t *writes;   /* for each instruction, the places that it may write */
-    bool *has_run;      /* for each instruction: it has touched shared memory in some run */
+    bool *has_run;      /* for each instruction on memory: some run has checked it */
     uint32_t slot_count;
     bool *is_merged; /* for each slot */
 };

@@ -15,6 +15,8 @@ struct search {
     smf_shapes shapes;
     struct smf_outcome verdict;
     bool has_verdict;
+    bool has_kept_track; /* some run was checked to its end */
+    const char *excuse, *cap;
 };
 
 static bool is_implausible(const struct smf_outcome *outcome) {
@@ -29,9 +31,19 @@ static bool has_twins(const struct smf_outcome *outcome) {
     return has_any && !outcome->trial.is_shape_certain;
 }
 
-static bool stands(const struct smf_outcome *outcome, const struct smf_claim *claim,
-                   bool has_race) {
-    return !(claim->needs_order && has_race) && !(claim->is_race && has_twins(outcome)) &&
+/* A race explains what goes wrong on its own lines, and nothing elsewhere. */
+static bool is_in_race(const struct smf_outcome *outcome, const struct smf_op *op) {
+    uint64_t line = smf_line_key(op);
+    SMF_EACH (claim, outcome->claims)
+        if ((*claim)->is_race &&
+            (smf_line_key((*claim)->op) == line || smf_line_key((*claim)->other) == line))
+            return true;
+    return false;
+}
+
+static bool stands(const struct smf_outcome *outcome, const struct smf_claim *claim) {
+    return !(claim->needs_order && is_in_race(outcome, claim->op)) &&
+           !(claim->is_race && has_twins(outcome)) &&
            !(claim->is_guessed && is_implausible(outcome)) &&
            !(outcome->has_trapped && !outcome->trial.is_shape_certain);
 }
@@ -39,13 +51,10 @@ static bool stands(const struct smf_outcome *outcome, const struct smf_claim *cl
 static struct smf_outcome *run(struct smf_kernel *kernel, const struct smf_trial *trial) {
     struct smf_outcome *outcome = smf_machine_run(kernel, trial);
     struct smf_outcome all = *outcome;
-    bool has_race = false;
-    SMF_EACH (claim, all.claims)
-        has_race |= (*claim)->is_race;
     memset(&outcome->claims, 0, sizeof outcome->claims);
     outcome->claimed = (struct smf_names){0};
     SMF_EACH (claim, all.claims)
-        if (stands(outcome, *claim, has_race))
+        if (stands(&all, *claim))
             smf_outcome_add(kernel->arena, outcome, *claim);
     if (!kernel->has_completed)
         kernel->first_steps = kernel->steps;
@@ -209,9 +218,25 @@ static const struct smf_outcome *poll_shapes(struct search *search,
     return first;
 }
 
+/* `first` is the run that chose no shape to suit itself. */
+static void note_gaps(struct search *search, const struct smf_outcome *first,
+                      const struct smf_outcome *settled) {
+    search->has_kept_track |= !settled->was_astray;
+    if (settled->cap && !search->cap)
+        search->cap = settled->cap;
+    SMF_EACH (claim, first->claims)
+        if ((*claim)->kind != SMF_REMARK && !search->excuse && !agrees(&search->verdict, *claim))
+            search->excuse = smf_format(
+                search->kernel->arena,
+                "a fault of rule %s was put down to a guessed block; give --block", (*claim)->rule);
+    if (first->has_overrun && !search->excuse)
+        search->excuse = "an overrun was put down to made-up arguments or data";
+}
+
 static const struct smf_outcome *try_guesses(struct search *search, unsigned guesses) {
     search->trial.guesses = guesses;
     const struct smf_outcome *outcome = run(search->kernel, &search->trial);
+    const struct smf_outcome *first = outcome;
     if (search->trial.is_shape_certain) {
         SMF_EACH (claim, outcome->claims)
             accept(search, *claim);
@@ -219,26 +244,17 @@ static const struct smf_outcome *try_guesses(struct search *search, unsigned gue
         outcome = poll_shapes(search, outcome);
     }
     settle_on(search, outcome);
+    note_gaps(search, first, outcome);
     return outcome;
 }
 
-struct smf_tally smf_tally_accesses(const struct smf_kernel *kernel) {
-    struct smf_tally tally = {0};
-    SMF_EACH (code, kernel->planned) {
-        SMF_EACH (op, (*code)->ops) {
-            bool has_run = (*code)->plan->has_run[smf_op_index(op)];
-            tally.reached += has_run;
-            tally.all += has_run ||
-                         (op->form->spaces[0] == SMF_IN_SHARED && op->form->action >= SMF_DO_LOAD &&
-                          op->form->action <= SMF_DO_STORE_MATRIX);
-        }
-    }
-    return tally;
-}
-
 static bool has_unvisited_access(const struct smf_kernel *kernel) {
-    struct smf_tally tally = smf_tally_accesses(kernel);
-    return tally.reached < tally.all;
+    SMF_EACH (code, kernel->planned)
+        SMF_EACH (op, (*code)->ops)
+            if (!(*code)->plan->has_run[smf_op_index(op)] && op->form->spaces[0] == SMF_IN_SHARED &&
+                op->form->action >= SMF_DO_LOAD && op->form->action <= SMF_DO_STORE_MATRIX)
+                return true;
+    return false;
 }
 
 static struct smf_trial first_trial(struct search *search) {
@@ -274,5 +290,12 @@ struct smf_outcome smf_search(struct smf_kernel *kernel) {
         if (may_see_more && kernel->steps < MOST_SEARCH_STEPS)
             try_guesses(&search, guesses);
     }
+    if (!search.has_kept_track && !search.excuse)
+        search.excuse = first->broke_contract
+                            ? "a trap, or threads that do not meet, were put down to made-up "
+                              "arguments or data"
+                            : "a loop whose length was made up was left early";
+    search.verdict.excuse = search.excuse;
+    search.verdict.cap = search.cap;
     return search.verdict;
 }

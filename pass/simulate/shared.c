@@ -215,7 +215,7 @@ static void settle_unwritten(const struct smf_touch *touch, uint32_t skip, unsig
      */
     uint64_t doubtful = machine->unsure | machine->blurred | (machine->steered & ~machine->written);
     if ((doubtful & machine->filled & places) || touch->step->is_chosen || machine->is_astray ||
-        machine->origins.count == UINT16_MAX)
+        machine->origins.count == UINT16_MAX - SMF_SOME_VARIABLE)
         marks->unwritten = 0;
     if (machine->written & places)
         marks->unwritten &= ~(touch->unknown | touch->chosen);
@@ -286,6 +286,7 @@ void smf_touch_fill(const struct smf_touch *touch) {
     const uint32_t *cells = cells_of(touch, room);
     size_t size = touch->demand.size;
     note_write(touch, touch->lanes);
+    machine->kernel->guessed |= SMEMFIX_GUESSED_DATA;
     SMF_EACH_LANE (lane, touch->inside) {
         uint32_t word =
             (uint32_t)smf_made_up_real(machine, (machine->steps << 12) + cells[lane], 32);
@@ -338,13 +339,11 @@ static void count_use(const struct smf_touch *touch) {
 
 void smf_touch_tell(const struct smf_touch *touch) {
     struct smf_machine *machine = touch->step->machine;
-    const struct smf_op *op = touch->step->op;
     /* The budget has to bound the time, and a bulk access takes that of many instructions. */
     if (touch->demand.size > 16)
         machine->steps += (uint64_t)__builtin_popcount(touch->inside) * (touch->demand.size / 32);
     if (!(touch->lanes | touch->misplaced) || machine->is_astray)
         return;
-    op->code->plan->has_run[smf_op_index(op)] = true;
     count_use(touch);
     SMF_TELL(machine, touch, touch)
 }

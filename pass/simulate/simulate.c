@@ -1,5 +1,6 @@
 #include "simulate/simulate.h"
 
+#include "model/coverage.h"
 #include "model/reach.h"
 #include "model/selection.h"
 #include "model/window.h"
@@ -9,7 +10,6 @@
 #include "simulate/plan.h"
 #include "simulate/search.h"
 #include "support/demangle.h"
-#include "support/glob.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,19 +24,6 @@ struct simulation {
     struct smf_names earlier; /* the indices of each kernel's findings from before it ran */
     uint32_t *place_of;
 };
-
-static struct smf_launch launch_of(const struct smf_kernel *kernel) {
-    const smemfix_options *options = kernel->unit->options;
-    const char *name = kernel->function->name;
-    struct smf_launch launch = options->launch;
-    if (!options->launches.count)
-        return launch;
-    smf_glob_indexes given = smf_globs_match(kernel->arena, &options->launch_globs, name,
-                                             smf_demangle(kernel->arena, name));
-    if (given.count)
-        smf_launch_complete(&launch, &options->launches.items[given.items[0]]);
-    return launch;
-}
 
 static int by_address(const void *a, const void *b) {
     const struct smf_place *left = a;
@@ -91,6 +78,7 @@ static const char *open_kernel(struct smf_kernel *kernel) {
     memcpy(declared.block, kernel->code->required_block, sizeof declared.block);
     memcpy(declared.cluster, kernel->code->cluster, sizeof declared.cluster);
     smf_launch_complete(&kernel->given, &declared);
+    kernel->guessed = smf_launch_guesses(&kernel->given, kernel->code->parameters.count);
 
     smemfix_report *report = kernel->unit->report;
     const char *misfit = smf_launch_misfit(kernel);
@@ -112,7 +100,8 @@ static bool is_same_fault(const struct smf_kernel *kernel, const smemfix_finding
                           const smemfix_finding *finding, const struct smf_op *op) {
     if (earlier->rule != finding->rule || (op && strcmp(earlier->symbol, finding->symbol) != 0))
         return false;
-    return !op || earlier->line == finding->line ||
+    return !op || smemfix_rule_has(finding->rule, SMEMFIX_JUDGES_PLACE) ||
+           earlier->line == finding->line ||
            earlier->line == smf_program_site(kernel->program, op, op->location).line;
 }
 
@@ -121,7 +110,8 @@ static void report_claims(struct smf_kernel *kernel, const struct smf_outcome *o
                           const indices *earlier) {
     smemfix_report *report = kernel->unit->report;
     bool is_whole_story = outcome->trial.is_shape_certain && kernel->given.arguments_text &&
-                          !outcome->shortfall && !outcome->has_guessed;
+                          !outcome->shortfall && !outcome->cap && !outcome->has_guessed &&
+                          smf_volume(outcome->trial.grid) == smf_volume(outcome->trial.cluster);
     SMF_EACH (index, *earlier) {
         smemfix_finding *old = &report->findings.items[*index];
         if (is_whole_story && old->severity == SMEMFIX_WARNING && has_listener(kernel, old->rule))
@@ -147,44 +137,67 @@ static void report_claims(struct smf_kernel *kernel, const struct smf_outcome *o
     }
 }
 
-static void simulate_kernel(struct simulation *simulation, struct smf_kernel *kernel,
-                            const indices *earlier, smemfix_coverage *coverage) {
+static uint64_t count_reached(const struct smf_kernel *kernel) {
+    uint64_t count = 0;
+    SMF_EACH (code, kernel->planned)
+        SMF_EACH (op, (*code)->ops)
+            count += (*code)->plan->has_run[smf_op_index(op)] &&
+                     smf_map_get(&kernel->unit->shared_accesses, op->at);
+    return count;
+}
+
+static struct smf_shortfall run_kernel(struct simulation *simulation, struct smf_kernel *kernel,
+                                       const indices *earlier, smemfix_coverage *coverage) {
     const struct smf_unit *unit = kernel->unit;
     const struct smf_window *window = smf_map_get(&simulation->windows, kernel->function);
     bool has_shared = window && window->placements.count;
-    kernel->target = smf_unit_target(unit, kernel->function);
-    kernel->given = launch_of(kernel);
     /* A launch for a module is not meant for its kernels without shared memory. */
     bool is_singled_out = unit->kernels.count == 1 || unit->options->kernels.count;
+    const char *obstacle = NULL;
     if (has_shared || (is_singled_out && (kernel->given.arguments_text || kernel->given.block[0])))
-        coverage->reason = open_kernel(kernel);
+        obstacle = open_kernel(kernel);
     if (unit->is_too_large || (has_shared && window->static_bytes > LARGEST_WINDOW))
-        coverage->reason = "it reaches too much shared memory";
-    if (coverage->reason)
-        return;
-    coverage->simulated = SMEMFIX_SIMULATED_COMPLETE;
-    if (!has_shared && kernel->function->reaches_external) {
-        coverage->simulated = SMEMFIX_SIMULATED_NO;
-        coverage->reason = "any shared memory that it has is in another unit";
-    }
-    if (!has_shared)
-        return;
+        obstacle = "it reaches too much shared memory";
+    if (!obstacle && !has_shared && kernel->function->reaches_external)
+        obstacle = "any shared memory that it has is in another unit";
+    if (!obstacle && !has_shared)
+        kernel->guessed = 0;
+    if (obstacle || !has_shared)
+        return (struct smf_shortfall){.stop = obstacle};
 
     lay_out(kernel, window, simulation->place_of);
     struct smf_outcome outcome = smf_search(kernel);
     report_claims(kernel, &outcome, earlier);
     SMF_EACH (place, kernel->places)
         simulation->place_of[place->variable->index] = 0;
-    coverage->simulated =
-        outcome.shortfall ? SMEMFIX_SIMULATED_PARTIAL : SMEMFIX_SIMULATED_COMPLETE;
-    coverage->reason = outcome.shortfall;
-    coverage->launch = smf_say_launch(kernel, &outcome.trial);
-    coverage->dynamic_bytes_used = outcome.dynamic_bytes_used;
-    struct smf_tally tally = smf_tally_accesses(kernel);
-    coverage->accesses = tally.all;
-    coverage->accesses_reached = tally.reached;
-    coverage->spans = outcome.spans.items;
-    coverage->span_count = outcome.spans.count;
+    *coverage = (smemfix_coverage){.launch = smf_say_launch(kernel, &outcome.trial),
+                                   .dynamic_bytes_used = outcome.dynamic_bytes_used,
+                                   .accesses_reached = count_reached(kernel),
+                                   .span_count = outcome.spans.count,
+                                   .spans = outcome.spans.items,
+                                   .launches = 1,
+                                   .blocks = smf_volume(outcome.trial.grid),
+                                   .blocks_run = smf_volume(outcome.trial.cluster)};
+    return (struct smf_shortfall){outcome.shortfall, outcome.cap, outcome.excuse};
+}
+
+/* The kernel's first line in the source, where a comment can silence its gaps. */
+static struct smf_site site_of(const struct smf_kernel *kernel) {
+    if (!kernel->code || kernel->code->obstacle)
+        return kernel->unit->format->locate(kernel->unit, kernel->function->origin);
+    const struct smf_op *first = kernel->code->ops.items;
+    return smf_program_site(kernel->program, first, smf_own_frame(kernel, first));
+}
+
+static void simulate_kernel(struct simulation *simulation, struct smf_kernel *kernel,
+                            const indices *earlier) {
+    kernel->target = smf_unit_target(kernel->unit, kernel->function);
+    kernel->given = smf_given_launch(kernel->unit, kernel->function);
+    kernel->guessed = smf_launch_guesses(&kernel->given, true);
+    smemfix_coverage coverage = {0};
+    struct smf_shortfall shortfall = run_kernel(simulation, kernel, earlier, &coverage);
+    coverage.guessed = kernel->guessed;
+    smf_cover_kernel(kernel->unit, kernel->function, coverage, shortfall, site_of(kernel));
 }
 
 static indices *findings_of(struct simulation *simulation, const char *kernel) {
@@ -228,15 +241,14 @@ void smf_simulate(struct smf_unit *unit, const struct smf_subscription *subscrip
         if (!smf_selects_kernel(unit, (*function)->name))
             continue;
         struct smf_kernel kernel = simulation.like;
-        smemfix_coverage coverage = {.name = (*function)->name,
-                                     .arch = smf_unit_arch(unit, *function)};
-        const indices *earlier = findings_of(&simulation, coverage.name);
+        const indices *earlier = findings_of(&simulation, (*function)->name);
         kernel.function = *function;
-        if (options->part_count && report->coverage.count % options->part_count != options->part)
+        if (options->part_count && report->coverage.count % options->part_count != options->part) {
             take_back(report, earlier);
-        else
-            simulate_kernel(&simulation, &kernel, earlier, &coverage);
-        smf_report_cover(report, coverage);
+            smf_list_kernel(unit, *function);
+        } else {
+            simulate_kernel(&simulation, &kernel, earlier);
+        }
         smf_arena_reset(kernel.arena);
     }
     size_t kept = first_finding;

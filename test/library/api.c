@@ -41,8 +41,57 @@ static void test_rule_traits(void) {
     EXPECT(smemfix_rule_has("sized-extern", SMEMFIX_FINDS_DYNAMIC));
     EXPECT(smemfix_rule_has("sized-extern", SMEMFIX_SEES_PROGRAM));
     EXPECT(!smemfix_rule_has("zero-size-definition", SMEMFIX_SEES_PROGRAM));
+    EXPECT(smemfix_rule_has("not-checked", SMEMFIX_NAMES_GAP));
     EXPECT(!smemfix_rule_has("syntax", SMEMFIX_FINDS_DYNAMIC));
     EXPECT(!smemfix_rule_has(NULL, SMEMFIX_FINDS_DYNAMIC));
+}
+
+static const char two_kernels[] =
+    ".version 8.0\n.target sm_90\n.shared .b8 flag[1]; .shared .b8 tile[16];\n"
+    ".entry wide(.param .u32 n) { st.shared.u8 [flag], 0; st.shared.u64 [tile], 0; }\n"
+    ".entry narrow() { st.shared.u8 [tile+16], 0; }\n";
+
+static const smemfix_finding *find_rule(const smemfix_report *report, const char *rule) {
+    for (size_t i = 0; i < smemfix_report_count(report); i++)
+        if (strcmp(smemfix_report_finding(report, i)->rule, rule) == 0)
+            return smemfix_report_finding(report, i);
+    return NULL;
+}
+
+static void test_launch_that_does_not_fit(void) {
+    smemfix_options *options = smemfix_options_new();
+    smemfix_report *report = NULL;
+    EXPECT(smemfix_options_add_launch(options, "wide", "block=1; args=1,2") == SMEMFIX_OK);
+    EXPECT(smemfix_ptx_fix(two_kernels, strlen(two_kernels), options, &report) ==
+           SMEMFIX_BAD_ARGUMENT);
+    EXPECT(find_rule(report, "launch") == smemfix_report_finding(report, 0));
+    EXPECT(find_rule(report, "alignment")->repaired && find_rule(report, "out-of-bounds"));
+    EXPECT(strstr(smemfix_report_ptx(report, NULL), ".align 8"));
+    EXPECT(smemfix_report_coverage(report, 0)->simulated == SMEMFIX_SIMULATED_NO);
+    EXPECT(smemfix_report_coverage(report, 1)->launches > 0);
+    smemfix_report_free(report);
+    smemfix_options_free(options);
+}
+
+static void test_first_launch_that_matches(void) {
+    static const char *const launches[][2] = {{"wider", "block=2"},
+                                              {"*row", "block=3"},
+                                              {"wi?e", "block=4; grid=5; args=1"},
+                                              {"wide", "block=6"},
+                                              {"narrow", "block=7"}};
+    smemfix_options *options = smemfix_options_new();
+    smemfix_report *report = NULL;
+    for (size_t i = 0; i < sizeof launches / sizeof *launches; i++)
+        EXPECT(smemfix_options_add_launch(options, launches[i][0], launches[i][1]) == SMEMFIX_OK);
+    EXPECT(smemfix_ptx_check(two_kernels, strlen(two_kernels), options, &report) == SMEMFIX_OK);
+    const smemfix_coverage *wide = smemfix_report_coverage(report, 0);
+    const smemfix_coverage *narrow = smemfix_report_coverage(report, 1);
+    EXPECT(strstr(wide->launch, "--block=4") && strstr(narrow->launch, "--block=3"));
+    EXPECT(!wide->guessed && wide->launches == 1 && wide->blocks == 5 && wide->blocks_run > 0);
+    EXPECT(narrow->guessed == SMEMFIX_GUESSED_GRID);
+    EXPECT(strcmp(smemfix_guess_name(SMEMFIX_GUESSED_GRID), "grid") == 0);
+    smemfix_report_free(report);
+    smemfix_options_free(options);
 }
 
 static void test_formatting(const smemfix_finding *finding) {
@@ -134,6 +183,8 @@ int main(int argc, char **argv) {
     test_bad_options();
     test_missing_arguments();
     test_rule_traits();
+    test_launch_that_does_not_fit();
+    test_first_launch_that_matches();
     test_check_then_fix(text);
     test_options(text);
     free(text);

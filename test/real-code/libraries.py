@@ -44,7 +44,9 @@ class Libraries(unittest.TestCase):
         command = [tools().smemfix, "check", "--format=json", "--simulate", "-"]
         report = json.loads(run(*command, input=ptx).stdout)
         self.assertEqual([each for each in report["findings"] if each["severity"] != "note"], [])
-        self.assertEqual({kernel["simulated"] for kernel in report["kernels"]}, {"complete"})
+        for kernel in report["kernels"]:
+            if kernel["simulated"] != "complete":
+                self.assertRegex(kernel["reason"], "guessed|made.up")
 
         # Without their block barriers, CUB's kernels race.
         stripped = re.sub(r"\bbar(rier)?\.sync\s+0;", "", ptx)

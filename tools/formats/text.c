@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { TAB_STOP = 8, WIDEST_QUOTE = 120, QUOTED_BEFORE_CARET = 60, MOST_LISTED_GAPS = 10 };
+enum { MOST_LISTED_ALIKE = 8 };
 
 struct printer {
     struct smf_arena *arena;
@@ -131,17 +132,44 @@ static void sum_up_gap_notes(const struct printer *printer, const struct results
                smf_format(printer->arena, "%s%s [%s]", first->message, rest, first->rule), "");
 }
 
+/* Without line information, each copy of an unrolled access is a finding of its own. `counts` has
+ * how many came before, by rule and kernel. */
+static bool is_one_too_many(struct smf_arena *arena, struct smf_names *counts,
+                            const struct result_finding *each) {
+    if (each->is_in_source || !*each->finding.kernel)
+        return false;
+    const char *key = smf_format(arena, "%d %s %s %s", each->finding.severity, each->finding.rule,
+                                 each->finding.kernel, each->input);
+    void **slot = smf_names_slot(arena, counts, key, strlen(key));
+    if (!*slot)
+        *slot = SMF_NEW(arena, size_t);
+    return ++*(size_t *)*slot > MOST_LISTED_ALIKE;
+}
+
 void write_findings(struct results *results, struct style style) {
     struct printer printer = new_printer(results);
     printer.is_brief = style.is_brief;
     bool names_archs = has_several_archs(results);
+    struct smf_names counts = {0};
+    size_t unlisted = 0;
     SMF_EACH (each, results->findings) {
+        if (each->silence != NOT_SILENCED || is_gap_note(each) ||
+            (style.is_quiet && each->finding.severity == SMEMFIX_NOTE))
+            continue;
         printer.input = each->input;
-        if (each->silence == NOT_SILENCED && !is_gap_note(each) &&
-            !(style.is_quiet && each->finding.severity == SMEMFIX_NOTE))
+        if (each->finding.witness && is_one_too_many(results->arena, &counts, each))
+            unlisted++;
+        else
             print_finding(&printer, results, &each->finding, names_archs);
         smf_arena_reset(printer.arena);
     }
+    if (unlisted)
+        print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
+                   smf_format(printer.arena,
+                              "%zu more like these, which the JSON lists; compile with -lineinfo "
+                              "to get one for each line of the source",
+                              unlisted),
+                   "");
     if (!style.is_quiet)
         sum_up_gap_notes(&printer, results);
 }

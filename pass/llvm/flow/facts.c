@@ -126,6 +126,8 @@ void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried car
 void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
                        struct smf_access access) {
     access.origin = instruction;
+    access.writes_constant |=
+        LLVMIsAStoreInst(instruction) && LLVMIsConstant(LLVMGetOperand(instruction, 0));
     if (!(access.effects & (SMF_READS | SMF_WRITES)))
         smf_record_effect(flow, fact->carried.root, access.effects);
     else if (!fact->was_followed)

@@ -158,8 +158,9 @@ static bool mark_suspects(struct smf_flow *flow, struct smf_root *roots) {
 
 /* Keeps its memory. */
 static void clear(struct smf_summary *summary) {
-    *summary = (struct smf_summary){.accesses.kept = summary->accesses.kept};
-    summary->accesses.kept.count = 0;
+    *summary = (struct smf_summary){.accesses = summary->accesses};
+    summary->accesses.kept.count = summary->accesses.effects = 0;
+    summary->accesses.has_dropped_faults = false;
 }
 
 static void summarize_all(struct smf_flow *flow, struct smf_root *roots) {
@@ -179,6 +180,7 @@ static void summarize_all(struct smf_flow *flow, struct smf_root *roots) {
     SMF_EACH (call, flow->calls) {
         uint8_t effects = call->parameter->summary.accesses.effects;
         clear(&call->parameter->summary);
+        call->parameter->summary.accesses.keeps_faults = call->parameter->heeds_branches;
         if (effects & SMF_ESCAPES)
             smf_record_effect(flow, call->parameter, SMF_ESCAPES);
         if (effects & SMF_EXAMINES)

@@ -24,6 +24,7 @@ static void record_claimed(const struct smf_step *step, struct smf_access access
         access.need = useful;
         access.size = 0;
         access.certainty = SMF_POSSIBLE;
+        access.is_advisory = true;
         smf_record_access(step->flow, step->fact, step->user, access);
     }
 }
@@ -136,6 +137,7 @@ void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name
         struct smf_access access = {.size = is_sized ? (uint64_t)length.constant : 0,
                                     .effects = step->operand ? SMF_READS : SMF_WRITES,
                                     .certainty = is_sized ? SMF_CERTAIN : SMF_POSSIBLE,
+                                    .writes_constant = is_set,
                                     .operation = is_set ? "memset" : "copy"};
         record_claimed(step, access, smf_llvm_call_argument_alignment(step->user, step->operand));
     } else if (carried.shape->kind == SMF_IN_MEMORY && step->operand == 1 &&
