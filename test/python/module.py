@@ -158,6 +158,9 @@ class Simulation(unittest.TestCase):
         self.assertRaisesRegex(AssertionError, "not fully simulated", report.assert_clean)
         report.assert_clean(allow_gaps=True)
         self.assertEqual(len(report.gaps), 1)
+        self.assertIn("block", smemfix.simulate(NEIGHBOURS).kernels[0].guessed)
+        (kernel,) = smemfix.simulate(NEIGHBOURS, block=1, grid=3, args="ptr,0").kernels
+        self.assertEqual((kernel.launches, kernel.blocks), (1, 3))
         empty = smemfix.simulate(".version 8.0\n.target sm_90\n")
         self.assertRaisesRegex(AssertionError, "no kernel", empty.assert_clean)
 
