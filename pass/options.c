@@ -121,6 +121,10 @@ static void set_whole_program(smemfix_options *options) {
     options->linking = SMF_LINKING_WHOLE_PROGRAM;
 }
 
+static void set_all_conflicts(smemfix_options *options) {
+    options->notes_all_conflicts = true;
+}
+
 static void set_werror(smemfix_options *options) {
     options->warnings_are_errors = true;
 }
@@ -141,6 +145,7 @@ static const struct {
     {"relocatable", NULL, set_relocatable},
     {"whole-program", NULL, set_whole_program},
     {"werror", NULL, set_werror},
+    {"all-bank-conflicts", NULL, set_all_conflicts},
 };
 
 static void parse_option(struct parser *parser, const char *option) {
@@ -175,10 +180,11 @@ static void parse_one(void *context) {
 
 static void parse_list(void *context) {
     struct parser *parser = context;
-    const char *separators = parser->launch ? ";" : "; \t\r\n";
+    static const char separators[] = "; \t\r\n";
     const char *next = parser->text + strspn(parser->text, separators);
     while (*next && !parser->failed) {
-        size_t length = strcspn(next, separators);
+        /* A launch's arguments may have spaces between them. */
+        size_t length = strcspn(next, parser->launch ? ";" : separators);
         parse_option(parser, smf_copy_text(parser->options->arena, next, length));
         next += length;
         next += strspn(next, separators);

@@ -42,6 +42,13 @@ SMF_INLINE struct smf_allocation **smf_recent_allocation(const struct smf_access
 }
 
 SMF_INLINE void smf_announce(const struct smf_access *access) {
+    struct smf_warp *warp = access->warp;
+    bool is_shared = access->memory->kind == SMF_SHARED_MEMORY;
+    if (is_shared || (access->effects & SMF_ACCESS_WRITES)) {
+        warp->worked = access->op;
+        warp->working_lanes = access->threads ? access->threads : access->lanes;
+        warp->has_worked_on_shared = is_shared;
+    }
     for (const struct smf_hearer *hearer =
              access->warp->cluster->hearers[access->shape == SMF_SCATTERED];
          hearer->access; hearer++)

@@ -132,7 +132,8 @@ static void begin_warp(struct smf_warp *warp) {
     warp->woken = warp->failed_waits = warp->impatient = warp->missing_excused = 0;
     memset(&warp->barrier, 0, sizeof warp->barrier);
     memset(warp->polls, 0, sizeof warp->polls);
-    warp->exchange_lanes = warp->exchange_done = 0;
+    warp->polled = NULL;
+    warp->working_lanes = warp->exchange_lanes = warp->exchange_done = 0;
     if (warp->local.bytes)
         memset(warp->local.bytes, 0, warp->local.size);
     smf_memory_mark(warp->cluster->arena, &warp->local, 0, warp->local.size, NULL, false);

@@ -28,6 +28,10 @@ struct smf_exchange {
     struct smf_origin origin;
 };
 
+uint32_t smf_lanes_named(const struct smf_warp *warp, unsigned lane) {
+    return warp->exchange->masks[lane];
+}
+
 /* The lane itself, with no flag, if the source is out of range. */
 SMF_INLINE uint32_t source_lane(uint32_t kind, uint32_t lane, uint32_t selector, uint32_t clamp,
                                 bool *is_inside) {

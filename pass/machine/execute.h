@@ -128,6 +128,9 @@ void smf_send(struct smf_warp *warp, uint32_t lanes, struct smf_frame *frame,
 /* The lanes that wait so. */
 uint32_t smf_waiting(const struct smf_warp *warp, enum smf_wait wait);
 
+/* collectives.c: the mask that a lane gives, which waits at a collective instruction. */
+uint32_t smf_lanes_named(const struct smf_warp *warp, unsigned lane);
+
 /* scheduler.c */
 
 /* A GPU would fail the launch so. The cluster runs on for a little, to show what else is wrong. */

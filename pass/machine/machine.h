@@ -97,6 +97,11 @@ struct smf_warp {
     uint32_t local_stride;
     struct smf_origin stack_origin; /* of the unwritten bits that went to it last */
     uint64_t polls[16]; /* hashes of what it has read lately in order to decide a branch */
+    const struct smf_op *polled;
+    /* Its last access that was no load of global memory. */
+    const struct smf_op *worked;
+    uint32_t working_lanes;
+    bool has_worked_on_shared;
 
     struct smf_exchange *exchange; /* see collectives.c */
     uint32_t exchange_lanes, exchange_done;

@@ -64,6 +64,7 @@ void smf_tell_sync(struct smf_warp *warp, struct smf_sync_event event) {
 
 void smf_polled(struct smf_warp *warp, const struct smf_op *op, uint64_t hash) {
     hash = smf_mix(hash ^ smf_mix(((uint64_t)op->code->number << 32) + op->index));
+    warp->polled = op;
     for (size_t i = 0; i < SMF_COUNT(warp->polls); i++) {
         if (warp->polls[i] == hash) {
             warp->is_spinning = true;

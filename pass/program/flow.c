@@ -132,3 +132,26 @@ void smf_rank_ops(struct smf_decoder *decoder) {
             decoder->code->ops.items[block->first].loop_rank = (2 * *next) - 1;
     }
 }
+
+bool smf_op_leads_to(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to) {
+    const struct smf_op *ops = from->code->ops.items;
+    size_t count = from->code->ops.count;
+    bool *is_seen = smf_alloc(arena, count, sizeof *is_seen);
+    uint32_t *pending = smf_alloc(arena, count + 1, sizeof *pending);
+    pending[0] = from->index;
+    for (size_t depth = 1; depth;) {
+        const struct smf_op *op = &ops[pending[--depth]];
+        bool goes_on = !(op->flags & SMF_ENDS) || (op->flags & SMF_GUARDED);
+        for (uint32_t i = 0; i < op->target_count + goes_on; i++) {
+            uint32_t next = i < op->target_count ? op->targets[i] : op->index + 1;
+            if (next < count && !is_seen[next]) {
+                is_seen[next] = true;
+                pending[depth++] = next;
+            }
+        }
+    }
+    bool leads = is_seen[to->index];
+    smf_discard(pending, count + 1, sizeof *pending);
+    smf_discard(is_seen, count, sizeof *is_seen);
+    return leads;
+}

@@ -246,6 +246,9 @@ const struct smf_global *smf_program_global(struct smf_program *program, const c
 /* Why a variable could not be given its initial value, or NULL. */
 const char *smf_program_obstacle(const struct smf_program *program);
 
+/* Whether some way leads from one op to another of its function. It allocates for the search. */
+bool smf_op_leads_to(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to);
+
 /* Of `location`, a frame of the instruction; failing that, of the instruction in the PTX. */
 struct smf_site smf_op_site(const struct smf_op *op, const struct smf_location *location);
 

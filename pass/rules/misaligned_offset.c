@@ -1,4 +1,5 @@
 /* An offset that is no multiple of what the instruction needs, which no alignment can cure. */
+#include "model/swizzle.h"
 #include "model/window.h"
 #include "rules/faults.h"
 #include "rules/rules.h"
@@ -11,6 +12,7 @@ static uint32_t known_modulus(const struct smf_traced_access *access) {
 
 static void report_constant(struct smf_unit *unit, const struct smf_sighting *fault) {
     const struct smf_traced_access *access = fault->access;
+    unit->has_unlisted_faults |= smf_stands_for_others(fault);
     const char *offset = smf_offset_is_exact(access->offset)
                              ? smf_phrase(unit, "at byte %" PRId64, access->offset.constant)
                              : smf_phrase(unit, "%u bytes past a multiple of %u",
@@ -97,4 +99,5 @@ static void check_offset(void *claimant, const struct smf_fault *fault) {
                    align));
 }
 
-const struct smf_listener smf_listener_misaligned_offset = {.fault = check_offset};
+const struct smf_listener smf_listener_misaligned_offset = {
+    .start = start, .touch = check_offsets, .settles_warnings = true};

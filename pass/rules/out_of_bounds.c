@@ -9,13 +9,14 @@
 static bool is_outside(const struct smf_variable *variable,
                        const struct smf_traced_access *access) {
     return variable->storage == SMF_STATIC && variable->size && !variable->replaceable &&
-           smf_access_is_outside(access, variable->size);
+           !variable->is_meant_as_dynamic && smf_access_is_outside(access, variable->size);
 }
 
 void smf_rule_out_of_bounds(struct smf_unit *unit) {
     smf_sightings faults = smf_find_faults(unit, is_outside);
     SMF_EACH (fault, faults) {
         const struct smf_traced_access *access = fault->access;
+        unit->has_unlisted_faults |= smf_stands_for_others(fault);
         smf_report(unit,
                    smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
                    "%s %s %sat offset %" PRId64 " of '%s', which has %" PRIu64 " bytes, and so %s "
@@ -27,10 +28,13 @@ void smf_rule_out_of_bounds(struct smf_unit *unit) {
     }
 }
 
-/* Another rule speaks for a variable whose declared size is not its own. */
-static bool has_own_size(const struct smf_place *place) {
-    return !place ||
-           (!place->variable->replaceable && place->variable->storage != SMF_SIZED_EXTERN);
+/* Another unit's definition may take its place. */
+static bool may_be_larger(const struct smf_place *place) {
+    const struct smf_variable *variable = place->variable;
+    return !variable->is_meant_as_dynamic &&
+           (variable->replaceable ||
+            (variable->storage == SMF_SIZED_EXTERN &&
+             (variable->kept || smf_unit_open_to_linking(place->unit, variable))));
 }
 
 static const char *describe_shared(struct smf_arena *arena, const struct smf_fault *fault) {
@@ -68,7 +72,7 @@ static void check_bounds(void *claimant, const struct smf_fault *fault) {
                       fault->kind == SMF_OUTSIDE_MEMORY;
     bool is_forbidden = fault->kind == SMF_AFTER_FREE || fault->kind == SMF_READ_ONLY;
     if ((!is_outside && !is_forbidden) || smf_overruns_dynamic_region(fault) ||
-        (!has_own_size(fault->place) && fault->kind != SMF_OUTSIDE_MEMORY) ||
+        (fault->place && may_be_larger(fault->place) && fault->kind != SMF_OUTSIDE_MEMORY) ||
         !smf_may_claim_fault(claimant, fault))
         return;
     struct smf_arena *arena = fault->access->warp->cluster->arena;
@@ -80,6 +84,9 @@ static void check_bounds(void *claimant, const struct smf_fault *fault) {
         extent = describe_global(arena, fault);
     if (fault->memory == SMF_GLOBAL_MEMORY && !fault->allocation)
         advice = "pass a pointer that the GPU can use, as from cudaMalloc";
+    if (fault->place && (fault->place->variable->storage == SMF_SIZED_EXTERN ||
+                         fault->place->variable->is_meant_as_dynamic))
+        advice = "if it is meant for the dynamic region, declare it with no size";
     if (is_forbidden)
         advice = fault->kind == SMF_AFTER_FREE ? "free it only after its last use"
                                                : "store to memory that can be written";

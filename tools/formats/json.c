@@ -42,6 +42,10 @@ void write_finding_json(struct json *json, const smemfix_finding *finding) {
     write_place(json, finding->file, finding->line, finding->column);
     json_text(json, "kernel", finding->kernel);
     json_text(json, "arch", finding->arch);
+    json_text(json, "space", finding->space);
+    json_text(json, "label", finding->label);
+    json_text(json, "launch", finding->launch);
+    json_text(json, "help", finding->help);
     json_open(json, "related", '[');
     for (size_t i = 0; i < finding->related_count; i++) {
         const smemfix_related *related = &finding->related[i];

@@ -56,6 +56,13 @@ static void write_message(struct sarif *sarif, const char *text) {
     write_text_object(&sarif->json, "message", escaped);
 }
 
+/* A service shows one text for a result. */
+static const char *whole_message(struct smf_arena *arena, const smemfix_finding *finding) {
+    return smf_format(arena, "%s%s%s%s%s%s%s", finding->message, *finding->label ? ": " : "",
+                      finding->label, *finding->launch ? ", in " : "", finding->launch,
+                      *finding->help ? "; " : "", finding->help);
+}
+
 /* A service can place only a path that is relative to the checkout. Links are followed only where
  * the spelling does not lead there, or may mislead. */
 static const char *path_in_checkout(struct sarif *sarif, const char *file) {
@@ -205,7 +212,7 @@ static void write_result(struct sarif *sarif, const struct result_finding *each)
         if (strcmp(smemfix_rule_name(i), finding->rule) == 0)
             json_number(json, "ruleIndex", i);
     json_text(json, "level", smemfix_severity_name(finding->severity));
-    write_message(sarif, finding->message);
+    write_message(sarif, whole_message(sarif->arena, finding));
     write_locations(sarif, finding);
     json_open(json, "partialFingerprints", '{');
     json_text(json, "smemfix/v1", identity_of(sarif, each));

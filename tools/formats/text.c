@@ -8,6 +8,7 @@
 #include <string.h>
 
 enum { TAB_STOP = 8, WIDEST_QUOTE = 120, QUOTED_BEFORE_CARET = 60, MOST_LISTED_GAPS = 10 };
+enum { MOST_LISTED_ALIKE = 8 };
 
 struct printer {
     struct smf_arena *arena;
@@ -68,7 +69,7 @@ static int make_quote(const char *line, size_t column, char *quote) {
 }
 
 static const char *quote_of(const struct printer *printer, struct results *results,
-                            struct place place) {
+                            struct place place, const char *label) {
     const char *line =
         printer->is_brief ? NULL : source_quote(results, printer->input, place.file, place.line);
     if (!line || !*line)
@@ -79,8 +80,8 @@ static const char *quote_of(const struct printer *printer, struct results *resul
     char *quote = smf_alloc(printer->arena, WIDEST_QUOTE + 3 * TAB_STOP, 4);
     int caret = make_quote(line, column, quote);
     int gutter = snprintf(NULL, 0, "%5u", place.line);
-    return smf_format(printer->arena, "%5u | %s\n%*s | %*s%s^%s\n", place.line, quote, gutter, "",
-                      caret, "", printer->colour.green, printer->colour.plain);
+    return smf_format(printer->arena, "%5u | %s\n%*s | %*s%s^%s%s%s\n", place.line, quote, gutter, "",
+                      caret, "", printer->colour.green, *label ? " " : "", terminal_text(printer->arena, label), printer->colour.plain);
 }
 
 /* An input of one architecture needs no word of it. */
@@ -91,23 +92,33 @@ static bool has_several_archs(const struct results *results) {
     return false;
 }
 
+static void print_remark(const struct printer *printer, const char *kind, const char *start, const char *text) {
+    if (*text)
+        fprintf(stderr, "  %s%s:%s %s%s\n", printer->colour.cyan, kind, printer->colour.plain, start,
+                terminal_text(printer->arena, text));
+}
+
 static void print_finding(const struct printer *printer, struct results *results,
                           const smemfix_finding *finding, bool names_archs) {
     struct place place = {finding->file, finding->line, finding->column};
     const char *archs = *finding->arch && (names_archs || strchr(finding->arch, ','))
                             ? smf_format(printer->arena, " (on %s)", finding->arch)
                             : "";
+    const char *quote = finding->repaired ? "" : quote_of(printer, results, place, finding->label);
     print_line(printer, place, finding->severity,
-               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule),
-               finding->repaired ? "" : quote_of(printer, results, place));
+               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule), quote);
+    if (!*quote && *finding->label)
+        print_line(printer, place, SMEMFIX_NOTE, finding->label, "");
     for (size_t i = 0; i < finding->related_count; i++) {
         const smemfix_related *related = &finding->related[i];
         struct place other = {related->file, related->line, related->column};
         bool is_elsewhere = other.line != place.line || other.column != place.column ||
                             strcmp(other.file, place.file) != 0;
         print_line(printer, other, SMEMFIX_NOTE, related->message,
-                   is_elsewhere ? quote_of(printer, results, other) : "");
+                   is_elsewhere ? quote_of(printer, results, other, "") : "");
     }
+    print_remark(printer, "note", "in ", finding->launch);
+    print_remark(printer, "help", "", finding->help);
 }
 
 static bool is_gap_note(const struct result_finding *each) {
@@ -131,17 +142,44 @@ static void sum_up_gap_notes(const struct printer *printer, const struct results
                smf_format(printer->arena, "%s%s [%s]", first->message, rest, first->rule), "");
 }
 
+/* Without line information, each copy of an unrolled access is a finding of its own. `counts` has
+ * how many came before, by rule and kernel. */
+static bool is_one_too_many(struct smf_arena *arena, struct smf_names *counts,
+                            const struct result_finding *each) {
+    if (each->is_in_source || !*each->finding.kernel)
+        return false;
+    const char *key = smf_format(arena, "%d %s %s %s", each->finding.severity, each->finding.rule,
+                                 each->finding.kernel, each->input);
+    void **slot = smf_names_slot(arena, counts, key, strlen(key));
+    if (!*slot)
+        *slot = SMF_NEW(arena, size_t);
+    return ++*(size_t *)*slot > MOST_LISTED_ALIKE;
+}
+
 void write_findings(struct results *results, struct style style) {
     struct printer printer = new_printer(results);
     printer.is_brief = style.is_brief;
     bool names_archs = has_several_archs(results);
+    struct smf_names counts = {0};
+    size_t unlisted = 0;
     SMF_EACH (each, results->findings) {
+        if (each->silence != NOT_SILENCED || is_gap_note(each) ||
+            (style.is_quiet && each->finding.severity == SMEMFIX_NOTE))
+            continue;
         printer.input = each->input;
-        if (each->silence == NOT_SILENCED && !is_gap_note(each) &&
-            !(style.is_quiet && each->finding.severity == SMEMFIX_NOTE))
+        if (each->finding.witness && is_one_too_many(results->arena, &counts, each))
+            unlisted++;
+        else
             print_finding(&printer, results, &each->finding, names_archs);
         smf_arena_reset(printer.arena);
     }
+    if (unlisted)
+        print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
+                   smf_format(printer.arena,
+                              "%zu more like these, which the JSON lists; compile with -lineinfo "
+                              "to get one for each line of the source",
+                              unlisted),
+                   "");
     if (!style.is_quiet)
         sum_up_gap_notes(&printer, results);
 }

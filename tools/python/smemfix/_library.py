@@ -40,6 +40,10 @@ _Finding = _struct(
     related_count=c_size_t,
     related=POINTER(_Related),
     witness=POINTER(_Witness),
+    space=c_char_p,
+    label=c_char_p,
+    launch=c_char_p,
+    help=c_char_p,
 )
 _Coverage = _struct(
     name=c_char_p,

@@ -58,6 +58,10 @@ class Finding:
     column: int
     related: tuple[Related, ...]
     witness: Witness | None
+    space: Literal["shared", "global", "local", "tensor"]
+    label: str
+    launch: str
+    help: str
 
     @classmethod
     def from_json(cls, json: Json) -> "Finding":
@@ -72,7 +76,9 @@ class Finding:
     def __str__(self) -> str:
         place = _place(self.file, self.line, self.column)
         first = f"{place}: {self.severity}: {self.message} [{self.rule}]"
-        return "\n".join([first, *map(str, self.related)])
+        lines = [first, self.label and f"{place}: note: {self.label}", *map(str, self.related)]
+        lines += [self.launch and f"  note: in {self.launch}", self.help and f"  help: {self.help}"]
+        return "\n".join(filter(None, lines))
 
 
 @dataclass(frozen=True)
