@@ -2,9 +2,10 @@
 file(GLOB common_sources CONFIGURE_DEPENDS options.c device.c support/*.c report/*.c isa/*.c model/*.c
      ptx/*.c program/*.c rules/*.c explore/*.c)
 file(GLOB_RECURSE machine_sources CONFIGURE_DEPENDS machine/*.c order/*.c)
-# Registers have no type of their own, and a result must be the instruction's to the bit.
+# Registers have no type of their own, and a result must be the instruction's to the bit. Nothing
+# reads errno or the exception flags, and keeping those would stop loops from being vectorised.
 set_source_files_properties(${machine_sources} PROPERTIES COMPILE_OPTIONS
-                            "-fno-strict-aliasing;-ffp-contract=off;-fno-math-errno")
+                            "-fno-strict-aliasing;-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 add_library(smemfix_common OBJECT pipeline.c ${common_sources} ${machine_sources})
 target_include_directories(smemfix_common PUBLIC . include)
 

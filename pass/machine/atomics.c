@@ -1,12 +1,12 @@
 /* atom and red. The lanes of a warp take their turns from the lowest. */
 #include "machine/access.h"
+#include "machine/arithmetic/reductions.h"
 #include "machine/families.h"
 
-enum operation { ADD, AND, OR, XOR, MIN, MAX, INC, DEC, EXCH, CAS };
 enum { LARGEST = 16 };
 
 struct atomic {
-    enum operation operation;
+    enum smf_operation operation;
     enum smf_scalar type;
     uint32_t size;   /* of all that one lane updates */
     size_t count;    /* of the slots that hold so many bytes */
@@ -14,60 +14,20 @@ struct atomic {
     bool has_result;
 };
 
-static bool is_less(enum smf_scalar type, uint64_t a, uint64_t b) {
-    uint64_t sign = smf_is_signed(type) ? (uint64_t)1 << (smf_bits_of(type) - 1) : 0;
-    return (a ^ sign) < (b ^ sign);
-}
-
-static uint64_t add_reals(enum smf_scalar type, uint64_t a, uint64_t b) {
-    union {
-        uint64_t bits;
-        float single;
-        double wide;
-    } x = {a}, y = {b};
-    if (type == SMF_F32)
-        x.single += y.single;
-    else
-        x.wide += y.wide;
-    return x.bits;
-}
-
-static uint64_t combine(const struct atomic *atomic, uint64_t old, uint64_t value) {
-    switch (atomic->operation) {
-    case ADD:
-        return smf_is_real(atomic->type) ? add_reals(atomic->type, old, value) : old + value;
-    case AND:
-        return old & value;
-    case OR:
-        return old | value;
-    case XOR:
-        return old ^ value;
-    case MIN:
-        return is_less(atomic->type, value, old) ? value : old;
-    case MAX:
-        return is_less(atomic->type, old, value) ? value : old;
-    case INC:
-        return old >= value ? 0 : old + 1;
-    case DEC:
-        return !old || old > value ? value : old - 1;
-    default:
-        return value;
-    }
-}
-
 /* Changes `value`, the lane's operand, into what memory is to hold. */
 static void update(const struct atomic *atomic, const uint8_t *old, const uint8_t *expected,
-                   uint8_t *value) {
-    size_t width = smf_bits_of(atomic->type) / 8;
-    if (atomic->operation == CAS && memcmp(old, expected, atomic->size) != 0)
+                   uint8_t *value, bool is_global) {
+    if (atomic->operation == SMF_INT_CAS && memcmp(old, expected, atomic->size) != 0)
         memcpy(value, old, atomic->size);
-    for (size_t at = 0; atomic->operation != CAS && atomic->operation != EXCH && at < atomic->size;
-         at += width) {
+    if (atomic->operation == SMF_INT_CAS || atomic->operation == SMF_INT_EXCH)
+        return;
+    size_t width = smf_bits_of(atomic->type) / 8;
+    for (size_t at = 0; at < atomic->size; at += width) {
         uint64_t a = 0;
         uint64_t b = 0;
         memcpy(&a, old + at, width);
         memcpy(&b, value + at, width);
-        a = combine(atomic, a, b);
+        a = smf_reduce(atomic->operation, atomic->type, a, b, is_global);
         memcpy(value + at, &a, width);
     }
 }
@@ -86,9 +46,9 @@ static void update_lane(struct smf_access access, unsigned lane, struct operands
     access.shape = SMF_SCATTERED;
     smf_access_read(&access, &operands->old);
     update(atomic, operands->old.bytes + at, operands->expected.bytes + at,
-           operands->values.bytes + at);
+           operands->values.bytes + at, access.memory->kind == SMF_GLOBAL_MEMORY);
     struct smf_payload stored = operands->values;
-    if (atomic->operation != EXCH) {
+    if (atomic->operation != SMF_INT_EXCH) {
         stored.made_up |= operands->old.made_up | operands->expected.made_up;
         if (operands->old.unwritten & access.lanes) {
             stored.unwritten = access.lanes;
@@ -109,7 +69,7 @@ static void run_atomic(struct smf_warp *warp, const struct smf_op *op, uint32_t 
         (struct smf_payload){.bytes = operands.bytes[2], .unwritten_bits = operands.bytes[3]};
     operands.expected = (struct smf_payload){.bytes = operands.bytes[4]};
     size_t slot = atomic->operands;
-    if (atomic->operation == CAS) {
+    if (atomic->operation == SMF_INT_CAS) {
         smf_payload_from_slots(&operands.expected, warp, op, slot, atomic->count, lanes);
         slot += atomic->count;
     }
@@ -138,15 +98,25 @@ static void run_atomic(struct smf_warp *warp, const struct smf_op *op, uint32_t 
         smf_payload_to_slots(&operands.old, warp, op, 0, atomic->count, lanes);
 }
 
+static bool is_half(enum smf_scalar type) {
+    return type == SMF_F16 || type == SMF_F16X2 || type == SMF_BF16 || type == SMF_BF16X2;
+}
+
 static bool is_defined(const struct atomic *atomic) {
-    if (atomic->operation == EXCH || atomic->operation == CAS)
+    enum smf_operation operation = atomic->operation;
+    if (operation == SMF_INT_EXCH || operation == SMF_INT_CAS)
         return atomic->size == smf_bits_of(atomic->type) / 8;
+    if (is_half(atomic->type))
+        return operation == SMF_INT_ADD || operation == SMF_INT_MIN || operation == SMF_INT_MAX;
     if (smf_is_real(atomic->type))
-        return atomic->operation == ADD && (atomic->type == SMF_F32 || atomic->type == SMF_F64);
+        return operation == SMF_INT_ADD && (atomic->type == SMF_F32 || atomic->type == SMF_F64);
     return atomic->size == 4 || atomic->size == 8;
 }
 
 static smf_handler bind_atomic(struct smf_binder *binder, bool has_result) {
+    static const enum smf_operation operations[] = {
+        SMF_INT_ADD, SMF_INT_AND, SMF_INT_OR,  SMF_INT_XOR,  SMF_INT_MIN,
+        SMF_INT_MAX, SMF_INT_INC, SMF_INT_DEC, SMF_INT_EXCH, SMF_INT_CAS};
     struct atomic *atomic = smf_binder_alloc(binder, 1, sizeof *atomic);
     smf_take_order(binder, SMF_RELAXED, SMF_SCOPE_GPU);
     enum smf_state_space space = smf_take_space(binder);
@@ -154,8 +124,10 @@ static smf_handler bind_atomic(struct smf_binder *binder, bool has_result) {
     int operation = smf_take_one(binder, "add and or xor min max inc dec exch cas");
     unsigned count = smf_take_number(binder, "v", "");
     count += !count;
-    atomic->operation = operation < 0 ? ADD : (enum operation)operation;
+    atomic->operation = operation < 0 ? SMF_INT_NONE : operations[operation];
     atomic->type = smf_take_type(binder);
+    if (is_half(atomic->type))
+        smf_take(binder, "noftz");
     atomic->size = count * smf_bits_of(atomic->type) / 8;
     atomic->count = atomic->type == SMF_B128 ? 2 : count;
     atomic->has_result = has_result;
@@ -166,7 +138,7 @@ static smf_handler bind_atomic(struct smf_binder *binder, bool has_result) {
         smf_result(binder, atomic->type);
     smf_address(binder, space);
     atomic->operands = binder->slots.count;
-    for (unsigned i = 0; i < (operation == CAS ? 2 : 1) * count; i++)
+    for (unsigned i = 0; i < (atomic->operation == SMF_INT_CAS ? 2 : 1) * count; i++)
         smf_source(binder, atomic->type);
     if (has_policy)
         smf_skip(binder);
