@@ -8,11 +8,11 @@ enum { SWIZZLE_ROW_BYTES = 128 };
 struct smf_traced_access smf_access_of(struct smf_demand demand) {
     unsigned effects = (demand.reads ? SMF_READS : 0) | (demand.writes ? SMF_WRITES : 0);
     return (struct smf_traced_access){.size = demand.size,
-                               .need = demand.align,
-                               .effects = (uint8_t)(demand.name ? effects : SMF_ESCAPES),
-                               .certainty = demand.is_advisory ? SMF_POSSIBLE : SMF_CERTAIN,
-                               .is_advisory = demand.is_advisory,
-                               .operation = demand.name};
+                                      .need = demand.align,
+                                      .effects = (uint8_t)(demand.name ? effects : SMF_ESCAPES),
+                                      .certainty = demand.is_advisory ? SMF_POSSIBLE : SMF_CERTAIN,
+                                      .is_advisory = demand.is_advisory,
+                                      .operation = demand.name};
 }
 
 size_t smf_descriptor_accesses(const struct smf_table_row *row, struct smf_encoding encoding,

@@ -1,7 +1,7 @@
 /* Raises each variable to what its uses need. A kernel pays for that only if some kernel would have
  * the variable off its boundary; otherwise the raise must be free. */
-#include "rules/faults.h"
 #include "model/boundary.h"
+#include "rules/faults.h"
 #include "rules/rules.h"
 #include "support/demangle.h"
 
@@ -288,7 +288,8 @@ static void report(struct raising *raising, struct smf_variable *variable, struc
         unit->format->set_alignment(unit, variable);
 }
 
-static bool wants_more(const struct smf_variable *variable, const struct smf_traced_access *access) {
+static bool wants_more(const struct smf_variable *variable,
+                       const struct smf_traced_access *access) {
     return smf_access_base_need(access) > variable->align;
 }
 
@@ -402,7 +403,10 @@ static void check_base(void *claimant, const struct smf_fault *fault) {
     struct smf_arena *arena = fault->access->warp->cluster->arena;
     uint32_t align = fault->access->align;
     smf_claim_fault(claimant, fault, SMEMFIX_ERROR,
-                    smf_format(arena, "declare it with __align__(%u)%s", align, fault->place->variable->needed_align >= align ? ", which 'smemfix fix' provides" : ""),
+                    smf_format(arena, "declare it with __align__(%u)%s", align,
+                               fault->place->variable->needed_align >= align
+                                   ? ", which 'smemfix fix' provides"
+                                   : ""),
                     smf_format(arena, ", which needs alignment %u, but the variable lies at 0x%x",
                                align, fault->place->offset));
 }

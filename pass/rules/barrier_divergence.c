@@ -1,6 +1,6 @@
-/* Threads that are meant to meet at one barrier, and do not. The hardware matches barriers by number
- * and does not wait for threads that have exited, and working code relies on both. So this looks for
- * the signs that threads met, or parted, by mistake. */
+/* Threads that are meant to meet at one barrier, and do not. The hardware matches barriers by
+ * number and does not wait for threads that have exited, and working code relies on both. So this
+ * looks for the signs that threads met, or parted, by mistake. */
 #include "machine/execute.h"
 #include "rules/phrases.h"
 #include "rules/rules.h"
@@ -46,7 +46,8 @@ static void *attach(void *claimant, const struct smf_cluster *cluster) {
     watch->claimant = claimant;
     watch->cluster = cluster;
     watch->blocks = smf_alloc(cluster->arena, cluster->block_count, sizeof *watch->blocks);
-    watch->synchronized = smf_alloc(cluster->arena, cluster->warp_count, sizeof *watch->synchronized);
+    watch->synchronized =
+        smf_alloc(cluster->arena, cluster->warp_count, sizeof *watch->synchronized);
     return watch;
 }
 
@@ -60,14 +61,16 @@ static void begin(void *state) {
 static bool leads_to(struct watch *watch, const struct smf_op *from, const struct smf_op *to) {
     static const char yes = 1, no = 0;
     const struct smf_op *key[] = {from, to};
-    void **known = smf_names_slot(watch->cluster->arena, &watch->ways, (const void *)key, sizeof key);
+    void **known =
+        smf_names_slot(watch->cluster->arena, &watch->ways, (const void *)key, sizeof key);
     if (!*known)
         *known = smf_op_leads_to(watch->cluster->arena, from, to) ? (void *)&yes : (void *)&no;
     return *known == &yes;
 }
 
 static const char *say(const struct watch *watch, struct spot spot) {
-    return smf_say_thread(watch->cluster->arena, watch->cluster->run, smf_thread_of(spot.warp, spot.lane));
+    return smf_say_thread(watch->cluster->arena, watch->cluster->run,
+                          smf_thread_of(spot.warp, spot.lane));
 }
 
 static const char *say_line(const struct watch *watch, struct spot spot) {
@@ -78,8 +81,8 @@ static bool may_claim(const struct watch *watch, struct spot spot) {
     return smf_may_claim(watch->claimant, watch->cluster, spot.op, NULL, 0);
 }
 
-static struct smf_claim claim_of(const struct watch *watch, smemfix_severity severity, struct spot one,
-                                 struct spot other, const char *advice) {
+static struct smf_claim claim_of(const struct watch *watch, smemfix_severity severity,
+                                 struct spot one, struct spot other, const char *advice) {
     const struct smf_run *run = watch->cluster->run;
     struct smf_claim claim = {
         .severity = severity,
@@ -117,8 +120,9 @@ static bool is_aligned(const struct smf_op *op) {
 
 static const char *noun_of(const struct watch *watch, const struct smf_op *op) {
     enum smf_action action = op->form->action;
-    return action == SMF_DO_BARRIER || action == SMF_DO_WARP_BARRIER ? "barrier"
-                                                                     : smf_say_opcode(watch->cluster->arena, op);
+    return action == SMF_DO_BARRIER || action == SMF_DO_WARP_BARRIER
+               ? "barrier"
+               : smf_say_opcode(watch->cluster->arena, op);
 }
 
 /* The waiter's op, or the call that leads to it, in this function; or NULL. */
@@ -126,15 +130,16 @@ static const struct smf_op *site_in(struct spot waiter, const struct smf_code *c
     const struct smf_op *site = waiter.op;
     for (uint32_t i = 0; i < waiter.warp->path_count; i++)
         for (const struct smf_frame *frame = waiter.warp->paths[i].frame;
-             (waiter.warp->paths[i].lanes >> waiter.lane & 1) && frame && site && site->code != code;
+             (waiter.warp->paths[i].lanes >> waiter.lane & 1) && frame && site &&
+             site->code != code;
              frame = frame->caller)
             site = frame->call;
     return site && site->code == code ? site : NULL;
 }
 
 /* Threads that return early do not run what follows the barrier. Those that skip it do. */
-static void check_skip(struct watch *watch, struct spot waiter, struct spot work, bool was_on_shared,
-                       bool is_sure) {
+static void check_skip(struct watch *watch, struct spot waiter, struct spot work,
+                       bool was_on_shared, bool is_sure) {
     const struct smf_op *site = site_in(waiter, work.op->code);
     /* A global store with no line of its own, as in a macro, may be one that the compiler merged
      * from two ways out. */
@@ -142,8 +147,9 @@ static void check_skip(struct watch *watch, struct spot waiter, struct spot work
     if (!site || !leads_to(watch, site, work.op) || leads_to(watch, work.op, site))
         return;
     const struct smf_location *own = smf_own_frame(waiter.op);
-    bool is_merged = !was_on_shared && (!location || !location->line ||
-                                        (own && own->file == location->file && own->line == location->line));
+    bool is_merged =
+        !was_on_shared && (!location || !location->line ||
+                           (own && own->file == location->file && own->line == location->line));
     if (!is_merged && may_claim(watch, waiter))
         smf_claim(watch->claimant, watch->cluster,
                   claim_of(watch, is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING, waiter, work, hoist),
@@ -162,7 +168,8 @@ static void note_exit(struct watch *watch, const struct smf_sync_event *event) {
     history->was_on_shared = warp->has_worked_on_shared;
     uint32_t waiting = smf_waiting(warp, SMF_AT_COLLECTIVE);
     if (waiting && (smf_lanes_named(warp, smf_first_lane(waiting)) & gone))
-        check_skip(watch, spot_of(warp, waiting), history->last_work, history->was_on_shared, false);
+        check_skip(watch, spot_of(warp, waiting), history->last_work, history->was_on_shared,
+                   false);
 }
 
 static void check_missing_lanes(struct watch *watch, const struct smf_sync_event *event) {
@@ -172,16 +179,20 @@ static void check_missing_lanes(struct watch *watch, const struct smf_sync_event
     struct spot other = spot_of(event->warp, event->missing);
     if (may_claim(watch, one))
         smf_claim(watch->claimant, watch->cluster,
-                  claim_of(watch, SMEMFIX_ERROR, one, other, "leave that lane out of the mask, or let it run the instruction too"),
-                  "%s waits at this %s for %s, which never comes", say(watch, one), noun_of(watch, one.op), say(watch, other));
+                  claim_of(watch, SMEMFIX_ERROR, one, other,
+                           "leave that lane out of the mask, or let it run the instruction too"),
+                  "%s waits at this %s for %s, which never comes", say(watch, one),
+                  noun_of(watch, one.op), say(watch, other));
 }
 
 static void check_split(struct watch *watch, const struct smf_sync_event *event) {
     struct spot one = spot_at(event->warp, event->op);
     struct spot other = spot_at(event->warp, event->other);
     if ((is_aligned(one.op) || is_aligned(other.op)) && may_claim(watch, one))
-        smf_claim(watch->claimant, watch->cluster, claim_of(watch, SMEMFIX_ERROR, one, other, hoist),
-                  "%s waits at this barrier, and %s of the same warp at another", say(watch, one), say(watch, other));
+        smf_claim(watch->claimant, watch->cluster,
+                  claim_of(watch, SMEMFIX_ERROR, one, other, hoist),
+                  "%s waits at this barrier, and %s of the same warp at another", say(watch, one),
+                  say(watch, other));
 }
 
 /* A warp that was not among the last to meet, and has waited for nothing since, might have been. */
@@ -204,25 +215,30 @@ static void check_count(struct watch *watch, const struct smf_sync_event *event)
     struct spot one = spot_at(warp, event->op);
     struct spot other = last->member;
     if (!is_late) {
-        other = (struct spot){barrier->op, &warp->block->warps[smf_first_lane(barrier->arrived)], 0};
+        other =
+            (struct spot){barrier->op, &warp->block->warps[smf_first_lane(barrier->arrived)], 0};
         other_count = barrier->count ? barrier->count : whole;
     }
-    bool are_both_whole = count >= whole && other_count >= whole && !(event->count && barrier->count);
+    bool are_both_whole =
+        count >= whole && other_count >= whole && !(event->count && barrier->count);
     if (are_both_whole || !may_claim(watch, one))
         return;
     if (count != other_count)
         smf_claim(watch->claimant, watch->cluster,
-                  claim_of(watch, SMEMFIX_ERROR, one, other, "give both the same count, or different barrier numbers"),
+                  claim_of(watch, SMEMFIX_ERROR, one, other,
+                           "give both the same count, or different barrier numbers"),
                   "%s gives barrier %u a count of %u threads, and %s gives it %u", say(watch, one),
                   event->number, count, say(watch, other), other_count);
     else
-        smf_claim(watch->claimant, watch->cluster,
-                  claim_of(watch, SMEMFIX_ERROR, one, other,
-                           "count all that take part, or give each group a barrier number of its own"),
-                  "barrier %u counts %u threads, but more can come to it at once", event->number, count);
+        smf_claim(
+            watch->claimant, watch->cluster,
+            claim_of(watch, SMEMFIX_ERROR, one, other,
+                     "count all that take part, or give each group a barrier number of its own"),
+            "barrier %u counts %u threads, but more can come to it at once", event->number, count);
 }
 
-static void find_mismatch(struct block_history *history, const struct smf_block *block, uint32_t warps) {
+static void find_mismatch(struct block_history *history, const struct smf_block *block,
+                          uint32_t warps) {
     const struct smf_warp *first = &block->warps[smf_first_lane(warps)];
     SMF_EACH_LANE (index, warps) {
         const struct smf_warp *warp = &block->warps[index];
@@ -242,11 +258,13 @@ static void find_mismatch(struct block_history *history, const struct smf_block 
 static void check_step(struct watch *watch, struct block_history *history) {
     struct spot one = history->mismatch[0];
     struct spot other = history->mismatch[1];
-    if (one.op->code == other.op->code && !leads_to(watch, one.op, other.op) && !leads_to(watch, other.op, one.op))
+    if (one.op->code == other.op->code && !leads_to(watch, one.op, other.op) &&
+        !leads_to(watch, other.op, one.op))
         return;
     history->is_mismatch_told = true;
     smf_claim(watch->claimant, watch->cluster, claim_of(watch, SMEMFIX_ERROR, one, other, hoist),
-              "%s waits at this barrier and %s at another, and the two stay out of step", say(watch, one), say(watch, other));
+              "%s waits at this barrier and %s at another, and the two stay out of step",
+              say(watch, one), say(watch, other));
 }
 
 /* A loop that each thread leaves by its own count, with nothing after it, cannot be told from early
@@ -262,11 +280,15 @@ static void check_thinning(struct watch *watch, const struct smf_block *block, s
     int now = (int)watch->cluster->run->threads;
     for (uint32_t i = 0; watch->has_exits && i < watch->cluster->run->warps_in_block; i++)
         now -= __builtin_popcount(block->warps[i].threads & ~block->warps[i].live);
-    if (before->block == block->number && now < before->threads && !(waiter.warp->steered >> waiter.lane & 1) && may_claim(watch, waiter)) {
-        struct smf_claim claim = claim_of(watch, SMEMFIX_NOTE, waiter, waiter, "if that is not meant, give all threads the same number of rounds");
+    if (before->block == block->number && now < before->threads &&
+        !(waiter.warp->steered >> waiter.lane & 1) && may_claim(watch, waiter)) {
+        struct smf_claim claim =
+            claim_of(watch, SMEMFIX_NOTE, waiter, waiter,
+                     "if that is not meant, give all threads the same number of rounds");
         claim.witness.thread_count = 1;
         smf_claim(watch->claimant, watch->cluster, claim,
-                  "only %d of %d threads come round to this barrier again; the rest have exited", now, before->threads);
+                  "only %d of %d threads come round to this barrier again; the rest have exited",
+                  now, before->threads);
     }
     *before = (struct round){block->number, now};
 }
@@ -278,16 +300,19 @@ static void check_completion(struct watch *watch, const struct smf_sync_event *e
     watch->time++;
     SMF_EACH_LANE (index, event->warps)
         watch->synchronized[block->warps[index].index] = watch->time;
-    struct spot member = {event->count ? event->op : NULL, &block->warps[smf_first_lane(arrived)], 0};
+    struct spot member = {event->count ? event->op : NULL, &block->warps[smf_first_lane(arrived)],
+                          0};
     history->completions[event->number] = (struct completion){member, arrived, watch->time};
     if (event->count || !event->warps)
         return;
     const struct smf_warp *first = &block->warps[smf_first_lane(event->warps)];
     struct spot waiter = spot_at(first, first->barrier.op);
-    if (history->mismatch[0].op && !history->is_mismatch_told && block->live_warps != history->warps_at_last_barrier)
+    if (history->mismatch[0].op && !history->is_mismatch_told &&
+        block->live_warps != history->warps_at_last_barrier)
         check_step(watch, history);
     if (history->last_work.op && !history->is_mismatch_told)
-        check_skip(watch, waiter, history->last_work, history->was_on_shared, history->was_on_shared);
+        check_skip(watch, waiter, history->last_work, history->was_on_shared,
+                   history->was_on_shared);
     if (!history->mismatch[0].op)
         find_mismatch(history, block, event->warps);
     if (!history->mismatch[0].op)
@@ -314,14 +339,18 @@ static void hear(void *state, const struct smf_sync_event *event) {
 
 static void end(void *state) {
     struct watch *watch = state;
-    for (uint32_t rank = 0; !watch->cluster->live_warps && rank < watch->cluster->block_count; rank++) {
+    for (uint32_t rank = 0; !watch->cluster->live_warps && rank < watch->cluster->block_count;
+         rank++) {
         const struct block_history *history = &watch->blocks[rank];
         struct spot one = history->mismatch[0];
         struct spot other = history->mismatch[1];
         if (one.op && !history->is_mismatch_told && may_claim(watch, one))
             smf_claim(watch->claimant, watch->cluster,
-                      claim_of(watch, SMEMFIX_NOTE, one, other, "PTX does not promise that; use barrier.sync, or a barrier with a thread count"),
-                      "%s waits at this barrier and %s at another, and the hardware pairs them", say(watch, one), say(watch, other));
+                      claim_of(watch, SMEMFIX_NOTE, one, other,
+                               "PTX does not promise that; use barrier.sync, or a barrier with a "
+                               "thread count"),
+                      "%s waits at this barrier and %s at another, and the hardware pairs them",
+                      say(watch, one), say(watch, other));
     }
 }
 

@@ -28,7 +28,8 @@ static struct smf_claim claim_of(struct waiter waiter, const char *advice) {
                               .warp = waiter.warp,
                               .lane = smf_first_lane(waiter.lanes),
                               .advice = advice,
-                              .witness = smf_witness(waiter.warp->cluster->run, thread_of(waiter), 0, 0)};
+                              .witness =
+                                  smf_witness(waiter.warp->cluster->run, thread_of(waiter), 0, 0)};
 }
 
 /* Sets the claim's advice and its mention, too. */
@@ -49,7 +50,8 @@ static const char *say_lack(struct smf_arena *arena, enum smf_sync_kind kind,
     }
     if (!mbarrier->pending) {
         claim->advice = "expect exactly the bytes that are copied";
-        claim->mentions[0] = (struct smf_mention){mbarrier->last_expectation, "the bytes are expected here"};
+        claim->mentions[0] =
+            (struct smf_mention){mbarrier->last_expectation, "the bytes are expected here"};
         return smf_format(arena, "phase %u expects %" PRId64 " bytes, %" PRId64 " arrive",
                           mbarrier->phase, mbarrier->expected_bytes, mbarrier->arrived_bytes);
     }
@@ -82,7 +84,8 @@ static uint32_t looping_lanes(const struct smf_warp *warp) {
 
 static const struct smf_mbarrier *awaited_by(const struct smf_warp *warp) {
     uint32_t lanes = warp->failed_waits & looping_lanes(warp);
-    return lanes ? warp->block->mbarriers[warp->awaited_mbarriers[smf_first_lane(lanes)] / 8] : NULL;
+    return lanes ? warp->block->mbarriers[warp->awaited_mbarriers[smf_first_lane(lanes)] / 8]
+                 : NULL;
 }
 
 /* The cause is more likely one that has had a part of what it needs, and most likely one that has
@@ -95,7 +98,8 @@ static unsigned blame(const struct smf_mbarrier *mbarrier) {
     return mbarrier->pending != mbarrier->expected ? 2 : 1;
 }
 
-static bool blame_mbarriers(const struct smf_claimant *claimant, const struct smf_cluster *cluster) {
+static bool blame_mbarriers(const struct smf_claimant *claimant,
+                            const struct smf_cluster *cluster) {
     unsigned most = 0;
     for (uint32_t i = 0; i < cluster->warp_count; i++) {
         unsigned share = blame(awaited_by(&cluster->warps[i]));
@@ -103,7 +107,8 @@ static bool blame_mbarriers(const struct smf_claimant *claimant, const struct sm
     }
     for (uint32_t i = 0; most && i < cluster->warp_count; i++) {
         const struct smf_warp *warp = &cluster->warps[i];
-        struct waiter waiter = {claimant, warp, warp->failed_wait, warp->failed_waits & looping_lanes(warp)};
+        struct waiter waiter = {claimant, warp, warp->failed_wait,
+                                warp->failed_waits & looping_lanes(warp)};
         if (blame(awaited_by(warp)) == most)
             report_mbarrier(waiter, SMF_STALLED, awaited_by(warp));
     }
@@ -123,9 +128,10 @@ static bool blame_loops(const struct smf_claimant *claimant, const struct smf_cl
             }
         if (!waiter.lanes || !waiter.op)
             continue;
-        const char *advice = cluster->run->cluster_count > cluster->run->resident_clusters
-                                 ? "check who is to store it; a block cannot wait for one that has no room to start"
-                                 : "check who is to store it, and that the load is volatile or atomic";
+        const char *advice =
+            cluster->run->cluster_count > cluster->run->resident_clusters
+                ? "check who is to store it; a block cannot wait for one that has no room to start"
+                : "check who is to store it, and that the load is volatile or atomic";
         smf_claim(claimant, cluster, claim_of(waiter, advice),
                   "%s loops for ever, waiting for a value that nothing stores", say_waiter(waiter));
         has_cause = true;
@@ -134,7 +140,8 @@ static bool blame_loops(const struct smf_claimant *claimant, const struct smf_cl
 }
 
 /* Names a thread that is held up somewhere else. */
-static void mention_absentee(struct smf_claim *claim, const struct smf_warp *warps, uint32_t count) {
+static void mention_absentee(struct smf_claim *claim, const struct smf_warp *warps,
+                             uint32_t count) {
     const struct smf_cluster *cluster = warps->cluster;
     for (const struct smf_warp *warp = warps; warp < warps + count; warp++)
         for (uint32_t i = 0; i < warp->path_count; i++) {
@@ -163,20 +170,24 @@ static bool blame_barriers(const struct smf_claimant *claimant, const struct smf
             continue;
         struct smf_claim claim = claim_of(waiter, barrier_advice);
         mention_absentee(&claim, block->warps, cluster->run->warps_in_block);
-        smf_claim(claimant, cluster, claim, "%s waits for ever at barrier %u, which expects %u threads, %u arrive",
+        smf_claim(claimant, cluster, claim,
+                  "%s waits for ever at barrier %u, which expects %u threads, %u arrive",
                   say_waiter(waiter), warp->barrier.number,
-                  is_counted ? warp->barrier.count : (uint32_t)__builtin_popcount(block->live_warps) * SMF_LANES,
+                  is_counted ? warp->barrier.count
+                             : (uint32_t)__builtin_popcount(block->live_warps) * SMF_LANES,
                   block->barriers[warp->barrier.number].arrivals);
         has_cause = true;
     }
     return has_cause;
 }
 
-static bool blame_cluster_barrier(const struct smf_claimant *claimant, const struct smf_cluster *cluster) {
+static bool blame_cluster_barrier(const struct smf_claimant *claimant,
+                                  const struct smf_cluster *cluster) {
     struct waiter waiter = {.claimant = claimant};
     int expected = 0;
     int arrived = 0;
-    for (const struct smf_warp *warp = cluster->warps; warp < cluster->warps + cluster->warp_count; warp++) {
+    for (const struct smf_warp *warp = cluster->warps; warp < cluster->warps + cluster->warp_count;
+         warp++) {
         expected += __builtin_popcount(warp->live);
         arrived += __builtin_popcount(warp->live & warp->cluster_arrived);
         for (uint32_t i = 0; !waiter.op && i < warp->path_count; i++)
@@ -187,7 +198,8 @@ static bool blame_cluster_barrier(const struct smf_claimant *claimant, const str
         return false;
     struct smf_claim claim = claim_of(waiter, barrier_advice);
     mention_absentee(&claim, cluster->warps, cluster->warp_count);
-    smf_claim(claimant, cluster, claim, "%s waits for ever at the cluster's barrier, which expects %d threads, %d arrive",
+    smf_claim(claimant, cluster, claim,
+              "%s waits for ever at the cluster's barrier, which expects %d threads, %d arrive",
               say_waiter(waiter), expected, arrived);
     return true;
 }
@@ -195,7 +207,8 @@ static bool blame_cluster_barrier(const struct smf_claimant *claimant, const str
 static void check_waits(void *claimant, const struct smf_sync_event *event) {
     const struct smf_cluster *cluster = event->cluster;
     if (event->kind == SMF_MBARRIER_OVERRUN || event->kind == SMF_PHASE_MISSED)
-        report_mbarrier((struct waiter){claimant, event->warp, event->op, event->lanes}, event->kind, event->mbarrier);
+        report_mbarrier((struct waiter){claimant, event->warp, event->op, event->lanes},
+                        event->kind, event->mbarrier);
     if (event->kind != SMF_STALLED)
         return;
     /* A barrier for all threads is held up by any other wait, so it is blamed last. */

@@ -1,5 +1,4 @@
 /* An offset that is no multiple of what the instruction needs, which no alignment can cure. */
-#include "model/swizzle.h"
 #include "model/window.h"
 #include "rules/faults.h"
 #include "rules/rules.h"
@@ -99,5 +98,4 @@ static void check_offset(void *claimant, const struct smf_fault *fault) {
                    align));
 }
 
-const struct smf_listener smf_listener_misaligned_offset = {
-    .start = start, .touch = check_offsets, .settles_warnings = true};
+const struct smf_listener smf_listener_misaligned_offset = {.fault = check_offset};

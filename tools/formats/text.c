@@ -80,8 +80,9 @@ static const char *quote_of(const struct printer *printer, struct results *resul
     char *quote = smf_alloc(printer->arena, WIDEST_QUOTE + 3 * TAB_STOP, 4);
     int caret = make_quote(line, column, quote);
     int gutter = snprintf(NULL, 0, "%5u", place.line);
-    return smf_format(printer->arena, "%5u | %s\n%*s | %*s%s^%s%s%s\n", place.line, quote, gutter, "",
-                      caret, "", printer->colour.green, *label ? " " : "", terminal_text(printer->arena, label), printer->colour.plain);
+    return smf_format(printer->arena, "%5u | %s\n%*s | %*s%s^%s%s%s\n", place.line, quote, gutter,
+                      "", caret, "", printer->colour.green, *label ? " " : "",
+                      terminal_text(printer->arena, label), printer->colour.plain);
 }
 
 /* An input of one architecture needs no word of it. */
@@ -92,10 +93,11 @@ static bool has_several_archs(const struct results *results) {
     return false;
 }
 
-static void print_remark(const struct printer *printer, const char *kind, const char *start, const char *text) {
+static void print_remark(const struct printer *printer, const char *kind, const char *start,
+                         const char *text) {
     if (*text)
-        fprintf(stderr, "  %s%s:%s %s%s\n", printer->colour.cyan, kind, printer->colour.plain, start,
-                terminal_text(printer->arena, text));
+        fprintf(stderr, "  %s%s:%s %s%s\n", printer->colour.cyan, kind, printer->colour.plain,
+                start, terminal_text(printer->arena, text));
 }
 
 static void print_finding(const struct printer *printer, struct results *results,
@@ -106,7 +108,8 @@ static void print_finding(const struct printer *printer, struct results *results
                             : "";
     const char *quote = finding->repaired ? "" : quote_of(printer, results, place, finding->label);
     print_line(printer, place, finding->severity,
-               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule), quote);
+               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule),
+               quote);
     if (!*quote && *finding->label)
         print_line(printer, place, SMEMFIX_NOTE, finding->label, "");
     for (size_t i = 0; i < finding->related_count; i++) {

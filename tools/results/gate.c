@@ -121,6 +121,10 @@ static void make_findings_of_gaps(const struct gate *gate, struct results *resul
         if (!rule || gap->kind == GAP_UNUSABLE)
             continue;
         smemfix_finding finding = {.rule = rule,
+                                   .space = "shared",
+                                   .label = "",
+                                   .launch = "",
+                                   .help = "",
                                    .severity = gap->kind == GAP_NOTE ? SMEMFIX_NOTE : warning,
                                    .message =
                                        smf_format(results->arena, "not checked: %s", gap->reason),

@@ -136,10 +136,10 @@ void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name
 
     if (smf_is_plain_address(carried.shape)) {
         struct smf_traced_access access = {.size = is_sized ? (uint64_t)length.constant : 0,
-                                    .effects = step->operand ? SMF_READS : SMF_WRITES,
-                                    .certainty = is_sized ? SMF_CERTAIN : SMF_POSSIBLE,
-                                    .writes_constant = is_set,
-                                    .operation = is_set ? "memset" : "copy"};
+                                           .effects = step->operand ? SMF_READS : SMF_WRITES,
+                                           .certainty = is_sized ? SMF_CERTAIN : SMF_POSSIBLE,
+                                           .writes_constant = is_set,
+                                           .operation = is_set ? "memset" : "copy"};
         record_claimed(step, access, smf_llvm_call_argument_alignment(step->user, step->operand));
     } else if (carried.shape->kind == SMF_IN_MEMORY && step->operand == 1 &&
                (!is_sized || carried.shape->position.bytes < length.constant)) {
