@@ -63,7 +63,11 @@ struct smf_declarator smf_read_declarator(struct smf_lexer *lexer,
     struct smf_declarator read = {.qualifiers = *qualifiers, .name = lexer->token};
     smf_lexer_expect(lexer, SMF_TOKEN_NAME, "a declaration is not understood");
     if (smf_lexer_accept(lexer, '<')) {
-        read.range = read_count(lexer);
+        /* Not an expression, which would take the > for its own. */
+        uint64_t range = 0;
+        if (smf_lexer_integer(lexer, &range))
+            smf_lexer_next(lexer);
+        read.range = range < INT32_MAX ? (uint32_t)range : INT32_MAX;
         smf_lexer_accept(lexer, '>');
     }
     read.is_array = lexer->kind == '[';
