@@ -38,6 +38,7 @@ void smf_exit_lanes(struct smf_warp *warp, const struct smf_op *op, uint32_t lan
     if (!warp->live) {
         warp->block->live_warps &= ~(1U << warp->index_in_block);
         warp->cluster->live_warps--;
+        smf_matrix_warp_ended(warp);
     }
     smf_tell_sync(warp, (struct smf_sync_event){.kind = SMF_EXITED, .lanes = lanes, .op = op});
     for (struct smf_frame *frame = warp->frame; frame; frame = frame->caller)

@@ -85,8 +85,8 @@ struct smf_fault {
     const struct smf_access *access;
     unsigned lane;
     enum smf_memory_kind memory;
-    uint64_t address;              /* a shared one has its rank; a global one is generic */
-    const struct smf_place *place; /* or NULL */
+    uint64_t address; /* a shared one has its rank; a global one is generic; else as in PTX */
+    const struct smf_place *place;           /* or NULL */
     const struct smf_allocation *allocation; /* the nearest, or NULL */
 };
 

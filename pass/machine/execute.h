@@ -6,6 +6,9 @@
 #include "machine/events.h"
 #include "program/binder.h"
 
+#define SMF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define SMF_MAX(a, b) ((a) > (b) ? (a) : (b))
+
 /* Operands, by their index among the op's slots. A source must not be written. */
 
 static inline void *smf_slot_at(const struct smf_warp *warp, struct smf_slot slot) {
@@ -161,6 +164,8 @@ struct smf_marks smf_marks_of(const struct smf_warp *warp, struct smf_slot slot)
 /* The unwritten bits of one lane. */
 uint64_t smf_unwritten_bits(const struct smf_warp *warp, struct smf_slot slot, unsigned lane);
 void smf_mark_made_up(struct smf_warp *warp, struct smf_slot slot, uint32_t lanes);
+/* A result that is a source too keeps its unwritten bits until this is called. */
+void smf_clear_unwritten(struct smf_warp *warp, struct smf_slot slot, uint32_t lanes);
 /* Does nothing if `bits` is 0. */
 void smf_mark_unwritten(struct smf_warp *warp, struct smf_slot slot, unsigned lane, uint64_t bits,
                         struct smf_origin origin, bool is_raw);

@@ -34,4 +34,15 @@ extern const struct smf_instruction_row smf_half_rows[];
 extern const struct smf_instruction_row smf_integer_rows[];
 extern const struct smf_instruction_row smf_video_rows[];
 
+/* matrix/ */
+extern const struct smf_instruction_row smf_matrix_move_rows[];
+extern const struct smf_instruction_row smf_matrix_wait_rows[];
+extern const struct smf_instruction_row smf_mma_rows[];
+extern const struct smf_instruction_row smf_tensor_memory_rows[];
+extern const struct smf_instruction_row smf_tensor_mma_rows[];
+extern const struct smf_instruction_row smf_tensor_move_rows[];
+extern const struct smf_instruction_row smf_wgmma_rows[];
+/* Finds what the warp, or its block, has left undone. */
+void smf_matrix_warp_ended(struct smf_warp *warp);
+
 #endif

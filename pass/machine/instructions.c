@@ -24,10 +24,17 @@ static const struct smf_instruction_row *const families[] = {
     smf_half_rows,
     smf_hint_rows,
     smf_lane_copy_rows,
+    smf_matrix_move_rows,
+    smf_matrix_wait_rows,
     smf_mbarrier_rows,
+    smf_mma_rows,
     smf_tensor_copy_rows,
     smf_tensor_map_rows,
+    smf_tensor_memory_rows,
+    smf_tensor_mma_rows,
+    smf_tensor_move_rows,
     smf_video_rows,
+    smf_wgmma_rows,
     NULL,
     // clang-format on
 };

@@ -56,6 +56,7 @@ enum smf_wait {
     /* For other threads. The rest of the warp stays behind them as long as anything else runs. */
     SMF_AT_CLUSTER_BARRIER,
     SMF_AT_MBARRIER,
+    SMF_AT_TENSOR_MEMORY, /* tcgen05.alloc, until enough columns are free */
 };
 
 /* Lanes that are at one instruction, and are not running. */
@@ -197,6 +198,7 @@ struct smf_cluster {
     SMF_VECTOR(struct smf_signal) signals;
     size_t delivered;
     struct smf_allocation *recent[64]; /* by op */
+    struct smf_matrix_state *matrix;   /* NULL until it is used */
     struct smf_map spare_frames;       /* by instance */
     struct smf_unwritten_read *unwritten_reads;
     uint32_t unwritten_read_count;

@@ -54,6 +54,11 @@ void smf_mark_made_up(struct smf_warp *warp, struct smf_slot slot, uint32_t lane
         own_marks(warp, slot)->made_up |= lanes;
 }
 
+void smf_clear_unwritten(struct smf_warp *warp, struct smf_slot slot, uint32_t lanes) {
+    if (marks_at(warp, slot)->unwritten & lanes)
+        own_marks(warp, slot)->unwritten &= ~lanes;
+}
+
 void smf_mark_unwritten(struct smf_warp *warp, struct smf_slot slot, unsigned lane, uint64_t bits,
                         struct smf_origin origin, bool is_raw) {
     struct smf_frame *frame = warp->frame;

@@ -11,6 +11,9 @@
 /* Constants and a kernel's parameters are global memory that is only read. */
 enum smf_memory_kind { SMF_SHARED_MEMORY, SMF_GLOBAL_MEMORY, SMF_LOCAL_MEMORY, SMF_TENSOR_MEMORY };
 
+/* Tensor memory has one column after another, each with a word for every lane. */
+enum { SMF_TENSOR_LANES = 128, SMF_TENSOR_COLUMNS = 512 };
+
 struct smf_memory {
     uint8_t *bytes;
     uint64_t size;

@@ -12,7 +12,7 @@
         typedef D result;                                                                          \
         result *results = smf_slot_at(warp, op->slots[0]);                                         \
         uint32_t mode __attribute__((unused)) = op->mode;                                          \
-        sources SMF_ALL(lane) {                                                                    \
+        sources SMF_ALL (lane) {                                                                   \
             values results[lane] = (result)(expression);                                           \
         }                                                                                          \
     }
@@ -32,9 +32,6 @@
     static smf_handler name(struct smf_binder *binder) {                                           \
         return function(binder, __VA_ARGS__);                                                      \
     }
-
-#define SMF_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define SMF_MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /* Sets of types. */
 #define SMF_SET(type) ((uint64_t)1 << (type))

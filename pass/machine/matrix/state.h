@@ -1,0 +1,25 @@
+/* What the matrix instructions keep for a cluster. */
+#ifndef SMF_MATRIX_STATE_H
+#define SMF_MATRIX_STATE_H
+
+#include "machine/execute.h"
+
+enum { SMF_WARPGROUP = 4 /* warps */ };
+
+struct smf_matrix_state {
+    struct smf_product *product;
+    struct smf_warpgroup *warpgroups; /* see warpgroups.c */
+};
+
+static inline struct smf_matrix_state *smf_matrix_state(struct smf_cluster *cluster) {
+    if (!cluster->matrix)
+        cluster->matrix = SMF_NEW(cluster->arena, struct smf_matrix_state);
+    return cluster->matrix;
+}
+
+/* warpgroups.c: the warp runs a wgmma, as the rest of its warpgroup must. */
+void smf_warpgroup_runs(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
+                        const uint64_t descriptors[2]);
+void smf_warpgroup_left(struct smf_warp *warp);
+
+#endif
