@@ -324,6 +324,13 @@ static void launch(smemfix_report *report, struct smf_arena *scratch, void *cont
     smf_report_cover(report, coverage);
 }
 
+enum smf_launch_status smf_device_admit(const struct smf_device *device,
+                                        const struct smf_launch_request *request) {
+    return smf_run_admit(&(struct smf_run){.machine = (struct smf_machine *)&device->machine,
+                                           .kernel = request->kernel->loaded,
+                                           .request = *request});
+}
+
 enum smf_launch_status smf_device_launch(struct smf_device *device,
                                          const struct smf_launch_request *request,
                                          smemfix_report **report) {

@@ -52,15 +52,17 @@ endif()
 add_library(smemfix_loader OBJECT engine/bitcode.c engine/loader.c)
 target_link_libraries(smemfix_loader PUBLIC smemfix_common ${CMAKE_DL_LIBS} pthread)
 
-add_library(smemfix_record STATIC results/record.c results/results.c results/source.c results/wire.c)
+add_library(smemfix_record STATIC results/comments.c results/launches.c results/record.c
+            results/results.c results/source.c results/wire.c)
 target_link_libraries(smemfix_record PUBLIC smemfix_common)
 set_target_properties(smemfix_record PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(exec)
 add_subdirectory(python)
 
 include(../cmake/Libraries.cmake)
+add_subdirectory(cuda)
 file(GLOB cli_sources CONFIGURE_DEPENDS binaries/*.c cli/*.c exec/summary.c formats/*.c io/*.c
-     results/baseline*.c results/comments.c results/gate.c survey/*.c)
+     results/baseline*.c results/gate.c survey/*.c)
 file(RELATIVE_PATH folder_from_program /${CMAKE_INSTALL_BINDIR} /${private_folder})
 add_executable(smemfix ${cli_sources})
 target_link_libraries(smemfix PRIVATE smemfix_exec smemfix_loader smemfix_common smemfix_json smemfix_unpackers)

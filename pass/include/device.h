@@ -117,10 +117,10 @@ struct smf_launch_request {
 enum smf_launch_status {
     SMF_LAUNCH_DONE,
     /* A GPU would refuse it, and nothing has run. */
-    SMF_LAUNCH_BAD_SHAPE,       /* a dimension is zero or too large */
-    SMF_LAUNCH_BAD_BLOCK,       /* against .reqntid or .maxntid */
-    SMF_LAUNCH_BAD_CLUSTER,     /* against the kernel's, the grid or the architecture */
-    SMF_LAUNCH_OVER_BUDGET,     /* too many shared bytes, or no opt-in */
+    SMF_LAUNCH_BAD_SHAPE,        /* a dimension is zero or too large */
+    SMF_LAUNCH_BAD_BLOCK,        /* against .reqntid or .maxntid */
+    SMF_LAUNCH_BAD_CLUSTER,      /* against the kernel's, the grid or the architecture */
+    SMF_LAUNCH_OVER_BUDGET,      /* too many shared bytes, or no opt-in */
     SMF_LAUNCH_NOT_ALL_RESIDENT, /* a cooperative grid is too large */
     /* It ran, and a GPU would fail it. */
     SMF_LAUNCH_ILLEGAL_ADDRESS,
@@ -134,6 +134,11 @@ enum smf_launch_status {
     SMF_LAUNCH_OUT_OF_BUDGET,
     SMF_LAUNCH_OUT_OF_MEMORY,
 };
+
+/* Why a GPU would refuse the launch, or else SMF_LAUNCH_DONE. It runs nothing. This and
+ * smf_device_occupancy may be called during a launch, once the kernel's facts are known. */
+enum smf_launch_status smf_device_admit(const struct smf_device *device,
+                                        const struct smf_launch_request *request);
 
 /* Runs the launch to its end. *report is the caller's to free, and NULL only when out of memory. It
  * has every finding of this launch, and one coverage entry: `blocks` and `blocks_run` are this

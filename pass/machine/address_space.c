@@ -176,7 +176,8 @@ void smf_space_place(struct smf_address_space *space, struct smf_arena *arena,
     struct smf_mapping mapping = {.address = (uintptr_t)variable->bytes,
                                   .size = variable->size,
                                   .bytes = variable->bytes,
-                                  .name = variable->name};
+                                  .name = variable->name,
+                                  .is_host_visible = variable->is_managed};
     if (!smf_space_map(space, &mapping))
         smf_arena_abandon(arena);
     variable->address = placement->addresses[0] = mapping.address;

@@ -29,6 +29,11 @@ struct smf_qualifiers smf_read_qualifiers(struct smf_lexer *lexer) {
         struct smf_text word = smf_lexer_take(lexer);
         word = (struct smf_text){word.start + 1, word.length - 1};
         uint32_t align = smf_text_is(word, "align") ? read_count(lexer) : 0;
+        if (lexer->kind == '(') {
+            struct smf_lexer ahead = *lexer;
+            smf_lexer_next(&ahead);
+            read.is_managed |= smf_text_is(ahead.token, ".managed");
+        }
         smf_lexer_skip_parentheses(lexer);
         is_pointee |= smf_text_is(word, "ptr");
         if (is_pointee)

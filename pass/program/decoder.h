@@ -107,7 +107,7 @@ struct smf_qualifiers {
     enum smf_scalar type;
     uint32_t count; /* .v4 gives 4 */
     uint64_t align;
-    bool is_register;
+    bool is_register, is_managed;
     enum smf_state_space space;
 };
 

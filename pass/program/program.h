@@ -200,7 +200,7 @@ enum smf_special {
 struct smf_global {
     const char *name;
     uint64_t size, align;
-    bool is_constant;
+    bool is_constant, is_managed;
     /* Set by whoever places it. */
     uint8_t *bytes;   /* zeros at first */
     uint64_t address; /* in its own state space */

@@ -115,7 +115,8 @@ static struct placed *place(struct smf_program *program, struct smf_ptx_module *
         .name = smf_copy_text(program->arena, declarator->name.start, declarator->name.length),
         .size = declarator->size,
         .align = declarator->qualifiers.align,
-        .is_constant = declarator->qualifiers.space == SMF_IN_CONSTANT};
+        .is_constant = declarator->qualifiers.space == SMF_IN_CONSTANT,
+        .is_managed = declarator->qualifiers.is_managed};
     program->settings.place(program->settings.context, &placed->variable);
     if (declarator->initializer)
         SMF_PUSH(program->arena, program->unfilled,

@@ -133,7 +133,7 @@ class Clone(unittest.TestCase):
                     entries = run("readelf", "-d", path).stdout
                     self.assertNotRegex(entries, r"PATH\).*[\[:]/", path)
                     for library in re.findall(r"\(NEEDED\).*\[(.*)\]", entries):
-                        if not (prefix / "lib/smemfix/shared" / library).exists():
+                        if not any(prefix.glob(f"lib/smemfix/*/{library}")):
                             self.assertRegex(library, SYSTEM, path)
 
     def test_the_library_outlives_the_toolchain_after_a_first_run(self):

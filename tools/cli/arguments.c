@@ -10,17 +10,22 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { FIX = 1, CHECK = 2, LAYOUT = 4, EXEC = 8, ANY = FIX | CHECK | LAYOUT | EXEC };
+enum {
+    FIX = 1,
+    CHECK = 2,
+    LAYOUT = 4,
+    EXEC = 8,
+    RUN = 16,
+    ANY = FIX | CHECK | LAYOUT | EXEC | RUN
+};
 
 static const struct command {
     const char *name;
     unsigned bit;
     cli_command *run;
 } commands[] = {
-    {"fix", FIX, cli_fix},
-    {"check", CHECK, cli_check},
-    {"layout", LAYOUT, cli_layout},
-    {"exec", EXEC, cli_exec},
+    {"fix", FIX, cli_fix},    {"check", CHECK, cli_check}, {"layout", LAYOUT, cli_layout},
+    {"exec", EXEC, cli_exec}, {"run", RUN, cli_run},
 };
 
 static const struct {
@@ -28,9 +33,9 @@ static const struct {
     unsigned commands;
 } formats[] = {
     [FORMAT_TEXT] = {"text", ANY},
-    [FORMAT_JSON] = {"json", CHECK | LAYOUT},
-    [FORMAT_SARIF] = {"sarif", CHECK},
-    [FORMAT_HTML] = {"html", CHECK | LAYOUT},
+    [FORMAT_JSON] = {"json", CHECK | LAYOUT | RUN},
+    [FORMAT_SARIF] = {"sarif", CHECK | RUN},
+    [FORMAT_HTML] = {"html", CHECK | LAYOUT | RUN},
 };
 
 struct reader {
@@ -142,9 +147,9 @@ static const char *read_option(struct reader *reader, char *word) {
         {"--brief", NULL, ANY, .flag = &cli->style.is_brief},
         {"--scan-data", NULL, CHECK | LAYOUT, .flag = &cli->scans_data},
         {"--launches", "FILE", CHECK | LAYOUT | EXEC, .set = add_launch_file},
-        {"--baseline", "FILE", CHECK | EXEC, .text = &reader->baseline},
-        {"--write-baseline", "FILE", CHECK | EXEC, .text = &cli->gate.new_baseline},
-        {"--report", "FILE", EXEC, .text = &cli->report},
+        {"--baseline", "FILE", CHECK | EXEC | RUN, .text = &reader->baseline},
+        {"--write-baseline", "FILE", CHECK | EXEC | RUN, .text = &cli->gate.new_baseline},
+        {"--report", "FILE", EXEC | RUN, .text = &cli->report},
         {"--error-exitcode", "N", EXEC, .set = set_error_exit_status},
     };
     for (size_t i = 0; i < SMF_COUNT(options); i++) {
@@ -172,7 +177,10 @@ static const char *check_taken(struct reader *reader, unsigned takers, const cha
     const char *names = "";
     for (size_t i = 0; i < SMF_COUNT(commands); i++)
         if (takers & commands[i].bit)
-            names = smf_format(reader->cli->arena, "%s%s'%s'", names, *names ? " and " : "",
+            names = smf_format(reader->cli->arena, "%s%s'%s'", names,
+                               !*names                        ? ""
+                               : takers < 2 * commands[i].bit ? " and "
+                                                              : ", ",
                                commands[i].name);
     return smf_format(reader->cli->arena, "only %s take%s %s", names,
                       takers & (takers - 1) ? "" : "s", option);
@@ -182,20 +190,22 @@ static const char *check_usage(struct reader *reader) {
     struct cli *cli = reader->cli;
     const struct command *command = reader->command;
     if (!command)
-        return "a command is needed: fix, check, layout or exec";
+        return "a command is needed: fix, check, layout, exec or run";
     if (!cli->inputs.count)
         return smf_format(cli->arena, "'%s' needs %s", command->name,
-                          command->bit == EXEC ? "a command to run"
-                                               : "an input, or '-' for standard input");
+                          command->bit & (EXEC | RUN) ? "a command to run"
+                                                      : "an input, or '-' for standard input");
     if (cli->inputs.count > 1 && command->bit == FIX)
         return "'fix' takes one input";
     const char *fault =
         check_taken(reader, formats[cli->format].commands,
                     smf_format(cli->arena, "--format=%s", formats[cli->format].name));
+    if (!fault && command->bit == RUN && cli->format != FORMAT_TEXT && !cli->report)
+        fault = "with 'run', --format needs --report=FILE, since the output is the command's";
     if (!fault && cli->output)
         fault = check_taken(reader, FIX, "-o");
     if (!fault && smemfix_options_simulates(cli->options))
-        fault = check_taken(reader, ANY & ~FIX, "--simulate or a launch");
+        fault = check_taken(reader, CHECK | LAYOUT | EXEC, "--simulate or a launch");
     SMF_EACH (option, reader->given)
         fault = fault ? fault : check_taken(reader, (*option)->commands, (*option)->name);
     return fault;
@@ -254,7 +264,7 @@ cli_command *arguments_read(struct cli *cli, char **words) {
     for (; *words && !fault; words++) {
         char *word = *words;
         if (options_ended || word[0] != '-' || !word[1]) {
-            options_ended |= reader.command && reader.command->bit == EXEC;
+            options_ended |= reader.command && reader.command->bit & (EXEC | RUN);
             fault = read_word(&reader, word);
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             return cli_help;

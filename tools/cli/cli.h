@@ -15,10 +15,10 @@ struct cli {
     struct smf_arena *arena;
     const char *folder; /* of the engines and the drop-in */
     smemfix_options *options;
-    word_list inputs; /* or the command, for `exec` */
+    word_list inputs; /* or the command, for `exec` and `run` */
     const char *output;
-    const char *report;    /* for `exec` */
-    int error_exit_status; /* likewise */
+    const char *report;
+    int error_exit_status; /* for `exec` */
     struct gate gate;
     const char *arch;
     bool is_whole_program, is_split_by_user, scans_data;
@@ -33,6 +33,7 @@ int cli_fix(struct cli *cli);
 int cli_check(struct cli *cli);
 int cli_layout(struct cli *cli);
 int cli_exec(struct cli *cli);
+int cli_run(struct cli *cli);
 int cli_help(struct cli *cli);
 int cli_version(struct cli *cli);
 

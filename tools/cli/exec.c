@@ -1,46 +1,18 @@
 /* Runs a command with the hook preloaded, and sums up what its compilers recorded. */
-#include "cli/cli.h"
+#include "cli/session.h"
 #include "exec/process.h"
 #include "exec/summary.h"
 #include "exec/variables.h"
 #include "formats/writers.h"
-#include "io/output.h"
 #include "results/gate.h"
 #include "results/record.h"
 #include "support/prefix.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <ftw.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static void set_variable(struct cli *cli, const char *name, const char *value) {
-    if ((value ? setenv(name, value, 1) : unsetenv(name)) != 0)
-        smf_arena_abandon(cli->arena);
-}
-
-static void add_to_variable(struct cli *cli, const char *name, const char *value, char separator,
-                            bool goes_first) {
-    const char *old = getenv(name);
-    if (old && *old)
-        value = smf_format(cli->arena, "%s%c%s", goes_first ? value : old, separator,
-                           goes_first ? old : value);
-    set_variable(cli, name, value);
-}
-
-/* LD_PRELOAD cannot hold a space. LD_LIBRARY_PATH can, and so the hook has a folder to itself. */
-static void preload(struct cli *cli, const char *folder, const char *name) {
-    if (strchr(folder, ' '))
-        add_to_variable(cli, "LD_LIBRARY_PATH", folder, ':', true);
-    else
-        name = smf_format(cli->arena, "%s/%s", folder, name);
-    add_to_variable(cli, "LD_PRELOAD", name, ':', false);
-}
 
 static bool is_empty_folder(const char *path) {
     DIR *folder = opendir(path);
@@ -67,24 +39,11 @@ static void activate(struct cli *cli, const char *session) {
     /* Otherwise the hook brings the drop-in to the libNVVM that the client finds. */
     if (getenv("SMEMFIX_LIBNVVM"))
         preload(cli, cli->folder, "libnvvm.so.4");
-    /* AddressSanitizer otherwise refuses to start behind a preloaded library. */
-    add_to_variable(cli, "ASAN_OPTIONS", "verify_asan_link_order=0", ':', true);
     SMF_EACH (option, cli->gate.option_words)
         add_to_variable(cli, "SMEMFIX_OPTIONS", *option, ' ', false);
     set_variable(cli, "SMEMFIX_LOG", NULL);
     set_variable(cli, SMF_SESSION, session);
     bypass_kernel_caches(cli, session);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
-static void remove_session(void *session) {
-    enum { MOST_OPEN_FOLDERS = 8 };
-    nftw(session, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 /* Ours come first, and then those of an exec around this one. */
@@ -103,38 +62,6 @@ static bool write_launches(struct cli *cli, const char *session) {
     return fclose(file) == 0 && !has_failed;
 }
 
-/* The folder goes when `lifetime` is reset. Returns NULL, having said why. */
-static const char *open_session(struct cli *cli, struct smf_arena *lifetime) {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder == '/' ? folder : "/tmp";
-    char *session = smf_format(cli->arena, "%s/smemfix-XXXXXX", folder);
-    if (mkdtemp(session)) {
-        smf_arena_defer(lifetime, remove_session, session);
-        if (write_file(smf_records_path(cli->arena, session), (struct text){0}) &&
-            write_file(smf_format(cli->arena, "%s/" SMF_NOTHING_LOST, session), (struct text){0}) &&
-            write_launches(cli, session))
-            return session;
-    }
-    say(cli->arena, folder, "error", "cannot make a temporary folder: %s", strerror(errno));
-    return NULL;
-}
-
-static bool can_access(struct cli *cli, const char *path, int mode) {
-    bool can = access(path, mode) == 0;
-    if (!can)
-        say(cli->arena, path, "error", "%s", strerror(errno));
-    return can;
-}
-
-static bool can_write(struct cli *cli, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return can_access(cli, dirname(smf_format(cli->arena, "%s", path)), W_OK);
-    if (S_ISDIR(status.st_mode))
-        say(cli->arena, path, "error", "%s", strerror(EISDIR));
-    return !S_ISDIR(status.st_mode) && can_access(cli, path, W_OK);
-}
-
 /* Now, rather than after an hour of building. */
 static bool is_ready(struct cli *cli) {
     SMF_EACH (option, cli->gate.option_words)
@@ -143,7 +70,7 @@ static bool is_ready(struct cli *cli) {
                 "an option of 'exec' cannot hold a space or a semicolon; use the mangled name");
             return false;
         }
-    return (!cli->report || strcmp(cli->report, "-") == 0 || can_write(cli, cli->report)) &&
+    return can_write_report(cli) &&
            can_access(cli, smf_format(cli->arena, "%s/" SMF_HOOK_FOLDER "/" SMF_HOOK, cli->folder),
                       R_OK);
 }
@@ -166,20 +93,6 @@ static int run_command(struct cli *cli) {
         SMF_PUSH(cli->arena, words, *word);
     SMF_PUSH(cli->arena, words, NULL);
     return process_run(&(struct process){.program = words.items[0], .words = words.items});
-}
-
-static bool write_report(struct cli *cli, const struct results *results) {
-    char *json = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&json, &size);
-    if (!file)
-        smf_arena_abandon(cli->arena);
-    write_check_json(results, file);
-    bool is_whole = fclose(file) == 0;
-    smf_arena_defer(cli->arena, free, json);
-    if (!is_whole)
-        smf_arena_abandon(cli->arena);
-    return output_write(cli->arena, cli->report, json, size);
 }
 
 static const char *copy_variable(struct cli *cli, const char *name) {
@@ -233,7 +146,7 @@ static void judge_extent(struct cli *cli, struct results *results) {
 struct outcome {
     int wait_status;
     struct text records;
-    bool has_lost_results;
+    const char *loss;
 };
 
 /* Returns our exit status, for a command that succeeded. An exec inside another, as with the CMake
@@ -247,11 +160,9 @@ static int conclude(struct cli *cli, const struct outcome *outcome, const char *
     struct results *results = &summary.results;
     if (log)
         fclose(log);
-    if (outcome->has_lost_results) {
+    if (outcome->loss) {
         smf_record_loss();
-        results_add_unchecked(
-            results, "smemfix", GAP_FAILURE,
-            "results were lost: the temporary folder (TMPDIR) is full, or the command cleared it");
+        results_add_unchecked(results, "smemfix", GAP_FAILURE, "%s", outcome->loss);
     }
     /* A build that stopped early would give a baseline that lacks the rest. */
     if (outcome->wait_status)
@@ -283,7 +194,7 @@ static void adopt_all_options(struct cli *cli) {
 
 int cli_exec(struct cli *cli) {
     struct smf_arena *lifetime = smf_arena_child(cli->arena);
-    const char *session = is_ready(cli) ? open_session(cli, lifetime) : NULL;
+    const char *session = is_ready(cli) ? session_open(cli, lifetime, write_launches) : NULL;
     if (!session)
         return EXIT_UNUSABLE;
     const char *outer_session = copy_variable(cli, SMF_SESSION);
@@ -292,9 +203,7 @@ int cli_exec(struct cli *cli) {
     adopt_all_options(cli);
     struct outcome outcome = {.wait_status = run_command(cli)};
     outcome.records = read_file(cli->arena, smf_records_path(cli->arena, session));
-    outcome.has_lost_results =
-        !outcome.records.bytes ||
-        access(smf_format(cli->arena, "%s/" SMF_NOTHING_LOST, session), F_OK) != 0;
+    outcome.loss = session_loss(cli, session);
     smf_arena_reset(lifetime);
     set_variable(cli, SMF_SESSION, outer_session);
     int status = conclude(cli, &outcome, log_path);

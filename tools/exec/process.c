@@ -45,14 +45,18 @@ static bool is_from_terminal(const siginfo_t *signal) {
            (signal->si_signo == SIGINT || signal->si_signo == SIGQUIT);
 }
 
-static int wait_for(pid_t child, const sigset_t *awaited) {
+static int wait_for(const struct process *process, pid_t child, const sigset_t *awaited) {
+    const struct timespec tick = {.tv_nsec = 200000000};
     int status = 0;
     siginfo_t signal;
     /* The terminal signals the child itself. */
-    while (waitpid(child, &status, WNOHANG) == 0)
-        if (sigwaitinfo(awaited, &signal) > 0 && signal.si_signo != SIGCHLD &&
-            !is_from_terminal(&signal))
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (sigtimedwait(awaited, &signal, process->tick ? &tick : NULL) > 0 &&
+            signal.si_signo != SIGCHLD && !is_from_terminal(&signal))
             kill(child, signal.si_signo);
+        if (process->tick)
+            process->tick(process->context);
+    }
     /* What reached us together with the child has had its effect. */
     while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0) {
     }
@@ -76,7 +80,7 @@ int process_run(const struct process *process) {
     pid_t child = fork();
     int status = child < 0 ? W_EXITCODE(say_why_not(process->program), 0) : 0;
     if (child > 0)
-        status = wait_for(child, &awaited);
+        status = wait_for(process, child, &awaited);
     sigaction(SIGCHLD, &usual_action, NULL);
     sigprocmask(SIG_SETMASK, &usual_mask, NULL);
     if (child == 0)

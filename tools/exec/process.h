@@ -10,6 +10,9 @@ struct process {
     char **words;
     /* Files to use in place of our own streams, or NULL. */
     const char *input, *output, *errors;
+    /* NULL, or what to call a few times a second while it runs. */
+    void (*tick)(void *context);
+    void *context;
 };
 
 /* Returns its wait status. If it cannot be started, says why and gives the shell's 126 or 127. */

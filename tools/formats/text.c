@@ -93,15 +93,27 @@ static bool has_several_archs(const struct results *results) {
     return false;
 }
 
-static void print_remark(const struct printer *printer, const char *kind, const char *start,
-                         const char *text) {
+static void print_remark(const struct printer *printer, const char *kind, const char *text) {
     if (*text)
-        fprintf(stderr, "  %s%s:%s %s%s\n", printer->colour.cyan, kind, printer->colour.plain,
-                start, terminal_text(printer->arena, text));
+        fprintf(stderr, "  %s%s:%s %s\n", printer->colour.cyan, kind, printer->colour.plain,
+                terminal_text(printer->arena, text));
+}
+
+static const char *describe_launch(struct smf_arena *arena, const struct result_finding *each) {
+    const smemfix_finding *finding = &each->finding;
+    const char *launch = *finding->launch ? smf_format(arena, "in %s", finding->launch) : "";
+    if (!each->names_host_line)
+        return launch;
+    const smemfix_related *host = &finding->related[finding->related_count - 1];
+    const char *comma = *launch ? ", " : "";
+    return host->line
+               ? smf_format(arena, "%s%slaunched at %s:%u", launch, comma, host->file, host->line)
+               : smf_format(arena, "%s%s%s", launch, comma, host->message);
 }
 
 static void print_finding(const struct printer *printer, struct results *results,
-                          const smemfix_finding *finding, bool names_archs) {
+                          const struct result_finding *each, bool names_archs) {
+    const smemfix_finding *finding = &each->finding;
     struct place place = {finding->file, finding->line, finding->column};
     const char *archs = *finding->arch && (names_archs || strchr(finding->arch, ','))
                             ? smf_format(printer->arena, " (on %s)", finding->arch)
@@ -112,7 +124,7 @@ static void print_finding(const struct printer *printer, struct results *results
                quote);
     if (!*quote && *finding->label)
         print_line(printer, place, SMEMFIX_NOTE, finding->label, "");
-    for (size_t i = 0; i < finding->related_count; i++) {
+    for (size_t i = 0; i + each->names_host_line < finding->related_count; i++) {
         const smemfix_related *related = &finding->related[i];
         struct place other = {related->file, related->line, related->column};
         bool is_elsewhere = other.line != place.line || other.column != place.column ||
@@ -120,8 +132,8 @@ static void print_finding(const struct printer *printer, struct results *results
         print_line(printer, other, SMEMFIX_NOTE, related->message,
                    is_elsewhere ? quote_of(printer, results, other, "") : "");
     }
-    print_remark(printer, "note", "in ", finding->launch);
-    print_remark(printer, "help", "", finding->help);
+    print_remark(printer, "note", describe_launch(printer->arena, each));
+    print_remark(printer, "help", finding->help);
 }
 
 static bool is_gap_note(const struct result_finding *each) {
@@ -173,7 +185,7 @@ void write_findings(struct results *results, struct style style) {
         if (each->finding.witness && is_one_too_many(results->arena, &counts, each))
             unlisted++;
         else
-            print_finding(&printer, results, &each->finding, names_archs);
+            print_finding(&printer, results, each, names_archs);
         smf_arena_reset(printer.arena);
     }
     if (unlisted)

@@ -132,6 +132,8 @@ static void make_findings_of_gaps(const struct gate *gate, struct results *resul
                                    .line = gap->line,
                                    .column = gap->column};
         finding.symbol = finding.demangled = finding.function = finding.kernel = finding.arch = "";
+        finding.label = finding.launch = finding.help = "";
+        finding.space = "shared";
         SMF_PUSH(results->arena, results->findings,
                  (struct result_finding){
                      .finding = finding, .input = gap->file, .gap_subject = subject_of(gap)});

@@ -12,10 +12,14 @@
 #include <unistd.h>
 
 /* A server that the command started can outlive the folder, whose name is then anyone's to take. */
+bool smf_is_live_session(const char *folder) {
+    struct stat status;
+    return folder && lstat(folder, &status) == 0 && status.st_uid == geteuid();
+}
+
 const char *smf_session_folder(void) {
     const char *folder = getenv(SMF_SESSION);
-    struct stat status;
-    return folder && lstat(folder, &status) == 0 && status.st_uid == geteuid() ? folder : NULL;
+    return smf_is_live_session(folder) ? folder : NULL;
 }
 
 const char *smf_records_path(struct smf_arena *arena, const char *session) {
@@ -80,11 +84,14 @@ static bool append(const char *path, const char *bytes, size_t size) {
     return close(file) == 0 && is_whole;
 }
 
-void smf_record_loss(void) {
-    const char *session = smf_session_folder();
+void smf_record_loss_in(const char *session) {
     char path[PATH_MAX];
     if (session && snprintf(path, sizeof path, "%s/" SMF_NOTHING_LOST, session) < PATH_MAX)
         unlink(path);
+}
+
+void smf_record_loss(void) {
+    smf_record_loss_in(smf_session_folder());
 }
 
 void smf_record_bytes(struct smf_arena *arena, const char *bytes, size_t size) {
@@ -95,12 +102,10 @@ void smf_record_bytes(struct smf_arena *arena, const char *bytes, size_t size) {
         smf_record_loss();
 }
 
-void smf_record(struct smf_arena *arena, const char *compiler, const struct results *results) {
-    if (!smf_session_folder())
-        return;
+static const char *encode(struct smf_arena *arena, const char *compiler,
+                          const struct results *results, size_t *size) {
     char *bytes = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&bytes, &size);
+    FILE *file = open_memstream(&bytes, size);
     if (!file)
         smf_arena_abandon(arena);
     fprintf(file, "%s\n", compiler);
@@ -110,7 +115,22 @@ void smf_record(struct smf_arena *arena, const char *compiler, const struct resu
     smf_arena_defer(arena, free, bytes);
     if (has_failed)
         smf_arena_abandon(arena);
+    return bytes;
+}
+
+void smf_record(struct smf_arena *arena, const char *compiler, const struct results *results) {
+    if (!smf_session_folder())
+        return;
+    size_t size = 0;
+    const char *bytes = encode(arena, compiler, results, &size);
     smf_record_bytes(arena, bytes, size);
+}
+
+void smf_record_in(struct smf_arena *arena, const char *session, const struct results *results) {
+    size_t size = 0;
+    const char *bytes = encode(arena, "", results, &size);
+    if (smf_is_live_session(session) && !append(smf_records_path(arena, session), bytes, size))
+        smf_record_loss_in(session);
 }
 
 void smf_record_unseen(struct smf_arena *arena, const char *compiler, const char *name,

@@ -19,6 +19,11 @@ void smf_record_bytes(struct smf_arena *arena, const char *bytes, size_t size);
 /* Tells the summary that it lacks results. Needs neither memory nor room on the disk. */
 void smf_record_loss(void);
 
+/* The same for `smemfix run`, whose processes name their session themselves. */
+bool smf_is_live_session(const char *folder);
+void smf_record_in(struct smf_arena *arena, const char *session, const struct results *results);
+void smf_record_loss_in(const char *session);
+
 /* The launches of exec's --launches: for each, its glob and its list, both ended by a NUL. */
 const char *smf_launches_path(struct smf_arena *arena, const char *session);
 bool smf_session_add_launches(struct smf_arena *arena, smemfix_options *options);

@@ -18,6 +18,7 @@ struct result_finding {
     const char *input; /* the file that the user gave, or the member of it */
     bool is_in_source; /* else its place is in the IR or PTX itself */
     enum silence silence;
+    bool names_host_line;    /* its last related place is the one that made its launch */
     const char *gap_subject; /* NULL unless the gate made it of a result_unchecked */
 };
 

@@ -1,7 +1,7 @@
 #include "survey/workers.h"
 
+#include "io/progress.h"
 #include "survey/guard.h"
-#include "survey/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,7 +31,7 @@ struct workers {
     struct progress progress;
 };
 
-static unsigned count_cores(void) {
+unsigned count_cores(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (unsigned)CPU_COUNT(&cores) : 1;
 }

@@ -8,6 +8,9 @@
 
 struct workers;
 
+/* Those that this process may use. */
+unsigned count_cores(void);
+
 struct workers *workers_new(struct request *request);
 
 /* How many jobs run at once. */

@@ -35,7 +35,7 @@ bool run_real(struct wrap *wrap, struct process streams) {
 bool run_aside(struct wrap *wrap, word_list *command, const char *output) {
     add_word(wrap, command, NULL);
     return process_run(&(struct process){wrap->program, command->items, "/dev/null", output,
-                                         "/dev/null"}) == 0;
+                                         .errors = "/dev/null"}) == 0;
 }
 
 void add_word(struct wrap *wrap, word_list *command, const char *word) {

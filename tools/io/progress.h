@@ -15,6 +15,7 @@ struct progress {
 };
 
 struct progress progress_new(bool is_wanted);
+bool progress_is_due(const struct progress *progress);
 void progress_show(struct progress *progress, const char *name);
 void progress_clear(struct progress *progress);
 

@@ -1,4 +1,4 @@
-#include "survey/progress.h"
+#include "io/progress.h"
 
 #include "io/terminal.h"
 #include "support/printable.h"
@@ -21,10 +21,14 @@ struct progress progress_new(bool is_wanted) {
                              .next_ms = now + SILENT_MS};
 }
 
+bool progress_is_due(const struct progress *progress) {
+    return progress->is_wanted && now_ms() >= progress->next_ms;
+}
+
 void progress_show(struct progress *progress, const char *name) {
-    int64_t now = now_ms();
-    if (!progress->is_wanted || now < progress->next_ms)
+    if (!progress_is_due(progress))
         return;
+    int64_t now = now_ms();
     char printable[512];
     smf_printable(name, printable, sizeof printable);
     /* A line that wrapped could not be erased, so wrapping is off meanwhile. */

@@ -1,0 +1,5 @@
+__device__ int factor = 6;
+
+__device__ int scale(int value) {
+    return value * factor;
+}

@@ -1,0 +1,210 @@
+/* Runs a command with the stand-ins for CUDA preloaded, and sums up the launches that they ran. */
+#include "cli/session.h"
+#include "cuda/session.h"
+#include "device.h"
+#include "exec/files.h"
+#include "exec/process.h"
+#include "results/launches.h"
+#include "results/record.h"
+#include "support/demangle.h"
+#include "support/prefix.h"
+#include "survey/workers.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *const stand_ins[] = {"libcuda.so.1", "libcudart.so.13", "libcudart.so.12"};
+
+static const char *stand_in_path(struct cli *cli, const char *name) {
+    return smf_format(cli->arena, "%s/cuda%s%s", cli->folder, *name ? "/" : "", name);
+}
+
+/* Returns SMF_SIMD_COUNT for a name that is none. */
+static enum smf_simd simd_allowed(void) {
+    static const char *const names[SMF_SIMD_COUNT] = {"portable", "avx2", "avx512"};
+    const char *name = getenv("SMEMFIX_SIMD");
+    enum smf_simd simd = name && *name ? 0 : SMF_SIMD_COUNT - 1;
+    while (name && *name && simd < SMF_SIMD_COUNT && strcmp(name, names[simd]) != 0)
+        simd++;
+    return simd;
+}
+
+static bool is_ready(struct cli *cli) {
+    if (simd_allowed() == SMF_SIMD_COUNT) {
+        say(cli->arena, "smemfix", "error", "SMEMFIX_SIMD takes portable, avx2 or avx512");
+        return false;
+    }
+    for (size_t i = 0; i < SMF_COUNT(stand_ins); i++)
+        if (!can_access(cli, stand_in_path(cli, stand_ins[i]), R_OK))
+            return false;
+    return can_write_report(cli);
+}
+
+static bool write_settings(struct cli *cli, const char *session) {
+    struct run_settings settings;
+    memset(&settings, 0, sizeof settings);
+    const char *digits = cli->arch ? strchr(cli->arch, '_') + 1 : "90";
+    snprintf(settings.arch, sizeof settings.arch, "sm_%.*s", (int)strspn(digits, "0123456789"),
+             digits);
+    settings.jobs = cli->jobs ? cli->jobs : count_cores();
+    settings.simd = simd_allowed();
+    settings.shows_progress = !cli->style.is_quiet;
+    settings.wants_layout = cli->format == FORMAT_HTML;
+    FILE *file = fopen(smf_format(cli->arena, "%s/" SMF_RUN_SETTINGS, session), "we");
+    if (!file)
+        return false;
+    fwrite(&settings, sizeof settings, 1, file);
+    /* Each module keeps its own architecture, which may be older than the GPU's, or end in 'a'. */
+    SMF_EACH (word, cli->gate.option_words)
+        if (!smf_starts_with(*word, "--arch="))
+            fwrite(*word, strlen(*word) + 1, 1, file);
+    bool has_failed = ferror(file);
+    return fclose(file) == 0 && !has_failed;
+}
+
+/* Some clients load the driver as libcuda.so, and a wheel cannot hold that link. */
+static bool fill_session(struct cli *cli, const char *session) {
+    return write_settings(cli, session) &&
+           symlink(stand_in_path(cli, stand_ins[0]),
+                   smf_format(cli->arena, "%s/libcuda.so", session)) == 0;
+}
+
+/* Preloaded, since a program's own run path would come before LD_LIBRARY_PATH. */
+static void activate(struct cli *cli, const char *session) {
+    const char *folder = stand_in_path(cli, "");
+    for (size_t i = 0; i < SMF_COUNT(stand_ins); i++)
+        preload(cli, folder, stand_ins[i]);
+    add_to_variable(cli, "LD_LIBRARY_PATH", smf_format(cli->arena, "%s:%s", folder, session), ':',
+                    true);
+    const char *links = stand_in_path(cli, "link");
+    add_to_variable(cli, "NVCC_PREPEND_FLAGS", smf_format(cli->arena, "-L\"%s\"", links), ' ',
+                    true);
+    add_to_variable(cli, "CMAKE_LIBRARY_PATH", links, ':', true);
+    set_variable(cli, SMF_RUN_SESSION, session);
+}
+
+struct listener {
+    struct launch_log log;
+    FILE *records;
+    size_t gaps_told;
+};
+
+/* What cannot be carried out is told at once, and not after the rest of a long suite. */
+static void tell_failures(struct listener *listener) {
+    struct results news = listener->log.whole;
+    if (news.unchecked.count == listener->gaps_told)
+        return;
+    news.unchecked.items += listener->gaps_told;
+    news.unchecked.count -= listener->gaps_told;
+    listener->gaps_told += news.unchecked.count;
+    write_unchecked(&news, SMEMFIX_ERROR);
+}
+
+/* Writers hold the lock, so under it every record is whole. */
+static void read_records(struct listener *listener, int lock) {
+    FILE *file = listener->records;
+    if (!file || flock(fileno(file), lock) != 0)
+        return;
+    clearerr(file);
+    for (struct smf_record record; smf_record_read(listener->log.whole.arena, file, &record);)
+        launch_log_add(&listener->log, &record.results);
+    flock(fileno(file), LOCK_UN);
+    tell_failures(listener);
+}
+
+static void listen(void *listener) {
+    read_records(listener, LOCK_SH | LOCK_NB);
+}
+
+static void find_unfinished_launches(struct results *results, const char *session) {
+    struct smf_arena *arena = results->arena;
+    DIR *folder = opendir(session);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (!smf_starts_with(entry->d_name, SMF_RUN_LAUNCHING))
+            continue;
+        struct text kernel = read_file(arena, smf_format(arena, "%s/%s", session, entry->d_name));
+        if (kernel.bytes && *kernel.bytes)
+            results_add_unchecked(results, "smemfix", GAP_UNUSABLE,
+                                  "a launch of %s was not checked, since its process or the "
+                                  "command ended first",
+                                  smf_demangle(arena, kernel.bytes));
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static void advise_line_info(const struct results *results) {
+    SMF_EACH (each, results->findings)
+        if (!each->is_in_source && each->finding.line && each->silence == NOT_SILENCED) {
+            say(results->arena, "smemfix", "note",
+                "lines marked (PTX) are not the source's; build with nvcc -lineinfo to see those");
+            return;
+        }
+}
+
+static void print_closing_line(const struct results *results) {
+    uint64_t launches = 0;
+    size_t partial = 0;
+    SMF_EACH (kernel, results->kernels) {
+        launches += kernel->coverage.launches;
+        partial += kernel->coverage.simulated != SMEMFIX_SIMULATED_COMPLETE;
+    }
+    struct smf_arena *arena = results->arena;
+    size_t unchecked = results->unchecked.count;
+    fprintf(stderr, "smemfix: checked %" PRIu64 " launch%s of %s%s: %s%s\n", launches,
+            launches == 1 ? "" : "es", counted(arena, results->kernels.count, "kernel"),
+            partial ? smf_format(arena, " (%zu in part)", partial) : "", describe_totals(results),
+            unchecked ? smf_format(arena, "; %zu not checked", unchecked) : "");
+}
+
+/* Returns EXIT_CLEAN if the status is the command's own. */
+static int conclude(struct cli *cli, struct listener *listener, int wait_status) {
+    struct results *results = launch_log_close(&listener->log);
+    gate_check_names(&cli->gate, results);
+    gate_require_code(results, false, "the command launched no kernel");
+    if (WIFSIGNALED(wait_status) && cli->gate.new_baseline)
+        results_add_unchecked(results, "smemfix", GAP_UNUSABLE, "the command was cut short");
+    tell_failures(listener);
+    bool is_usable = gate_apply(&cli->gate, results) && !results_have_unusable(results);
+    write_findings(results, cli->style);
+    if (!cli->style.is_quiet && !cli->style.is_brief && results->kernels.count) {
+        advise_line_info(results);
+        print_closing_line(results);
+    }
+    is_usable &= !cli->report || write_report(cli, results);
+    if (results_count(results, SMEMFIX_ERROR))
+        return EXIT_ERRORS;
+    return is_usable ? EXIT_CLEAN : EXIT_UNUSABLE;
+}
+
+int cli_run(struct cli *cli) {
+    struct smf_arena *lifetime = smf_arena_child(cli->arena);
+    const char *session = is_ready(cli) ? session_open(cli, lifetime, fill_session) : NULL;
+    if (!session)
+        return EXIT_UNUSABLE;
+    struct listener listener = {.log.whole.arena = cli->arena,
+                                .records = fopen(smf_records_path(cli->arena, session), "re")};
+    if (listener.records)
+        smf_arena_defer_close(lifetime, listener.records);
+    activate(cli, session);
+    word_list words = {0};
+    SMF_EACH (word, cli->inputs)
+        SMF_PUSH(cli->arena, words, *word);
+    SMF_PUSH(cli->arena, words, NULL);
+    int wait_status = process_run(&(struct process){
+        .program = words.items[0], .words = words.items, .tick = listen, .context = &listener});
+
+    read_records(&listener, LOCK_SH);
+    find_unfinished_launches(&listener.log.whole, session);
+    const char *loss = session_loss(cli, session);
+    if (loss)
+        results_add_unchecked(&listener.log.whole, "smemfix", GAP_UNUSABLE, "%s", loss);
+    smf_arena_reset(lifetime);
+    int status = conclude(cli, &listener, wait_status);
+    return status ? status : process_end_alike(wait_status);
+}

@@ -1,0 +1,188 @@
+#include "cuda/driver/code.h"
+
+#include "binaries/fatbin.h"
+#include "cuda/driver/reports.h"
+#include "io/read.h"
+
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char advice_for_ptx[] =
+    "build it with nvcc -arch=sm_NN or -gencode arch=compute_NN,code=compute_NN, or with clang "
+    "--cuda-include-ptx=all";
+
+/* The result of a link: this, each text with its NUL, and one more NUL. */
+static const char link_magic[] = "smemfix link";
+
+static void add_unit(struct code *code, char *text, size_t most) {
+    code->units = resize(code->units, code->count + 1, sizeof *code->units);
+    code->units[code->count++] = (struct smf_ptx){text, strnlen(text, most)};
+}
+
+void code_free(struct code *code) {
+    for (size_t i = 0; i < code->count; i++)
+        free((void *)code->units[i].text);
+    free(code->units);
+    *code = (struct code){0};
+}
+
+/* `arch` is as in "sm_90a". Returns 0 if this GPU cannot run it, and more for a closer fit. */
+static unsigned fit_of(const char *arch) {
+    char *suffix = NULL;
+    unsigned long sm = strtoul(arch + strlen("sm_"), &suffix, 10);
+    if (sm > driver.sm || (*suffix == 'a' && sm != driver.sm) ||
+        (*suffix == 'f' && sm / 10 != driver.sm / 10))
+        return 0;
+    return 3 * (unsigned)sm + (*suffix == 'a' ? 2 : *suffix == 'f');
+}
+
+static status refuse_arch(const char *name, const char *arch, status error) {
+    int length = (int)(strlen("sm_") + strspn(arch + strlen("sm_"), "0123456789"));
+    report_failure(name, "its PTX is for %.*s, which an sm_%u GPU cannot run; give --arch=%.*s",
+                   (int)strcspn(arch, ", \t\r\n"), arch, driver.sm, length, arch);
+    return error;
+}
+
+static status add_text(struct code *code, const char *text, size_t size, const char *name) {
+    size = size == SIZE_MAX ? strlen(text) : strnlen(text, size);
+    if (!memmem(text, size, ".version", strlen(".version"))) {
+        report_failure(name, "it loads code that is neither PTX nor a fatbin");
+        return BAD_IMAGE;
+    }
+    char *copy = memcpy(smemfix_allocate(size + 1, 1), text, size);
+    add_unit(code, copy, size);
+    const char *target = strstr(copy, "\n.target");
+    const char *arch = target ? strstr(target, "sm_") : NULL;
+    return !arch || fit_of(arch) ? SUCCESS : refuse_arch(name, arch, BAD_PTX);
+}
+
+/* The entry that a driver would compile. Its kind is 0 if there is no PTX at all. */
+static const char *choose_entry(struct span fatbin, struct fatbin_entry *best) {
+    struct span entries;
+    const char *damage = fatbin_next(&fatbin, &entries);
+    *best = (struct fatbin_entry){0};
+    for (struct fatbin_entry entry; !damage && entries.size;) {
+        damage = fatbin_next_entry(&entries, &entry);
+        if (!damage && entry.kind == FATBIN_PTX && !entry.is_obfuscated &&
+            (!best->kind || fit_of(entry.arch) > fit_of(best->arch)))
+            *best = entry;
+    }
+    return damage;
+}
+
+static const char *unpack(struct code *code, const struct payload *payload) {
+    if (payload->unpacked_size > SMEMFIX_LARGEST_INPUT)
+        return "its PTX is larger than 1 GiB";
+    char *text = smemfix_allocate(payload->unpacked_size + 1, 1);
+    const char *damage = payload_unpack(payload, text);
+    add_unit(code, text, payload->unpacked_size);
+    return damage;
+}
+
+static status add_fatbin(struct code *code, struct span fatbin, const char *name) {
+    struct fatbin_entry best;
+    const char *damage = choose_entry(fatbin, &best);
+    if (!damage && best.kind && !fit_of(best.arch))
+        return refuse_arch(name, best.arch, NO_CODE_FOR_DEVICE);
+    if (!damage && best.kind)
+        damage = unpack(code, &best.payload);
+    if (damage)
+        report_failure(name, "a fatbin cannot be read: %s", damage);
+    code->lacks_units |= !best.kind;
+    return damage ? BAD_IMAGE : SUCCESS;
+}
+
+/* A device link leaves only machine code, so we link its units again. */
+static status add_wrapped(struct code *code, const void *image, const char *name) {
+    struct fatbin_wrapper wrapper;
+    memcpy(&wrapper, image, sizeof wrapper);
+    if (wrapper.version != WRAPPER_LINKED || !wrapper.units)
+        return add_fatbin(code, (struct span){wrapper.fatbin, PTRDIFF_MAX}, name);
+    for (const void *const *unit = wrapper.units; *unit; unit++)
+        TRY(add_fatbin(code, (struct span){*unit, PTRDIFF_MAX}, name));
+    return SUCCESS;
+}
+
+static status add_linked(struct code *code, const char *image, size_t size, const char *name) {
+    for (size_t at = sizeof link_magic; at < size && image[at]; at += strlen(image + at) + 1)
+        TRY(add_text(code, image + at, SIZE_MAX, name));
+    return SUCCESS;
+}
+
+/* No magic holds a NUL, so this never reads past the end of a short text. */
+static bool starts_with(const void *image, size_t size, const void *magic, size_t length) {
+    return size >= length && strncmp(image, magic, length) == 0;
+}
+
+status code_add(struct code *code, const void *image, size_t size, const char *name) {
+    const uint32_t wrapper_magic = WRAPPER_MAGIC;
+    size_t count = code->count;
+    if (!image)
+        return BAD_VALUE;
+    if (size == SIZE_MAX && starts_with(image, size, &wrapper_magic, sizeof wrapper_magic))
+        TRY(add_wrapped(code, image, name));
+    else if (starts_with(image, size, fatbin_magic, sizeof fatbin_magic))
+        TRY(add_fatbin(code, (struct span){image, size == SIZE_MAX ? PTRDIFF_MAX : size}, name));
+    else if (starts_with(image, size, link_magic, strlen(link_magic)))
+        TRY(add_linked(code, image, size, name));
+    else if (!starts_with(image, size, ELFMAG, SELFMAG))
+        TRY(add_text(code, image, size, name));
+    if (code->count > count)
+        return SUCCESS;
+    report_failure(name, "its GPU code has no PTX, and smemfix cannot run machine code; %s",
+                   advice_for_ptx);
+    return NO_CODE_FOR_DEVICE;
+}
+
+status code_add_file(struct code *code, const char *path) {
+    char *bytes = NULL;
+    size_t size = 0;
+    if (!path)
+        return BAD_VALUE;
+    status error = read_whole(path, SMEMFIX_LARGEST_INPUT, &bytes, &size)
+                       ? NO_FILE
+                       : code_add(code, bytes, size, path);
+    free(bytes);
+    return error;
+}
+
+void *code_pack(const struct code *code, size_t *size) {
+    *size = sizeof link_magic + 1;
+    for (size_t i = 0; i < code->count; i++)
+        *size += code->units[i].size + 1;
+    char *image = smemfix_allocate(*size, 1);
+    char *end = stpcpy(image, link_magic) + 1;
+    for (size_t i = 0; i < code->count; i++)
+        end = stpcpy(end, code->units[i].text) + 1;
+    return image;
+}
+
+static void clear_log(unsigned count, const enum jit_option *options, void **values,
+                      enum jit_option log, enum jit_option size) {
+    char *text = NULL;
+    void **room = NULL;
+    for (unsigned i = 0; i < count; i++) {
+        text = options[i] == log ? values[i] : text;
+        room = options[i] == size ? &values[i] : room;
+    }
+    if (text && room && *room)
+        *text = '\0';
+    if (room)
+        *room = NULL;
+}
+
+/* The other options only tune the machine code. */
+status code_answer_options(unsigned count, const enum jit_option *options, void **values) {
+    if (count && (!options || !values))
+        return BAD_VALUE;
+    for (unsigned i = 0; i < count; i++) {
+        if (options[i] == JIT_SYMBOL_NAMES)
+            return refuse("CU_JIT_GLOBAL_SYMBOL_NAMES");
+        if (options[i] == JIT_WALL_TIME)
+            values[i] = NULL;
+    }
+    clear_log(count, options, values, JIT_INFO_LOG, JIT_INFO_LOG_SIZE);
+    clear_log(count, options, values, JIT_ERROR_LOG, JIT_ERROR_LOG_SIZE);
+    return SUCCESS;
+}

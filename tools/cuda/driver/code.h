@@ -1,0 +1,29 @@
+/* Finds the PTX in what a program gives as code. */
+#ifndef SMF_CUDA_CODE_H
+#define SMF_CUDA_CODE_H
+
+#include "cuda/driver/state.h"
+
+/* Owns its texts, each followed by a NUL. All zeros is empty. */
+struct code {
+    struct smf_ptx *units;
+    size_t count;
+    bool lacks_units; /* some that were linked have no PTX */
+};
+
+/* What to tell someone whose code has no PTX. */
+extern const char advice_for_ptx[];
+
+/* Adds the PTX of an image, which may be text, a fatbin, its wrapper, or the result of a link.
+ * `size` is SIZE_MAX if it is not known. A failure is reported under `name`. */
+status code_add(struct code *code, const void *image, size_t size, const char *name);
+status code_add_file(struct code *code, const char *path);
+void code_free(struct code *code);
+
+/* As an image, which the caller frees. */
+void *code_pack(const struct code *code, size_t *size);
+
+/* Answers the options of a compilation that has no log. */
+status code_answer_options(unsigned count, const enum jit_option *options, void **values);
+
+#endif

@@ -1,0 +1,22 @@
+/* The place in the host's source that made a launch. */
+#ifndef SMF_CUDA_HOST_LINE_H
+#define SMF_CUDA_HOST_LINE_H
+
+#include "smemfix.h"
+#include "support/arena.h"
+
+/* Return addresses, innermost first, and then zeros. */
+struct call_stack {
+    void *frames[24];
+};
+
+struct call_stack call_stack_here(void);
+
+/* A note for a finding of this kernel. It reads debug info, so it is slow. */
+smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack *stack,
+                               const char *kernel);
+
+/* The program or library that has this address, or else the program. */
+const char *file_that_holds(const void *address);
+
+#endif
