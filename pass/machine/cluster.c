@@ -93,6 +93,7 @@ void smf_cluster_make(struct smf_cluster *cluster) {
         warp->cluster = cluster;
         warp->block = &cluster->blocks[index / run->warps_in_block];
         warp->index = index;
+        warp->watched = run->machine->watch ? SMF_WATCHED : 0;
         warp->index_in_block = index % run->warps_in_block;
         uint32_t threads = run->threads - (warp->index_in_block * SMF_LANES);
         warp->threads = threads < SMF_LANES ? (1U << threads) - 1 : SMF_ALL_LANES;

@@ -257,6 +257,12 @@ static void free_clusters(void *object) {
         free(cluster);
         cluster = next;
     }
+    *(struct smf_cluster **)object = NULL;
+}
+
+void smf_run_release(struct smf_run *run) {
+    if (run->made_clusters)
+        free_clusters((void *)run->made_clusters);
 }
 
 static void detach_listeners(void *context) {
@@ -280,7 +286,8 @@ void smf_run_launch(struct smf_run *run) {
         return;
     struct dispatcher *dispatcher = SMF_NEW(run->arena, struct dispatcher);
     dispatcher->run = run;
-    smf_arena_defer(run->arena, free_clusters, (void *)&dispatcher->spare);
+    run->made_clusters = &dispatcher->spare;
+    smf_arena_defer(run->arena, free_clusters, (void *)run->made_clusters);
     if (!run->status)
         smf_run_prepare(run);
     run->listeners = (void **)smf_alloc(run->arena, run->subscription_count, sizeof(void *));

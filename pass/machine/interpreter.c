@@ -97,6 +97,10 @@ static uint32_t guarded_lanes(struct smf_warp *warp, const struct smf_op *op) {
 /* Returns the next op, or NULL as above. */
 static const struct smf_op *step(struct smf_warp *warp, const struct smf_op *op) {
     warp->op = op;
+    if (op->flags & warp->watched) {
+        const struct smf_machine *machine = warp->cluster->run->machine;
+        machine->watch(machine->context, warp, op);
+    }
     uint32_t lanes = guarded_lanes(warp, op);
     if (!lanes)
         return op + 1;

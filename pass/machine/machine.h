@@ -71,6 +71,7 @@ struct smf_path {
 struct smf_warp {
     /* The lanes that are running. */
     uint8_t *banks[2];  /* by enum smf_bank */
+    uint32_t watched;   /* SMF_WATCHED if the machine has a `watch` */
     uint32_t attention; /* the op flags for which the plain loop stops */
     uint32_t lanes;
     const struct smf_op *op;
@@ -235,8 +236,13 @@ struct smf_machine {
     /* NULL, or what encodes into `map` one that serves for this copy. If it returns false, the
      * instruction is unsupported. Only for one job. */
     bool (*unknown_map)(void *context, const struct smf_unknown_map *unknown, void *map);
+    /* NULL, or what is called before each op of SMF_WATCHED, for the warp's running lanes. It keeps
+     * the warp's `steered`, and may halt it. Only for one job. */
+    void (*watch)(void *context, struct smf_warp *warp, const struct smf_op *op);
     void *context;
 };
+
+enum { SMF_WATCHED = SMF_JOINS | SMF_GUARDED | SMF_BRANCHES | SMF_ENDS };
 
 /* One launch. */
 struct smf_run {
@@ -249,6 +255,7 @@ struct smf_run {
     /* NULL, or a byte for each of the parameters' that is not 0 if it is made up. */
     uint8_t *made_up_parameters;
     uint64_t made_up_specials; /* a bit for each enum smf_special */
+    bool hides_weak_global;    /* no listener hears of plain accesses to global memory */
     /* Lasts until the caller has read the outcome; for use under `lock`, or before and after. */
     struct smf_arena *arena;
 
@@ -261,6 +268,7 @@ struct smf_run {
     uint32_t *thread_ids; /* x, y and z of each warp, as slots */
     void **listeners;     /* what each gave for the whole launch */
     struct smf_allocation parameters;
+    struct smf_cluster **made_clusters;
     pthread_mutex_t lock;
 
     /* The outcome. */
@@ -295,6 +303,8 @@ unsigned smf_occupancy(const struct smf_target *target, uint32_t threads, uint64
 /* dispatch.c: admits it, runs it on the machine's jobs, and fills in the outcome. Memory that runs
  * out in a cluster is a status; elsewhere it abandons the run's arena. */
 void smf_run_launch(struct smf_run *run);
+/* Frees its clusters before its arena does, and with them its `failure`. */
+void smf_run_release(struct smf_run *run);
 
 /* instructions.c */
 extern const struct smf_instruction_set smf_instructions;

@@ -215,12 +215,16 @@ void smf_run_marked(struct smf_warp *warp, const struct smf_op *op, uint32_t lan
         sources.made_up = lanes;
     struct smf_marks guard =
         op->flags & SMF_GUARDED ? *marks_at(warp, op->guard) : (struct smf_marks){0};
-    sources.made_up |= warp->steered | guard.made_up;
+    /* A result that hangs on the way here is marked where the ways meet again. */
+    sources.made_up |= guard.made_up;
     if (!(op->flags & SMF_PURE)) {
+        uint32_t steered = warp->steered;
         warp->made_up_sources = sources.made_up & lanes;
+        warp->steered |= guard.made_up;
         note_addresses(warp, op, lanes);
         reset_results(warp, op, lanes, sources.made_up);
         op->run(warp, op, lanes);
+        warp->steered = steered;
         return;
     }
     if (sources.unwritten) {

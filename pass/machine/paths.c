@@ -119,7 +119,7 @@ static void set_attention(struct smf_warp *warp) {
             path->frame->depth == warp->frame->depth)
             warp->join_rank = path->rank;
     }
-    warp->attention = SMF_GUARDED | SMF_BRANCHES | SMF_ENDS | SMF_MAY_WAIT;
+    warp->attention = SMF_GUARDED | SMF_BRANCHES | SMF_ENDS | SMF_MAY_WAIT | warp->watched;
     if (warp->lanes != SMF_ALL_LANES)
         warp->attention |= SMF_WHOLE_WARP;
     if (warp->path_count)

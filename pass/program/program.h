@@ -122,6 +122,11 @@ struct smf_parameter {
 
 typedef SMF_VECTOR(struct smf_parameter) smf_parameters;
 
+/* The ranks between which a register keeps its slot. */
+struct smf_lifetime {
+    uint32_t first_rank, last_rank;
+};
+
 /* A function. */
 struct smf_code {
     const struct smf_function *function;
@@ -141,11 +146,21 @@ struct smf_code {
     bool calls_through_pointer, uses_heap;
     uint64_t specials; /* a bit for each enum smf_special that it reads */
 
+    /* Only if the program `keeps_registers`: which of the PTX's each slot stands for. */
+    uint32_t register_count;
+    uint32_t **registers; /* see smf_register_behind */
+    struct smf_lifetime *lifetimes;
+
     /* Zeros where they are not declared. */
     uint32_t required_block[3], largest_block[3], cluster[3];
     uint32_t most_registers, largest_cluster;
     bool needs_cluster;
 };
+
+/* Of a slot in the register bank. The guard comes after the op's last. */
+static inline uint32_t smf_register_behind(const struct smf_op *op, size_t slot) {
+    return op->code->registers[op->index][slot];
+}
 
 /* Those up to SMF_NCLUSTERID are followed by their y and z. */
 enum smf_special {
@@ -219,7 +234,8 @@ struct smf_program_settings {
     enum smf_simd simd;
     void (*place)(void *context, struct smf_global *variable);
     void *context;
-    bool places_externs; /* that no unit defines */
+    bool places_externs;  /* that no unit defines */
+    bool keeps_registers; /* for an analysis of the data flow */
     const struct smf_rewrite *rewrites;
     size_t rewrite_count;
 };

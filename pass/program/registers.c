@@ -134,6 +134,23 @@ static void assign(const struct interval *intervals, struct smf_op *op, struct s
         op->flags |= SMF_BLENDS;
 }
 
+static void keep_registers(const struct smf_decoder *decoder, const struct interval *intervals) {
+    struct smf_code *code = decoder->code;
+    struct smf_arena *arena = decoder->program->arena;
+    code->register_count = decoder->register_count;
+    code->lifetimes = smf_alloc(arena, code->register_count, sizeof *code->lifetimes);
+    for (uint32_t i = 0; i < code->register_count; i++)
+        code->lifetimes[i] = (struct smf_lifetime){2 * intervals[i].start, 2 * intervals[i].end};
+    code->registers = (uint32_t **)smf_alloc(arena, code->ops.count, sizeof *code->registers);
+    SMF_EACH (op, code->ops) {
+        uint32_t *numbers = code->registers[op->index] =
+            smf_alloc(arena, op->slot_count + 1U, sizeof *numbers);
+        for (size_t i = 0; i < op->slot_count; i++)
+            numbers[i] = op->slots[i].offset;
+        numbers[op->slot_count] = op->guard.offset;
+    }
+}
+
 void smf_allocate_registers(struct smf_decoder *decoder) {
     struct smf_code *code = decoder->code;
     struct interval *intervals =
@@ -144,6 +161,8 @@ void smf_allocate_registers(struct smf_decoder *decoder) {
     measure(decoder, intervals);
     stretch_over_loops(decoder, intervals);
     scan(decoder, intervals, pools);
+    if (decoder->program->settings.keeps_registers)
+        keep_registers(decoder, intervals);
     code->lasting_bytes = pools[LASTING].bytes;
     code->register_bytes = pools[LASTING].bytes + pools[SCRATCH].bytes;
     if (code->register_bytes >= MOST_BYTES)

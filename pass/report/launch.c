@@ -1,5 +1,7 @@
 #include "report/launch.h"
 
+#include "tensor_map.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,28 +68,6 @@ static uint8_t accept_type(struct reader *reader) {
     return 0;
 }
 
-static void read_contents(struct reader *reader, struct smf_argument *buffer) {
-    accept(reader, "");
-    buffer->bytes = *reader->at == 'f' ? 0 : accept_type(reader);
-    if (!buffer->bytes)
-        fail(reader, "an integer type, such as u32");
-    expect(reader, ":", "':'");
-    if (accept(reader, "iota")) {
-        buffer->contents = SMF_CONTENTS_IOTA;
-    } else if (accept(reader, "fill=")) {
-        buffer->contents = SMF_CONTENTS_FILL;
-        read_integer(reader, &buffer->integer);
-    } else {
-        buffer->contents = SMF_CONTENTS_LISTED;
-        for (int64_t element = 0; read_integer(reader, &element);) {
-            SMF_PUSH(reader->arena, buffer->elements, element);
-            if (!accept(reader, ","))
-                break;
-        }
-    }
-    expect(reader, ")", "')'");
-}
-
 static void read_tensor_map(struct reader *reader, struct smf_tensor_map *map) {
     *map = (struct smf_tensor_map){.box = {0, 1, 1, 1, 1}};
     do {
@@ -104,6 +84,63 @@ static void read_tensor_map(struct reader *reader, struct smf_tensor_map *map) {
         fail(reader, "a swizzle of 0, 32, 64 or 128");
     if (!map->box[0] || !map->element_bytes)
         fail(reader, "both box= and element=");
+    expect(reader, ")", "')'");
+}
+
+uint64_t smf_real_bits(double real, unsigned bytes) {
+    float single = (float)real;
+    uint64_t bits = 0;
+    memcpy(&bits, bytes == sizeof single ? (const void *)&single : &real,
+           bytes == sizeof single ? sizeof single : sizeof real);
+    return bits;
+}
+
+static bool read_element(struct reader *reader, const struct smf_argument *buffer, int64_t *bits) {
+    if (!buffer->has_real_elements || reader->expected)
+        return read_integer(reader, bits);
+    char *end = NULL;
+    *bits = (int64_t)smf_real_bits(strtod(reader->at, &end), buffer->bytes);
+    if (end == reader->at)
+        return fail(reader, "a number");
+    reader->at = end;
+    return true;
+}
+
+static void read_tensor_maps(struct reader *reader, struct smf_argument *buffer) {
+    do {
+        struct smf_argument map = {.kind = SMF_ARGUMENT_TENSOR_MAP,
+                                   .offset = buffer->fields.count * SMF_TENSOR_MAP_BYTES};
+        read_tensor_map(reader, &map.map);
+        SMF_PUSH(reader->arena, buffer->fields, map);
+    } while (accept(reader, ",") && expect(reader, "tensormap(", "tensormap(...)"));
+}
+
+static void read_elements(struct reader *reader, struct smf_argument *buffer) {
+    buffer->has_real_elements = *reader->at == 'f';
+    buffer->bytes = accept_type(reader);
+    if (!buffer->bytes)
+        fail(reader, "a type, such as u32 or f32, or tensormap(...)");
+    expect(reader, ":", "':'");
+    if (accept(reader, "iota")) {
+        buffer->contents = SMF_CONTENTS_IOTA;
+    } else if (accept(reader, "fill=")) {
+        buffer->contents = SMF_CONTENTS_FILL;
+        read_element(reader, buffer, &buffer->integer);
+    } else {
+        buffer->contents = SMF_CONTENTS_LISTED;
+        for (int64_t element = 0; read_element(reader, buffer, &element);) {
+            SMF_PUSH(reader->arena, buffer->elements, element);
+            if (!accept(reader, ","))
+                break;
+        }
+    }
+}
+
+static void read_contents(struct reader *reader, struct smf_argument *buffer) {
+    if (accept(reader, "tensormap("))
+        read_tensor_maps(reader, buffer);
+    else
+        read_elements(reader, buffer);
     expect(reader, ")", "')'");
 }
 

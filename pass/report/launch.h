@@ -39,8 +39,9 @@ struct smf_argument {
     int64_t integer;
     double real;
     enum smf_contents contents;
-    SMF_VECTOR(int64_t) elements;
-    smf_arguments fields;
+    bool has_real_elements;
+    SMF_VECTOR(int64_t) elements; /* their bits, as `integer` has those of a buffer's filling */
+    smf_arguments fields;         /* of a struct; or the tensor maps in a buffer */
     struct smf_tensor_map map;
 };
 
@@ -65,6 +66,9 @@ static inline unsigned smf_field_bytes(const struct smf_argument *field) {
         return 8;
     return field->bytes ? field->bytes : 4;
 }
+
+/* The bits of a float or a double. */
+uint64_t smf_real_bits(double real, unsigned bytes);
 
 bool smf_is_launch_option(const char *name, size_t length);
 

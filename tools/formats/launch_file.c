@@ -124,22 +124,6 @@ static void put_list(struct translator *translator, const char *path, json_objec
     }
 }
 
-static void put_buffer(struct translator *translator, const char *path, json_object *buffer) {
-    json_object *values = json_object_object_get(buffer, "values");
-    json_object *fill = json_object_object_get(buffer, "fill");
-    if (!has_only(translator, path, buffer, "ptr, values, fill"))
-        return;
-    if (!values == !fill)
-        fail(translator, path, "give either 'values' or 'fill'; \"ptr\" alone is unknown contents");
-    put(translator, "ptr(");
-    put_scalar(translator, field_path(translator, path, "ptr"),
-               json_object_object_get(buffer, "ptr"));
-    put(translator, fill ? ":fill=" : ":");
-    put_list(translator, field_path(translator, path, fill ? "fill" : "values"),
-             fill ? fill : values, ",");
-    put(translator, ")");
-}
-
 static void put_tensor_map(struct translator *translator, const char *path, json_object *map) {
     if (!has_only(translator, path, map, "box, element, swizzle"))
         return;
@@ -152,6 +136,40 @@ static void put_tensor_map(struct translator *translator, const char *path, json
         put_list(translator, field_path(translator, path, key), value, "x");
         before = ",";
     }
+    put(translator, ")");
+}
+
+static void put_tensor_maps(struct translator *translator, const char *path, json_object *list) {
+    if (!json_object_is_type(list, json_type_array) || !json_object_array_length(list)) {
+        fail(translator, path, "expected a list of tensor maps");
+        return;
+    }
+    for (size_t i = 0; i < json_object_array_length(list); i++) {
+        put(translator, i ? "," : "");
+        put_tensor_map(translator, item_path(translator, path, i),
+                       json_object_array_get_idx(list, i));
+    }
+    put(translator, ")");
+}
+
+static void put_buffer(struct translator *translator, const char *path, json_object *buffer) {
+    json_object *values = json_object_object_get(buffer, "values");
+    json_object *fill = json_object_object_get(buffer, "fill");
+    if (!has_only(translator, path, buffer, "ptr, values, fill"))
+        return;
+    if (!values == !fill)
+        fail(translator, path, "give either 'values' or 'fill'; \"ptr\" alone is unknown contents");
+    put(translator, "ptr(");
+    const char *type = json_object_get_string(json_object_object_get(buffer, "ptr"));
+    if (strcmp(type, "tensormap") == 0) {
+        put_tensor_maps(translator, field_path(translator, path, "values"), values);
+        return;
+    }
+    put_scalar(translator, field_path(translator, path, "ptr"),
+               json_object_object_get(buffer, "ptr"));
+    put(translator, fill ? ":fill=" : ":");
+    put_list(translator, field_path(translator, path, fill ? "fill" : "values"),
+             fill ? fill : values, ",");
     put(translator, ")");
 }
 

@@ -1,0 +1,205 @@
+#include "explore/search.h"
+
+#include <string.h>
+
+/* In instructions of a warp. */
+enum {
+    GIVEN_BUDGET = 1 << 25,
+    GUESSED_BUDGET = 1 << 22,
+    GIVEN_PATIENCE = 1 << 20,
+    LEAST_PATIENCE = 1 << 13,
+    LEAST_SEARCH = 1 << 17,
+    SEARCH_FOR_EACH_OP = 128,
+    FITTING_BUDGET = 1 << 22, /* for finding a launch that fits */
+    COST_OF_A_TRIAL = 2000,
+    COST_OF_A_CLUSTER = 500,
+};
+
+enum { MOST_TRIALS = 400, MOST_REMEDIES = 10, MOST_LESSONS = 8 };
+
+struct smf_trial_plan smf_plan_for(const struct smf_search *search, struct smf_guess guess) {
+    const struct smf_launch *given = &search->subject->given;
+    uint64_t warps = smf_align_up(smf_volume(guess.shape.block), SMF_LANES) / SMF_LANES;
+    bool is_given = given->block[0] && given->arguments_text;
+    return (struct smf_trial_plan){
+        .guess = guess,
+        .budget = given->block[0] ? GIVEN_BUDGET : GUESSED_BUDGET,
+        .patience =
+            is_given ? GIVEN_PATIENCE : LEAST_PATIENCE + (warps * search->subject->flow.op_count),
+        .keeps_spans = !guess.is_directed};
+}
+
+static struct smf_trial *run(struct smf_search *search, struct smf_trial_plan *plan) {
+    plan->boxes = search->boxes;
+    struct smf_trial *trial = smf_run_trial(search->subject, plan);
+    search->steps += trial->run.steps + COST_OF_A_TRIAL;
+    return trial;
+}
+
+static struct smf_trial *run_and_learn(struct smf_search *search, struct smf_trial_plan *plan) {
+    struct smf_trial *trial = run(search, plan);
+    for (unsigned i = 0; trial->learned.count && i < MOST_LESSONS; i++) {
+        search->boxes = trial->learned;
+        trial = run(search, plan);
+    }
+    return trial;
+}
+
+struct smf_trial *smf_try(struct smf_search *search, struct smf_trial_plan plan) {
+    SMF_EACH (earlier, search->trials)
+        if (!(*earlier)->is_abandoned &&
+            !smf_compare_guesses(search->subject, &(*earlier)->plan.guess, &plan.guess))
+            return NULL;
+    if (search->trials.count == MOST_TRIALS)
+        return NULL;
+    struct smf_trial *trial = run_and_learn(search, &plan);
+    SMF_PUSH(search->subject->arena, search->trials, trial);
+    return trial;
+}
+
+static bool is_troubled(const struct smf_trial *trial) {
+    return trial->endless || trial->misfit;
+}
+
+/* Of the next tamer guess; NULL if there is none, or if no input is to blame. */
+static struct smf_trial *shrink(struct smf_search *search, const struct smf_trial *trial) {
+    const struct smf_claim *culprit = trial->culprit;
+    const struct smf_op *op = culprit ? culprit->op : trial->run.failed_op;
+    unsigned parts = SMF_SLICE_CONTROL | SMF_SLICE_ADDRESSES;
+    if (!trial->misfit) {
+        op = trial->endless;
+        parts = SMF_SLICE_OPERANDS;
+    } else if (culprit && !culprit->has_made_up_address && !culprit->has_made_up_path) {
+        return NULL;
+    }
+    struct smf_guess guess = smf_copy_guess(search->subject, &trial->plan.guess);
+    while (op && smf_shrink_guess(search->subject, &guess, op, parts)) {
+        struct smf_trial *next = smf_try(search, smf_plan_for(search, guess));
+        if (next)
+            return next;
+    }
+    return NULL;
+}
+
+struct smf_trial *smf_tame(struct smf_search *search, struct smf_trial *trial, unsigned steps) {
+    struct smf_trial *best = trial;
+    for (; steps && trial && is_troubled(trial) && search->steps < search->budget; steps--) {
+        trial = shrink(search, trial);
+        if (trial && (trial->misfit < best->misfit ||
+                      (trial->misfit == best->misfit && best->endless && !trial->endless)))
+            best = trial;
+    }
+    return best;
+}
+
+/* Nearly any race is gone with few enough threads. */
+static bool is_too_small(const struct smf_search *search, const struct smf_shape *shape,
+                         const struct smf_trial *best) {
+    return best->misfit == SMF_SLIGHT_MISFIT && !best->plan.guess.shape.is_unusual &&
+           smf_volume(shape->block) < smf_volume(best->plan.guess.shape.block) &&
+           smf_volume(shape->block) <= SMF_LANES &&
+           (shape->is_unusual || search->clues.has_block_barrier);
+}
+
+static struct smf_trial *reshape(struct smf_search *search, struct smf_trial *first) {
+    struct smf_trial *best = first;
+    SMF_EACH (shape, search->shapes) {
+        if (!best->misfit || search->steps >= search->budget)
+            return best;
+        struct smf_guess guess = first->plan.guess;
+        guess.shape = *shape;
+        struct smf_trial_plan plan = smf_plan_for(search, guess);
+        plan.must_fit = shape->is_unusual || best->misfit < SMF_GRAVE_MISFIT;
+        struct smf_trial *trial = is_too_small(search, shape, best) ? NULL : smf_try(search, plan);
+        if (trial && trial->misfit < best->misfit)
+            best = trial;
+    }
+    search->has_tried_all_shapes = true;
+    return best;
+}
+
+static struct smf_trial *start(struct smf_search *search, struct smf_shape shape) {
+    return smf_try(search, smf_plan_for(search, smf_first_guess(search->subject, shape)));
+}
+
+/* A made-up address points at the sizes, and any other fault at the block. */
+static struct smf_trial *find_fit(struct smf_search *search) {
+    struct smf_trial *first = start(search, *search->shapes.items);
+    bool blames_sizes = !first->misfit || (first->culprit && first->culprit->has_made_up_address);
+    struct smf_trial *best = blames_sizes ? smf_tame(search, first, MOST_REMEDIES) : first;
+    if (!best->misfit)
+        return best;
+    struct smf_trial *reshaped = reshape(search, best);
+    if (reshaped != best && blames_sizes) {
+        struct smf_trial *fresh = start(search, reshaped->plan.guess.shape);
+        fresh = fresh ? smf_tame(search, fresh, MOST_REMEDIES) : reshaped;
+        return fresh->misfit <= reshaped->misfit ? fresh : reshaped;
+    }
+    return smf_tame(search, reshaped, MOST_REMEDIES);
+}
+
+static void try_tails(struct smf_search *search) {
+    struct smf_guess guess = smf_copy_guess(search->subject, &search->base->plan.guess);
+    if (search->base->has_made_up_branch && smf_add_tails(search->subject, &guess))
+        smf_try(search, smf_plan_for(search, guess));
+}
+
+static bool indexes_by_data(const struct smf_subject *subject) {
+    SMF_EACH (instance, subject->kernel->instances)
+        SMF_EACH (op, (*instance)->code->ops)
+            if (op->address_count && op->addresses->variable &&
+                smf_has_bounded_index(subject, op,
+                                      (*instance)->places[op->addresses->variable - 1]))
+                return true;
+    return false;
+}
+
+/* It shows the whole range of an index, and whether a fault needs the first data. */
+static void try_random_data(struct smf_search *search) {
+    struct smf_subject *subject = search->subject;
+    const struct smf_trial *base = search->base;
+    if (!base->has_made_up_data ||
+        !((subject->given.block[0] && subject->given.arguments_text && base->has_made_up_branch) ||
+          indexes_by_data(subject)))
+        return;
+    struct smf_guess guess = smf_copy_guess(subject, &base->plan.guess);
+    for (size_t i = 0; i < subject->inputs.count; i++)
+        if (subject->inputs.items[i].kind == SMF_BUFFER_INPUT)
+            guess.choices[i] = (struct smf_choice){.pattern = SMF_RANDOM};
+    struct smf_trial_plan plan = smf_plan_for(search, guess);
+    plan.patience = (2 * base->run.steps) + LEAST_PATIENCE;
+    smf_try(search, plan);
+}
+
+/* The search has run the first cluster of a given grid. The launch that it settled on runs all of
+ * them, or as many as its budget allows. */
+static void run_grid(struct smf_search *search) {
+    const struct smf_trial *base = search->base;
+    if (!search->subject->given.grid[0] || base->run.cluster_count < 2 || !smf_has_ended(base))
+        return;
+    struct smf_trial_plan plan = base->plan;
+    plan.clusters = plan.budget / (base->run.steps + COST_OF_A_CLUSTER);
+    plan.clusters = plan.clusters < 2 ? 2 : plan.clusters;
+    plan.budget *= 4;
+    plan.must_fit = false;
+    struct smf_trial *whole = run_and_learn(search, &plan);
+    SMF_EACH (trial, search->trials)
+        *trial = *trial == base ? whole : *trial;
+    search->base = whole;
+}
+
+void smf_search(struct smf_search *search) {
+    struct smf_subject *subject = search->subject;
+    search->clues = smf_read_clues(subject);
+    search->shapes = smf_plausible_shapes(subject, &search->clues);
+    search->budget = FITTING_BUDGET;
+    search->base = find_fit(search);
+    run_grid(search);
+    if (search->base->run.status >= SMF_LAUNCH_UNSUPPORTED && !search->base->endless)
+        return;
+    uint64_t allowance = LEAST_SEARCH + ((uint64_t)SEARCH_FOR_EACH_OP * subject->flow.op_count);
+    search->budget = search->steps + (subject->given.arguments_text ? GUESSED_BUDGET : allowance);
+    try_tails(search);
+    try_random_data(search);
+    smf_pursue_goals(search);
+}

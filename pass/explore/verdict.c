@@ -1,0 +1,220 @@
+#include "explore/verdict.h"
+
+#include <string.h>
+
+bool smf_has_given_shape(const struct smf_subject *subject, const struct smf_trial *trial) {
+    return subject->given.block[0] &&
+           (subject->given.cluster[0] || (!subject->kernel->code->needs_cluster &&
+                                          smf_volume(trial->plan.guess.shape.cluster) == 1));
+}
+
+static bool is_same_pair(const struct smf_claim *a, const struct smf_claim *b) {
+    uint64_t keys[] = {smf_line_key(a->op), smf_line_key(a->other), smf_line_key(b->op),
+                       smf_line_key(b->other)};
+    return (keys[0] == keys[2] && keys[1] == keys[3]) || (keys[0] == keys[3] && keys[1] == keys[2]);
+}
+
+/* Which line is the first to read unwritten bytes can depend on the launch. */
+static bool is_alike(const struct smf_claim *a, const struct smf_claim *b) {
+    return a->rule == b->rule && (a->needs_order ? a->place == b->place : is_same_pair(a, b));
+}
+
+static bool has_like(const struct smf_trial *trial, const struct smf_claim *claim) {
+    SMF_EACH (other, trial->claims.items)
+        if (is_alike(*other, claim))
+            return true;
+    return false;
+}
+
+static uint32_t visits_of(const struct smf_search *search, const struct smf_trial *trial,
+                          const struct smf_op *op) {
+    return trial->visits[smf_block_number(&search->subject->flow, op)].count;
+}
+
+static bool does_any_work(const struct smf_search *search, const struct smf_trial *trial) {
+    return memchr(trial->reached, true, search->subject->flow.op_count);
+}
+
+/* Whether `other` has no misfit as grave as this that `trial` lacks. */
+static bool fits_better(const struct smf_trial *other, const struct smf_trial *trial,
+                        enum smf_misfit misfit) {
+    if (other->is_abandoned || (!smf_has_ended(other) && other->run.status != trial->run.status))
+        return false;
+    SMF_EACH (claim, other->claims.items)
+        if (smf_misfit_of(other, *claim) >= misfit && !has_like(trial, *claim))
+            return false;
+    return true;
+}
+
+static bool waits(const struct smf_op *op) {
+    return op->form->action == SMF_DO_MBARRIER;
+}
+
+/* Data that the kernel bounds, or on which its threads part, may be any. */
+static bool holds_for_any_data(const struct smf_search *search, const struct smf_claim *claim) {
+    const struct smf_launch *given = &search->subject->given;
+    if (claim->op->form->action == SMF_DO_BARRIER)
+        return given->block[0] && given->arguments_text;
+    return claim->has_made_up_address && smf_bounds_own_index(search->subject, claim);
+}
+
+static bool clears(const struct smf_search *search, const struct smf_trial *other,
+                   const struct smf_trial *trial, const struct smf_claim *claim) {
+    if (has_like(other, claim) || !fits_better(other, trial, smf_misfit_of(trial, claim)))
+        return false;
+    unsigned differences =
+        smf_compare_guesses(search->subject, &other->plan.guess, &trial->plan.guess);
+    uint32_t visits = visits_of(search, other, claim->op);
+    /* A pipeline that is too short to come round again shows nothing. */
+    if (waits(claim->op))
+        return smf_has_ended(other) &&
+               (differences & SMF_OTHER_SHAPE ? visits != 0
+                                              : visits > visits_of(search, trial, claim->op));
+    if ((differences & SMF_OTHER_DATA) && holds_for_any_data(search, claim))
+        return false;
+    if (!(differences & SMF_OTHER_SHAPE) && !claim->has_made_up_address && !claim->has_made_up_path)
+        return visits && other->plan.guess.choices[SMF_THE_GRID].value !=
+                             trial->plan.guess.choices[SMF_THE_GRID].value;
+    return differences == SMF_OTHER_DATA ? visits != 0 : does_any_work(search, other);
+}
+
+/* A fault that no guessed block is free of may still differ from one to the next. */
+static bool every_usual_shape_has(const struct smf_search *search, const struct smf_claim *claim) {
+    SMF_EACH (other, search->trials) {
+        bool has_same = (*other)->is_abandoned || (*other)->plan.guess.shape.is_unusual ||
+                        (*other)->plan.guess.is_directed || !(*other)->culprit;
+        SMF_EACH (like, (*other)->claims.items)
+            has_same |= (*like)->rule == claim->rule && (*like)->place == claim->place;
+        if (!has_same)
+            return false;
+    }
+    return search->has_tried_all_shapes;
+}
+
+static bool recurs_with_other_data(const struct smf_search *search, const struct smf_trial *trial,
+                                   const struct smf_claim *claim) {
+    bool has_recurred = false;
+    SMF_EACH (other, search->trials) {
+        if (*other == trial || (*other)->is_abandoned || (*other)->endless)
+            continue;
+        if (!has_like(*other, claim))
+            return false;
+        has_recurred = true;
+    }
+    return has_recurred;
+}
+
+static bool is_certain(const struct smf_search *search, const struct smf_trial *trial,
+                       const struct smf_claim *claim) {
+    const struct smf_subject *subject = search->subject;
+    if (!claim->op)
+        return true;
+    bool needs_others = claim->is_race || claim->needs_order || !claim->op->address_count ||
+                        waits(claim->op) || claim->other;
+    bool has_open_grid = !subject->given.grid[0] && claim->cluster;
+    if (trial->lacks_memory && claim->memory == SMF_GLOBAL_MEMORY)
+        return false;
+    if (!smf_has_given_shape(subject, trial) || has_open_grid || claim->has_made_up_address ||
+        claim->has_made_up_path || trial->has_made_up_maps || smf_is_moot(trial, claim) ||
+        (needs_others && trial->steered.synchronizes))
+        return false;
+    /* A store that was skipped leaves no mark. */
+    return !trial->steered.stores || recurs_with_other_data(search, trial, claim);
+}
+
+static bool is_excused(const struct smf_search *search, const struct smf_trial *trial,
+                       const struct smf_claim *claim) {
+    if (is_certain(search, trial, claim)) {
+        /* The cluster may have been left to the launch. */
+        if (search->shapes.count == 1 || !claim->op)
+            return false;
+    } else if (trial->plan.guess.is_directed || claim->memory == SMF_GLOBAL_MEMORY ||
+               (claim->has_made_up_address && !waits(claim->op) &&
+                !smf_bounds_own_index(search->subject, claim))) {
+        return true;
+    }
+    SMF_EACH (other, search->trials)
+        if (clears(search, *other, trial, claim))
+            return true;
+    if (search->shapes.count == 1)
+        return false;
+    if (smf_misfit_of(trial, claim) == SMF_SLIGHT_MISFIT)
+        return trial->plan.guess.shape.is_unusual && trial != search->base;
+    return trial->plan.guess.shape.is_unusual || search->base->misfit < SMF_GRAVE_MISFIT
+               ? !waits(claim->op) || trial->plan.guess.shape.is_unusual
+               : !every_usual_shape_has(search, claim);
+}
+
+static const struct smf_claim *first_excused(const struct smf_search *search,
+                                             const struct smf_trial *trial) {
+    SMF_EACH (claim, trial->claims.items)
+        if (smf_misfit_of(trial, *claim) && is_excused(search, trial, *claim))
+            return *claim;
+    return NULL;
+}
+
+/* A trap is the kernel's own word that the launch is not for it. */
+static bool is_refused(const struct smf_search *search, const struct smf_trial *trial) {
+    const struct smf_launch *given = &search->subject->given;
+    bool is_exact = given->block[0] && !trial->has_made_up_branch;
+    return trial->is_abandoned || (trial->misfit == SMF_GRAVE_MISFIT && !is_exact &&
+                                   (!trial->culprit || trial->run.status == SMF_LAUNCH_TRAPPED ||
+                                    trial->run.status == SMF_LAUNCH_ASSERTION_FAILED));
+}
+
+static void accept(const struct smf_search *search, struct smf_verdict *verdict,
+                   struct smf_accepted accepted) {
+    SMF_EACH (earlier, verdict->accepted) {
+        if (earlier->trial == accepted.trial || !is_alike(earlier->claim, accepted.claim))
+            continue;
+        if (accepted.severity > earlier->severity ||
+            (accepted.severity == earlier->severity &&
+             accepted.claim->is_across_warps > earlier->claim->is_across_warps))
+            *earlier = accepted;
+        return;
+    }
+    SMF_PUSH(search->subject->arena, verdict->accepted, accepted);
+}
+
+static smemfix_severity doubted_severity(const struct smf_search *search,
+                                         const struct smf_claim *claim) {
+    /* Old code relies on the lanes of a warp being in step, and mostly gets away with it. */
+    bool is_in_warp = claim->is_race && !claim->is_across_warps && claim->op != claim->other;
+    if (claim->severity == SMEMFIX_NOTE || (is_in_warp && !search->subject->given.block[0]))
+        return SMEMFIX_NOTE;
+    return SMEMFIX_WARNING;
+}
+
+static void weigh_trial(const struct smf_search *search, struct smf_verdict *verdict,
+                        const struct smf_trial *trial) {
+    const struct smf_claim *excused = trial->is_abandoned ? NULL : first_excused(search, trial);
+    bool is_plausible = !excused && !is_refused(search, trial);
+    if (is_plausible)
+        SMF_PUSH(search->subject->arena, verdict->plausible, trial);
+    if (excused && !verdict->excuse && (trial == search->base || trial == *search->trials.items))
+        verdict->excuse = smf_format(search->subject->arena,
+                                     "a fault of rule %s was put down to %s", excused->rule,
+                                     search->subject->given.block[0] || excused->has_made_up_address
+                                         ? "made-up arguments or data"
+                                         : "a guessed block; give --block");
+    SMF_EACH (claim, trial->claims.items) {
+        bool is_sure = !trial->is_abandoned && is_certain(search, trial, *claim) &&
+                       (is_plausible || search->shapes.count == 1 || !(*claim)->op);
+        bool is_likely = is_plausible && !smf_is_moot(trial, *claim) &&
+                         !(trial->plan.guess.is_directed && (*claim)->has_made_up_address);
+        if (is_sure || is_likely)
+            accept(search, verdict,
+                   (struct smf_accepted){
+                       trial, *claim,
+                       is_sure ? (*claim)->severity : doubted_severity(search, *claim), is_sure});
+    }
+}
+
+struct smf_verdict smf_weigh(const struct smf_search *search) {
+    struct smf_verdict verdict = {0};
+    weigh_trial(search, &verdict, search->base);
+    SMF_EACH (trial, search->trials)
+        if (*trial != search->base)
+            weigh_trial(search, &verdict, *trial);
+    return verdict;
+}
