@@ -187,6 +187,12 @@ struct smf_offset smf_offset_convert(struct smf_offset a, struct smf_width from,
     return wrap(a, bits);
 }
 
+static bool picks_row(struct smf_offset mask) {
+    enum { ROW_BITS = 0x380 };
+    uint64_t bits = (uint64_t)mask.constant;
+    return smf_offset_is_exact(mask) && bits && !(bits & ~(uint64_t)ROW_BITS);
+}
+
 static unsigned mask_address(struct smf_offset *address, struct smf_offset with) {
     if (!smf_offset_is_exact(with)) {
         add_term(address, SMF_FROM_ADDRESS, 1);
@@ -245,6 +251,8 @@ unsigned smf_address_compute(enum smf_operation operation, struct smf_offset *ad
                           operation == SMF_INT_SHL ? shift_amount(other, 64) : exact_log2(other));
     if (!smf_commutes(operation) && operation != SMF_INT_SUB)
         return operation == SMF_INT_REM ? SMF_SHOWS_LOW_BITS : 0;
+    if (operation == SMF_INT_AND && !encoding->shift && picks_row(other))
+        return SMF_SHOWS_ROW;
     if (encoding->shift) {
         add_term(address, SMF_FROM_DATA, 1U << encoding->shift);
         set_high_bits(operation, encoding, other);

@@ -110,8 +110,12 @@ struct smf_encoding {
  * high bits are not known. */
 enum { SMF_DESCRIPTOR_SHIFT = 4, SMF_BASE_OFFSET_BITS = 0xe };
 
-/* What an operation makes of an address: either, both or neither. */
-enum smf_fate { SMF_STAYS_ADDRESS = 1, SMF_SHOWS_LOW_BITS = 2 };
+/* What an operation makes of an address: any of these, or none. */
+enum smf_fate {
+    SMF_STAYS_ADDRESS = 1,
+    SMF_SHOWS_LOW_BITS = 2,
+    SMF_SHOWS_ROW = 4, /* its row in a swizzle's pattern, and no other bit */
+};
 
 static inline bool smf_commutes(enum smf_operation operation) {
     return operation == SMF_INT_ADD || operation == SMF_INT_MUL || operation == SMF_INT_AND ||

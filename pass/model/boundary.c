@@ -59,6 +59,9 @@ bool smf_lands_badly(const struct smf_window *windows, const struct smf_sighting
  * tile only keeps the boundary that it had. */
 bool smf_heeds_swizzle(const struct smf_boundaries *boundaries,
                        const struct smf_sighting *sighting) {
+    /* The optimiser shows what is stored, and where. */
+    if (boundaries->unit->options->stage == SMEMFIX_STAGE_BEFORE_OPTIMIZATION)
+        return false;
     unsigned filling = smf_filling_in(
         boundaries->unit, boundaries->unit->entries.items[sighting->entry], sighting->variable);
     return filling == SMF_FILLED_BY_ROW ||

@@ -83,7 +83,7 @@ static const struct smf_ptx_value *on_addresses(struct smf_ptx_step step,
             smf_address_compute(operation, &result->offset, &result->encoding, as_integer(other));
 
     if (!(fate & SMF_STAYS_ADDRESS)) {
-        /* A parameter counts as an address where its low bits are picked out. */
+        /* A parameter counts as an address where its low bits, or its row, are picked out. */
         bool is_picked = fate && (operation == SMF_INT_AND || operation == SMF_INT_REM);
         *result = smf_ptx_integer(on_integers(
             step, is_picked ? smf_offset_unknown(SMF_FROM_ADDRESS) : as_integer(address),

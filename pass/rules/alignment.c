@@ -28,7 +28,7 @@ struct raising {
     uint32_t *needs, *wishes; /* what is worth a price, and what is not */
 };
 
-/* What cannot be repaired was reported by the first. */
+/* What cannot be repaired was reported by the first, which judges all but swizzles. */
 static bool is_second_run(const struct smf_unit *unit) {
     return unit->options->stage == SMEMFIX_STAGE_AFTER_OPTIMIZATION;
 }
@@ -267,7 +267,8 @@ static void report(struct raising *raising, struct smf_variable *variable, struc
     struct smf_finding finding = demand->cause
                                      ? smf_finding_at(unit, demand->cause, demand->severity)
                                      : (struct smf_finding){.variable = variable};
-    if (is_unmet && !is_second_run(unit))
+    if (is_unmet &&
+        (!is_second_run(unit) || (demand->cause && smf_access_is_swizzled(demand->cause->access))))
         smf_report(unit, finding, "%s; it is left alone because %s, but needs alignment %u",
                    describe_fault(unit, variable, demand), describe_obstacle(raising, variable),
                    need);
