@@ -1,7 +1,7 @@
 # REQUIRES: gpu
 # RUN: %python %s both %t
 """wgmma swizzles by address. A tile off its 1024-byte boundary is scrambled, unless the code that
-fills it goes by address too; after the repair both are right."""
+fills it goes by address too; only the first is repaired."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def prepare():
     for way in "BY_ROW", "BY_ADDRESS":
         run(tools().nvcc, "-arch=sm_90a", f"-D{way}", "-ptx", SOURCE, "-o", "in.ptx")
         before = Path("in.ptx").read_text()
-        assert ".align 1024" in fix(before)
+        assert (".align 1024" in fix(before)) == (way == "BY_ROW")
         assemble(before, output=f"{way}.before.cubin")
         assemble(fix(before), output=f"{way}.after.cubin")
 
