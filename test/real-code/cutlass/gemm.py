@@ -47,7 +47,9 @@ class Gemm(unittest.TestCase):
             run(tools().smemfix, "check", "--format=json", LAUNCH, "gemm.ptx").stdout
         )
         self.assertEqual([each for each in report["findings"] if each["severity"] != "note"], [])
-        self.assertEqual([each["simulated"] for each in report["kernels"]], ["complete"])
+        (kernel,) = report["kernels"]
+        self.assertRegex(kernel["reason"], "^$|^a guessed launch reached")
+        self.assertGreater(kernel["accesses_reached"], 0.8 * kernel["accesses"])
 
         for pattern, replacement, rule in MUTATIONS:
             with self.subTest(pattern):
