@@ -107,7 +107,8 @@ static void come_to_barrier(struct smf_warp *warp, const struct smf_op *op, uint
     if (lanes & warp->barrier.reduced) {
         uint32_t returning = lanes & warp->barrier.reduced;
         collect_votes(warp, op, returning);
-        if (!(lanes &= ~returning))
+        lanes &= ~returning;
+        if (!lanes)
             return;
     }
     uint32_t number = smf_u32(warp, op, slot_of(op, NUMBER))[smf_first_lane(lanes)];

@@ -49,20 +49,26 @@ static void make_cluster(void *context) {
     smf_cluster_make(context);
 }
 
+static struct smf_cluster *new_cluster(struct smf_run *run) {
+    struct smf_cluster *cluster = calloc(1, sizeof *cluster);
+    if (!cluster)
+        return NULL;
+    cluster->run = run;
+    cluster->arena = smf_arena_new();
+    if (cluster->arena && smf_arena_try(cluster->arena, make_cluster, cluster))
+        return cluster;
+    smf_arena_free(cluster->arena);
+    free(cluster);
+    return NULL;
+}
+
 /* Objects are made and kept under the dispatcher's lock. Returns NULL when out of memory. */
 static struct smf_cluster *start(struct dispatcher *dispatcher, uint64_t number) {
     struct smf_cluster *cluster = dispatcher->spare;
-    if (cluster) {
+    if (cluster)
         dispatcher->spare = cluster->next;
-    } else if ((cluster = calloc(1, sizeof *cluster))) {
-        cluster->run = dispatcher->run;
-        cluster->arena = smf_arena_new();
-        if (!cluster->arena || !smf_arena_try(cluster->arena, make_cluster, cluster)) {
-            smf_arena_free(cluster->arena);
-            free(cluster);
-            cluster = NULL;
-        }
-    }
+    else
+        cluster = new_cluster(dispatcher->run);
     if (cluster)
         cluster->number = number;
     else
@@ -135,9 +141,11 @@ static struct turn choose(struct dispatcher *dispatcher, bool has_waited) {
         struct smf_cluster *cluster = has_waited && may_start ? NULL : unpark_stale(dispatcher);
         if (cluster)
             return (struct turn){.cluster = cluster};
-        if (may_start && (cluster = start_next(dispatcher)))
+        cluster = may_start ? start_next(dispatcher) : NULL;
+        if (cluster)
             return (struct turn){.cluster = cluster, .is_new = true};
-        if ((cluster = unpark_stale(dispatcher)))
+        cluster = unpark_stale(dispatcher);
+        if (cluster)
             return (struct turn){.cluster = cluster};
         if (!dispatcher->running)
             break;

@@ -27,8 +27,11 @@ bool smf_heap_prepare(struct smf_address_space *space) {
     struct smf_heap *heap = space->heap;
     if (heap && !heap->live && heap->used > HEAP_BYTES / 2)
         heap->used = heap->count = heap->cursor = 0;
-    if (heap || !(heap = calloc(1, sizeof *heap)))
-        return heap;
+    if (heap)
+        return true;
+    heap = calloc(1, sizeof *heap);
+    if (!heap)
+        return false;
     pthread_mutex_init(&heap->lock, NULL);
     heap->bytes = calloc(HEAP_BYTES, 1);
     struct smf_mapping mapping = {.address = (uintptr_t)heap->bytes,

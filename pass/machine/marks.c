@@ -62,7 +62,8 @@ void smf_clear_unwritten(struct smf_warp *warp, struct smf_slot slot, uint32_t l
 void smf_mark_unwritten(struct smf_warp *warp, struct smf_slot slot, unsigned lane, uint64_t bits,
                         struct smf_origin origin, bool is_raw) {
     struct smf_frame *frame = warp->frame;
-    if (!(bits &= type_mask(slot)))
+    bits &= type_mask(slot);
+    if (!bits)
         return;
     bits |= smf_unwritten_bits(warp, slot, lane);
     struct smf_marks *marks = own_marks(warp, slot);

@@ -30,7 +30,9 @@ void smf_memory_reset(struct smf_arena *arena, struct smf_memory *memory, uint64
 
 static void mark_global(struct smf_arena *arena, struct smf_memory *memory, uint64_t offset,
                         uint64_t size, bool is_made_up) {
-    if (is_made_up && !memory->made_up && !(memory->made_up = calloc(memory->size + 1, 1)))
+    if (is_made_up && !memory->made_up)
+        memory->made_up = calloc(memory->size + 1, 1);
+    if (is_made_up && !memory->made_up)
         smf_arena_abandon(arena);
     if (memory->made_up)
         memset(memory->made_up + offset, is_made_up, size);

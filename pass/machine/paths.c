@@ -52,7 +52,8 @@ static void wake(struct smf_warp *warp, uint32_t lanes, enum smf_wait wait, bool
         struct smf_path path = warp->paths[i];
         if (path.wait != wait || !(path.lanes & lanes))
             continue;
-        if (!(warp->paths[i].lanes &= ~lanes))
+        warp->paths[i].lanes &= ~lanes;
+        if (!warp->paths[i].lanes)
             warp->paths[i] = warp->paths[--warp->path_count];
         const struct smf_op *to = path.op + goes_on;
         add_path(warp, (struct smf_path){to, path.frame, path.lanes & lanes,

@@ -58,9 +58,11 @@ static struct smf_code *find_function(struct smf_program *program, struct smf_pt
     const struct smf_function *function = body_in(module, name);
     if (function)
         return smf_program_code(program, &module->unit, function);
-    SMF_EACH (other, program->modules)
-        if ((function = body_in(*other, name)) && function->exported)
+    SMF_EACH (other, program->modules) {
+        function = body_in(*other, name);
+        if (function && function->exported)
             return smf_program_code(program, &(*other)->unit, function);
+    }
     return NULL;
 }
 
