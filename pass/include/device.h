@@ -26,6 +26,9 @@ struct smf_device_settings {
     /* Either may be NULL. They are called one at a time, from any thread. */
     void (*print)(void *context, const char *text, size_t length, bool is_error);
     void (*progress)(void *context, uint64_t blocks_done, uint64_t blocks);
+    /* NULL if the host does nothing during a launch. Else it is called when the launch can only
+     * wait for the host, gives that a moment, and returns false once there is no hope. */
+    bool (*await_host)(void *context);
     void *context;
 };
 

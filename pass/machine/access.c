@@ -166,10 +166,10 @@ static bool locate_global(struct smf_fault *fault, uint64_t address, struct regi
         if (chunk.is_freed && holds(region, offset, 1))
             return refuse(fault, SMF_AFTER_FREE);
     }
-    if (!holds(region, offset, access->size))
-        return refuse(fault, SMF_OUTSIDE_MEMORY);
     if (address % access->align)
         return refuse(fault, SMF_MISALIGNED);
+    if (!holds(region, offset, access->size))
+        return refuse(fault, SMF_OUTSIDE_MEMORY);
     return !allocation->mapping.is_read_only || !(access->effects & SMF_ACCESS_WRITES) ||
            refuse(fault, SMF_READ_ONLY);
 }

@@ -125,6 +125,19 @@ static struct smf_cluster *start_beyond_sample(struct dispatcher *dispatcher) {
     return start(dispatcher, dispatcher->beyond++);
 }
 
+static bool await_host(struct dispatcher *dispatcher) {
+    const struct smf_run *run = dispatcher->run;
+    const struct smf_device_settings *settings = &run->machine->settings;
+    const struct smf_cluster *cluster = dispatcher->parked;
+    uint64_t left = dispatcher->parked_count;
+    for (; left && !cluster->polls_host; left--)
+        cluster = cluster->next;
+    bool has_hope =
+        left && !run->status && settings->await_host && settings->await_host(settings->context);
+    dispatcher->progress += has_hope;
+    return has_hope;
+}
+
 /* After a wait a new cluster comes first, since a barrier of the grid needs them all; but not while
  * another thread may yet end that wait. */
 static struct turn choose(struct dispatcher *dispatcher, bool has_waited) {
@@ -139,9 +152,10 @@ static struct turn choose(struct dispatcher *dispatcher, bool has_waited) {
             return (struct turn){.cluster = cluster, .is_new = true};
         if ((cluster = unpark_stale(dispatcher)))
             return (struct turn){.cluster = cluster};
-        if (!dispatcher->running)
+        if (dispatcher->running)
+            pthread_cond_wait(&dispatcher->changed, &dispatcher->lock);
+        else if (!await_host(dispatcher))
             break;
-        pthread_cond_wait(&dispatcher->changed, &dispatcher->lock);
     }
     if (!dispatcher->parked_count)
         return (struct turn){0};

@@ -123,7 +123,7 @@ static bool is_going_round(struct smf_cluster *cluster) {
 
 static void stall(struct smf_cluster *cluster) {
     if (!cluster->status && cluster->polls_host) {
-        cluster->failure = "it waits for the host, which does not run meanwhile";
+        cluster->failure = "it waits for memory that the host may change, and the host does not";
         stop_at(cluster, NULL, SMF_LAUNCH_UNSUPPORTED, 0);
     } else if (!cluster->status) {
         SMF_TELL(cluster, sync, &(struct smf_sync_event){.kind = SMF_STALLED, .cluster = cluster});

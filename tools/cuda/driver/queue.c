@@ -20,6 +20,9 @@ static struct {
     uint64_t given, done;
     uint64_t last_to_wait; /* the latest work that may wait for the host */
     bool has_thread;
+    /* Of a kernel that waits for the host. */
+    uint64_t hopeful_ticket;
+    double hopeful_until;
 } queue;
 
 struct work work_copy(const struct work *work) {
@@ -153,8 +156,26 @@ bool queue_has_done(uint64_t ticket) {
 }
 
 void queue_await(uint64_t ticket) {
+    driver.waiters++;
     while (!queue_has_done(ticket))
         await_change(NULL);
+    driver.waiters--;
+}
+
+/* Once the program waits for the kernel, only another of its threads could help. */
+bool queue_await_host(void *context) {
+    enum { PATIENCE_SECONDS = 3, PAUSE_NANOSECONDS = 200000 };
+    (void)context;
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+    lock();
+    double now = now_in_seconds();
+    if (queue.hopeful_ticket != queue.done + 1 || (queue.has_thread && !driver.waiters)) {
+        queue.hopeful_ticket = queue.done + 1;
+        queue.hopeful_until = now + PATIENCE_SECONDS;
+    }
+    bool has_hope = now < queue.hopeful_until;
+    unlock();
+    return has_hope;
 }
 
 status queue_query(uint64_t ticket) {

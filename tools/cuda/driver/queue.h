@@ -56,6 +56,9 @@ void queue_await(uint64_t ticket);
 status queue_synchronize(uint64_t ticket);
 status queue_query(uint64_t ticket);
 
+/* For the machine, which calls it without the lock. */
+bool queue_await_host(void *context);
+
 /* In the child of a fork. */
 void queue_forget(void);
 

@@ -61,8 +61,10 @@ void announce_change(void) {
 }
 
 struct smf_device *idle_device(void) {
+    driver.waiters++;
     while (driver.is_device_busy)
         await_change(NULL);
+    driver.waiters--;
     return driver.device;
 }
 
@@ -166,6 +168,7 @@ static void before_fork(void) {
 /* The child has a copy of the device, and none of the parent's threads or pending work. */
 static void in_child(void) {
     change = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    driver.waiters = 0;
     queue_forget();
     output_forget();
     reports_forget();
@@ -205,7 +208,8 @@ static void start_device(void) {
         .jobs = driver.settings.jobs,
         .simd = simd < driver.settings.simd ? simd : (enum smf_simd)driver.settings.simd,
         .print = output_print,
-        .progress = output_progress};
+        .progress = output_progress,
+        .await_host = queue_await_host};
     driver.device = smf_device_new(driver.options, &settings);
     if (!driver.device || pthread_atfork(before_fork, unlock, in_child) != 0)
         out_of_memory();

@@ -18,6 +18,7 @@ extern struct driver {
     unsigned sm; /* such as 90 */
     struct smf_device *device;
     bool is_device_busy; /* a launch is running, without the lock */
+    unsigned waiters;    /* the threads that wait for it, or for the queue */
     /* A failed launch fails all later calls, from the first one that waits for it. */
     status fault;
     bool is_fault_known;
