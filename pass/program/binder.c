@@ -66,7 +66,7 @@ static void emit(struct smf_decoder *decoder, struct smf_spelling spelling,
                  const struct smf_term *terms, size_t count, const struct smf_term *guard,
                  unsigned flags) {
     struct smf_code *code = decoder->code;
-    struct smf_opcode *opcode = smf_opcode_of(decoder->program, spelling);
+    struct smf_opcode *opcode = smf_opcode_entry(decoder->program, spelling);
     struct smf_binder binder = {.simd = decoder->program->settings.simd,
                                 .code = code,
                                 .decoder = decoder,

@@ -128,7 +128,7 @@ void smf_targets(struct smf_binder *binder);
 /* Slots that no operand gives: for one that is left out, and for the carry flag, a predicate. */
 void smf_implied_source(struct smf_binder *binder, enum smf_scalar type, uint64_t bits);
 void smf_implied_result(struct smf_binder *binder, enum smf_scalar type);
-void smf_carry(struct smf_binder *binder, unsigned roles);
+void smf_carry_flag(struct smf_binder *binder, unsigned roles);
 
 /* An argument or result of a call, as a place in local memory. A register is copied by way of one.
  */

@@ -97,7 +97,7 @@ struct smf_decoder {
 /* modifiers.c */
 
 enum smf_scalar smf_scalar_named(struct smf_text word);
-struct smf_opcode *smf_opcode_of(struct smf_program *program, struct smf_spelling spelling);
+struct smf_opcode *smf_opcode_entry(struct smf_program *program, struct smf_spelling spelling);
 
 /* declarations.c */
 

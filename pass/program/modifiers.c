@@ -49,7 +49,7 @@ enum smf_scalar smf_scalar_named(struct smf_text word) {
     return SMF_NO_TYPE;
 }
 
-struct smf_opcode *smf_opcode_of(struct smf_program *program, struct smf_spelling spelling) {
+struct smf_opcode *smf_opcode_entry(struct smf_program *program, struct smf_spelling spelling) {
     void **slot = smf_names_slot(program->arena, &program->opcodes, spelling.text, spelling.length);
     if (*slot)
         return *slot;

@@ -213,7 +213,7 @@ void smf_implied_result(struct smf_binder *binder, enum smf_scalar type) {
     add_register(binder, new_temporary(binder->decoder, bits).index, bits, SMF_RESULT);
 }
 
-void smf_carry(struct smf_binder *binder, unsigned roles) {
+void smf_carry_flag(struct smf_binder *binder, unsigned roles) {
     add_register(binder, 0, 1, roles);
 }
 

@@ -35,11 +35,11 @@ static smf_handler bind_any(struct smf_binder *binder, bool multiplies, bool tak
         smf_implied_source(binder, type, 1);
     smf_source(binder, type);
     if (takes_carry)
-        smf_carry(binder, SMF_SOURCE);
+        smf_carry_flag(binder, SMF_SOURCE);
     else
         smf_implied_source(binder, SMF_PRED, binder->op.mode & SUBTRACTS);
     if (gives_carry)
-        smf_carry(binder, SMF_RESULT);
+        smf_carry_flag(binder, SMF_RESULT);
     else
         smf_implied_result(binder, SMF_PRED);
     return add_with_carry;
