@@ -67,6 +67,8 @@ static void attach_listeners(struct smf_cluster *cluster) {
         cluster->listeners[i] =
             listener->attach ? listener->attach(run->listeners[i], cluster) : run->listeners[i];
         struct smf_hearer hearer = {listener->access, cluster->listeners[i]};
+        if (listener->attach && !hearer.state)
+            continue;
         if (listener->access)
             *scattered++ = hearer;
         if (listener->access && !listener->wants_only_scattered)

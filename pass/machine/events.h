@@ -25,6 +25,7 @@ struct smf_async {
     uint32_t lanes; /* that issued it: one, but for cp.async, st.async, wgmma, tcgen05.ld and .st */
     enum smf_queue queue;
     bool uses_async_proxy;
+    const struct smf_mbarrier *mbarrier; /* of SMF_OWN_MBARRIER, from its first access on */
 };
 
 enum smf_access_effect { SMF_ACCESS_READS = 1, SMF_ACCESS_WRITES = 2, SMF_ACCESS_IS_ATOMIC = 4 };
@@ -185,7 +186,8 @@ struct smf_sync_event {
 struct smf_listener {
     /* Gives what all clusters share; without it, that is the subscription's context. */
     void *(*start)(void *context, const struct smf_run *run);
-    /* Gives the state for one cluster object; without it, that is what they share. */
+    /* Gives the state for one cluster object; without it, that is what they share. With NULL it
+     * hears of no access. */
     void *(*attach)(void *shared, const struct smf_cluster *cluster);
     /* The object starts, and ends, as one cluster of the grid. It also ends if it fails. */
     void (*begin)(void *state);

@@ -285,7 +285,7 @@ bool smf_fail_waits(struct smf_cluster *cluster) {
 struct smf_async smf_async_issue(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                                  enum smf_queue queue, bool uses_async_proxy) {
     struct smf_async async = {
-        ++warp->cluster->async_count, op, warp, lanes, queue, uses_async_proxy};
+        ++warp->cluster->async_count, op, warp, lanes, queue, uses_async_proxy, NULL};
     smf_tell_sync(
         warp,
         (struct smf_sync_event){

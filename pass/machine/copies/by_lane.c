@@ -15,8 +15,8 @@ struct room {
 static uint32_t like_first(const uint64_t values[SMF_LANES], uint32_t lanes) {
     uint64_t first = values[smf_first_lane(lanes)];
     uint32_t same = 0;
-    SMF_ALL(lane)
-    same |= (uint32_t)(values[lane] == first) << lane;
+    SMF_ALL (lane)
+        same |= (uint32_t)(values[lane] == first) << lane;
     return same & lanes;
 }
 
@@ -204,6 +204,7 @@ static void store_and_signal(struct smf_warp *warp, const struct smf_op *op, uin
                 (struct smf_route){.destination = &op->addresses[0], .mbarrier = &op->addresses[1]},
                 &receivers);
         struct smf_async async = smf_async_issue(warp, op, alike, SMF_OWN_MBARRIER, false);
+        async.mbarrier = receivers.items[0].mbarrier;
         store_lanes(warp, op, alike, &async);
         smf_signal_later(warp->cluster,
                          (struct smf_signal){async, receivers.items[0].mbarrier,

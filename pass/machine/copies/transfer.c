@@ -227,9 +227,11 @@ void smf_find_receivers(const struct smf_transfer *transfer, struct smf_route ro
 }
 
 void smf_issue_to(const struct smf_transfer *transfer, struct smf_receivers *receivers) {
-    for (unsigned i = 0; i < receivers->count; i++)
+    for (unsigned i = 0; i < receivers->count; i++) {
         receivers->items[i].async = smf_async_issue(transfer->warp, transfer->op,
                                                     1U << transfer->lane, SMF_OWN_MBARRIER, true);
+        receivers->items[i].async.mbarrier = receivers->items[i].mbarrier;
+    }
 }
 
 void smf_signal_receivers(const struct smf_transfer *transfer,

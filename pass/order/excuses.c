@@ -1,0 +1,161 @@
+/* The table of excuses, their tests, and the count of their uses. */
+#include "order/excuses.h"
+
+#include "order/touches.h"
+
+#include <string.h>
+
+/* Of a conflict that has a read: that, and the other. Else the earlier and the later. */
+struct case_at_hand {
+    struct smf_order *order;
+    const struct smf_conflict *conflict;
+    const struct smf_party *read, *write;
+};
+
+static enum smf_action action_of(const struct smf_party *party) {
+    return party->op->form->action;
+}
+
+static bool is_one_warp(const struct smf_conflict *conflict) {
+    return !conflict->is_between_clusters &&
+           conflict->earlier.thread / SMF_LANES == conflict->later.thread / SMF_LANES;
+}
+
+static bool is_same_value(const struct case_at_hand *at) {
+    const struct smf_conflict *conflict = at->conflict;
+    return conflict->is_equal &&
+           !(conflict->is_made_up_and_common &&
+             smf_traits_of(&at->order->traits, conflict->later.op)->stores_own_datum);
+}
+
+static bool is_own_value(const struct case_at_hand *at) {
+    return at->conflict->has_own_value;
+}
+
+/* Adding twice is not the same as adding once, so a test before an addition is a real race. */
+static bool is_peek(const struct case_at_hand *at) {
+    enum smf_operation operation = at->write->op->form->operation;
+    return action_of(at->read) == SMF_DO_LOAD && action_of(at->write) == SMF_DO_ATOMIC &&
+           !(at->read->flags & SMF_STRONG) && operation != SMF_INT_ADD &&
+           operation != SMF_INT_INC && operation != SMF_INT_DEC && operation != SMF_INT_XOR &&
+           smf_leads_to_atomic(at->read->op, at->write->op);
+}
+
+static bool is_volatile_flag(const struct case_at_hand *at) {
+    const struct smf_conflict *conflict = at->conflict;
+    if (at->read->op->order != SMF_VOLATILE || at->write->op->order != SMF_VOLATILE)
+        return false;
+    const struct smf_traits *read = smf_traits_of(&at->order->traits, at->read->op);
+    return read->polls || (read->decides && !is_one_warp(conflict)) ||
+           at->order->views[conflict->later.thread / SMF_LANES].polled >= conflict->earlier.issued;
+}
+
+static bool is_warp_operand(const struct smf_party *party) {
+    return action_of(party) >= SMF_DO_LOAD_MATRIX && action_of(party) <= SMF_DO_MOVE_FRAGMENT;
+}
+
+/* The second waits for all lanes to have run the first. */
+static bool are_warp_operands(const struct case_at_hand *at) {
+    return is_one_warp(at->conflict) && is_warp_operand(at->read) && is_warp_operand(at->write);
+}
+
+/* Whether the later comes at least after some lane has issued the earlier. */
+static bool follows_issue(const struct case_at_hand *at) {
+    const struct smf_party *earlier = &at->conflict->earlier;
+    return is_one_warp(at->conflict) ||
+           smf_follows(at->order, at->conflict->later.thread,
+                       (struct smf_moment){earlier->thread / SMF_LANES,
+                                           1U << earlier->thread % SMF_LANES, earlier->issued});
+}
+
+static bool is_tensor_pipeline(const struct case_at_hand *at) {
+    const struct smf_conflict *conflict = at->conflict;
+    enum smf_actor_kind earlier = smf_actor_kind(conflict->earlier.actor);
+    enum smf_actor_kind later = smf_actor_kind(conflict->later.actor);
+    if (conflict->memory->kind != SMF_TENSOR_MEMORY)
+        return false;
+    if (later == SMF_TENSOR_STORES)
+        return is_one_warp(conflict) && (earlier == later || earlier == SMF_TENSOR_LOADS);
+    /* What is not asynchronous frees the memory. */
+    return earlier == (later == SMF_THREADS ? SMF_TENSOR_LOADS : SMF_TENSOR_OPS) &&
+           later != SMF_TENSOR_LOADS && follows_issue(at);
+}
+
+static bool passed_relaxed_barrier(const struct case_at_hand *at) {
+    const struct smf_party *earlier = &at->conflict->earlier;
+    return earlier->flags & SMF_ON_MBARRIER && !at->conflict->is_between_clusters &&
+           smf_passed_cluster_barrier(at->order, at->conflict->later.thread,
+                                      earlier->thread / SMF_LANES, earlier->issued);
+}
+
+static bool is_invalidation(const struct case_at_hand *at) {
+    return at->read->flags & at->write->flags & SMF_ON_MBARRIER && at->read->kind == SMF_READ &&
+           smf_spelling_has(at->write->op->form->spelling, "inval");
+}
+
+static bool is_in_reserved_bytes(const struct case_at_hand *at) {
+    return at->conflict->memory->kind == SMF_SHARED_MEMORY &&
+           at->conflict->offset < at->order->cluster->run->kernel->reserved_bytes;
+}
+
+/* One that has no test is applied where its order is made. */
+static const struct {
+    const char *name;
+    bool (*applies)(const struct case_at_hand *at);
+} table[SMF_EXCUSE_COUNT] = {
+    [SMF_SAME_VALUE] = {"same-value", is_same_value},
+    [SMF_OWN_VALUE] = {"own-value", is_own_value},
+    [SMF_PEEK] = {"peek", is_peek},
+    [SMF_DISCARDED_READ] = {"discarded-read", NULL},
+    [SMF_VOLATILE_FLAG] = {"volatile-flag", is_volatile_flag},
+    [SMF_WARP_OPERANDS] = {"warp-operands", are_warp_operands},
+    [SMF_TENSOR_PIPELINE] = {"tensor-pipeline", is_tensor_pipeline},
+    [SMF_RELAXED_CLUSTER_BARRIER] = {"relaxed-cluster-barrier", passed_relaxed_barrier},
+    [SMF_INVALIDATION] = {"invalidation", is_invalidation},
+    [SMF_RESERVED_BYTES] = {"reserved-bytes", is_in_reserved_bytes},
+    [SMF_UNFENCED_READER] = {"unfenced-reader", NULL},
+    [SMF_DEFAULT_SCOPE] = {"default-scope", NULL},
+    [SMF_WARPGROUP_WAIT] = {"warpgroup-wait", NULL},
+};
+
+const char *smf_excuse_name(enum smf_excuse excuse) {
+    return table[excuse].name;
+}
+
+bool smf_is_excused(struct smf_order *order, const struct smf_conflict *conflict) {
+    bool is_turned = conflict->later.kind == SMF_READ;
+    struct case_at_hand at = {order, conflict, is_turned ? &conflict->later : &conflict->earlier,
+                              is_turned ? &conflict->earlier : &conflict->later};
+    for (unsigned excuse = 0; excuse < SMF_EXCUSE_COUNT; excuse++) {
+        if (table[excuse].applies && table[excuse].applies(&at)) {
+            smf_note_excuse(&order->excuses, excuse, at.read->op, at.write->op);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_new(struct smf_arena *arena, struct smf_names *seen,
+                   const struct smf_excuse_use *use) {
+    void **slot = smf_names_slot(arena, seen, use, sizeof *use);
+    bool is_first = !*slot;
+    *slot = seen;
+    return is_first;
+}
+
+void smf_note_excuse(struct smf_excuse_log *log, enum smf_excuse excuse, const struct smf_op *op,
+                     const struct smf_op *other) {
+    if (!log->all)
+        return;
+    uint32_t a = smf_traits_of(log->traits, op)->site;
+    uint32_t b = other ? smf_traits_of(log->traits, other)->site : 0;
+    struct smf_excuse_use use = {excuse, {a < b ? a : b, a < b ? b : a}};
+    if (memcmp(&use, &log->last, sizeof use) != 0 && is_new(log->arena, &log->seen, &use))
+        SMF_PUSH(log->arena, log->uses, use);
+    log->last = use;
+}
+
+void smf_sum_excuses(const struct smf_excuse_log *log, struct smf_arena *arena) {
+    SMF_EACH (use, log->uses)
+        log->all->counts[use->excuse] += is_new(arena, &log->all->seen, use);
+}

@@ -1,0 +1,181 @@
+/* Describes an access, and cuts it into lines. */
+#include "order/touches.h"
+
+#include <string.h>
+
+/* How far back a lane looks for a piece that it can join. */
+enum { LOOK_BACK = 4 };
+
+static uint8_t kind_of(const struct smf_access *access, unsigned flags) {
+    if (flags & SMF_ON_MBARRIER)
+        return access->effects == SMF_ACCESS_WRITES ? SMF_WRITE : SMF_READ;
+    if (!(flags & SMF_ATOMIC))
+        return access->effects & SMF_ACCESS_WRITES ? SMF_WRITE : SMF_READ;
+    bool is_narrow = !access->async && access->op->scope == SMF_SCOPE_BLOCK &&
+                     access->warp->cluster->block_count > 1;
+    return is_narrow ? SMF_WRITE : SMF_UPDATE;
+}
+
+void smf_describe_unusual(struct smf_touch *touch, const struct smf_order *order,
+                          const struct smf_access *access) {
+    const struct smf_op *op = access->op;
+    const struct smf_async *async = access->async;
+    bool is_atomic = access->effects & SMF_ACCESS_IS_ATOMIC;
+    uint32_t threads = access->threads ? access->threads : access->lanes;
+    unsigned flags = access->threads ? SMF_COLLECTIVE : 0;
+    if (op->form->action == SMF_DO_MBARRIER ||
+        (is_atomic && !async && op->form->action != SMF_DO_ATOMIC &&
+         access->memory->kind == SMF_SHARED_MEMORY))
+        flags |= SMF_ON_MBARRIER;
+    else if (is_atomic)
+        flags |= SMF_ATOMIC | SMF_STRONG;
+    else if (op->order != SMF_WEAK && !async)
+        flags |= SMF_STRONG;
+    flags |= access->warp->made_up_addresses & threads ? SMF_MADE_UP_ADDRESS : 0;
+    flags |= access->warp->steered & threads ? SMF_MADE_UP_PATH : 0;
+    touch->flags = (uint8_t)flags;
+    touch->kind = kind_of(access, flags);
+    touch->moment.lanes = threads;
+    if (async)
+        touch->moment = smf_async_moment(order, async, threads, touch->kind != SMF_READ);
+}
+
+static bool is_unwritten(const struct smf_memory *memory, uint64_t offset, uint32_t size) {
+    uint8_t bits = 0;
+    for (uint32_t i = 0; i < size && !bits; i++)
+        bits = memory->unwritten[offset + i];
+    return bits;
+}
+
+static inline uint32_t equal_lanes(const struct smf_access *access, size_t size) {
+    const uint8_t *bytes = access->memory->bytes + access->low;
+    uint32_t equal = 0;
+    SMF_EACH_LANE (lane, access->lanes)
+        equal |= (uint32_t)(memcmp(bytes + access->steps[lane], access->stored + (lane * size),
+                                   size) == 0)
+                 << lane;
+    return equal;
+}
+
+/* The usual store changes every word, and this finds that quickly. */
+static bool has_equal_word(const uint8_t *a, const uint8_t *b) {
+    uint32_t any = 0;
+    for (size_t i = 0; i < SMF_LANES; i++) {
+        uint32_t x, y;
+        memcpy(&x, a + (i * 4), 4);
+        memcpy(&y, b + (i * 4), 4);
+        any |= x == y;
+    }
+    return any;
+}
+
+uint32_t smf_silent_lanes(const struct smf_access *access) {
+    const struct smf_memory *memory = access->memory;
+    uint32_t size = access->size, silent = 0;
+    if (size == 4 && access->shape == SMF_CONTIGUOUS &&
+        !has_equal_word(memory->bytes + access->low, access->stored))
+        return 0;
+    if (size == 4)
+        silent = equal_lanes(access, 4);
+    else if (size == 8)
+        silent = equal_lanes(access, 8);
+    else
+        silent = size == 16 ? equal_lanes(access, 16) : equal_lanes(access, size);
+    if (silent && memory->unwritten && smf_may_be_marked(memory, access->low, access->high))
+        SMF_EACH_LANE (lane, silent)
+            silent &= ~((uint32_t)is_unwritten(memory, smf_offset_of(access, lane), size) << lane);
+    return silent;
+}
+
+/* The lanes from `first` to `last`. */
+static uint32_t lanes_between(uint64_t first, uint64_t last) {
+    return SMF_ALL_LANES << first & SMF_ALL_LANES >> (SMF_LANES - 1 - last);
+}
+
+static void cut_regular(struct smf_arena *arena, const struct smf_touch *touch,
+                        smf_pieces *pieces) {
+    bool is_contiguous = touch->shape == SMF_CONTIGUOUS;
+    uint64_t end = touch->low + ((uint64_t)touch->size * (is_contiguous ? SMF_LANES : 1));
+    for (uint64_t at = touch->low, next; at < end; at = next) {
+        next = (at | (SMF_LINE_BYTES - 1)) + 1;
+        next = next < end ? next : end;
+        struct smf_piece piece = {smf_bytes(at % SMF_LINE_BYTES, (unsigned)(next - at)),
+                                  at >> SMF_LINE_SHIFT,
+                                  touch->moment.lanes,
+                                  touch->lanes,
+                                  0,
+                                  0};
+        if (is_contiguous && next - at != end - touch->low)
+            piece.parts = lanes_between((uint32_t)(at - touch->low) / touch->size,
+                                        (uint32_t)(next - 1 - touch->low) / touch->size);
+        if (is_contiguous && !(touch->flags & SMF_COLLECTIVE)) {
+            piece.lanes = piece.parts;
+            piece.origin = (int32_t)(int64_t)(touch->low - (piece.line << SMF_LINE_SHIFT));
+            piece.stride = touch->size;
+        }
+        SMF_PUSH(arena, *pieces, piece);
+    }
+}
+
+/* Whether the lane, whose `size` bytes start at `byte`, can join the piece; if so, it has. */
+static bool joins(struct smf_piece *piece, unsigned lane, unsigned byte, uint32_t size) {
+    smf_byte_mask mask = smf_bytes(byte, size);
+    if (!piece->stride && piece->mask != mask) {
+        unsigned first = smf_first_lane(piece->lanes), start = smf_first_byte(piece->mask);
+        if (piece->lanes != 1U << first || first == lane || byte < start ||
+            piece->mask != smf_bytes(start, size))
+            return false;
+        uint32_t stride = lane - first == 1 ? byte - start : (byte - start) / (lane - first);
+        if (stride < size || stride * (lane - first) != byte - start)
+            return false;
+        piece->stride = stride;
+        piece->origin = (int32_t)start - (int32_t)(first * stride);
+    } else if (piece->stride && piece->origin + (int32_t)(lane * piece->stride) != (int32_t)byte) {
+        return false;
+    }
+    piece->mask |= mask;
+    piece->lanes |= 1U << lane;
+    piece->parts |= 1U << lane;
+    return true;
+}
+
+static void add_part(struct smf_arena *arena, const struct smf_touch *touch, smf_pieces *pieces,
+                     unsigned lane, uint64_t at, uint32_t size) {
+    uint64_t line = at >> SMF_LINE_SHIFT;
+    unsigned byte = at % SMF_LINE_BYTES;
+    bool is_collective = touch->flags & SMF_COLLECTIVE;
+    size_t stop = pieces->count > LOOK_BACK ? pieces->count - LOOK_BACK : 0;
+    for (size_t i = pieces->count; i-- > stop;) {
+        struct smf_piece *piece = &pieces->items[i];
+        if (piece->line != line)
+            continue;
+        if (is_collective) {
+            piece->mask |= smf_bytes(byte, size);
+            piece->parts |= 1U << lane;
+            return;
+        }
+        if (size == touch->size && joins(piece, lane, byte, size))
+            return;
+    }
+    SMF_PUSH(arena, *pieces,
+             (struct smf_piece){smf_bytes(byte, size), line,
+                                is_collective ? touch->moment.lanes : 1U << lane, 1U << lane, 0,
+                                0});
+}
+
+void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint32_t *steps,
+             smf_pieces *pieces) {
+    pieces->count = 0;
+    if (touch->shape != SMF_SCATTERED) {
+        cut_regular(arena, touch, pieces);
+        return;
+    }
+    SMF_EACH_LANE (lane, touch->lanes) {
+        uint64_t end = touch->low + steps[lane] + touch->size;
+        for (uint64_t at = touch->low + steps[lane], next; at < end; at = next) {
+            next = (at | (SMF_LINE_BYTES - 1)) + 1;
+            next = next < end ? next : end;
+            add_part(arena, touch, pieces, lane, at, (uint32_t)(next - at));
+        }
+    }
+}
