@@ -39,7 +39,7 @@ bool smf_stores_common_guess(const struct smf_access *access, unsigned lane) {
 
 static struct smf_conflict conflict_at(const struct smf_access *access, uint64_t address,
                                        const struct smf_touch *touch) {
-    bool is_element = access->size <= WIDEST_ELEMENT && !access->threads;
+    bool is_element = access->size && access->size <= WIDEST_ELEMENT && !access->threads;
     uint32_t size = is_element ? access->size : 1;
     uint64_t offset = address - touch->low + access->low;
     return (struct smf_conflict){

@@ -54,11 +54,11 @@ void smf_detection_start(struct smf_detection *detection, const struct smf_run *
                          const struct smf_race_handlers *handlers);
 void smf_detector_attach(struct smf_detector *detector, struct smf_detection *detection,
                          const struct smf_cluster *cluster, void *context);
-void smf_detector_begin(void *detector);
-void smf_detector_end(void *detector);
-void smf_detector_access(void *detector, const struct smf_access *access);
-void smf_detector_sync(void *detector, const struct smf_sync_event *event);
-void smf_detector_detach(void *detector);
+void smf_detector_begin(void *state);
+void smf_detector_end(void *state);
+void smf_detector_access(void *state, const struct smf_access *access);
+void smf_detector_sync(void *state, const struct smf_sync_event *event);
+void smf_detector_detach(void *state);
 /* Leaves `grid_races` sorted by address. */
 void smf_detection_finish(struct smf_detection *detection);
 

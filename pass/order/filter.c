@@ -127,6 +127,9 @@ SMF_INLINE uint32_t retag_words(uint32_t *tags, struct stamp stamp, const struct
     return conflicts;
 }
 
+typedef uint32_t retagger(uint32_t *tags, struct stamp stamp, const struct smf_touch *touch,
+                          const uint32_t *steps);
+
 #define RETAGGER(name, target)                                                                     \
     target static uint32_t name(uint32_t *tags, struct stamp stamp, const struct smf_touch *touch, \
                                 const uint32_t *steps) {                                           \
@@ -136,9 +139,9 @@ RETAGGER(retag_portably, )
 #if SMF_HAS_X86_PATHS
 RETAGGER(retag_with_avx2, SMF_AVX2)
 RETAGGER(retag_with_avx512, SMF_AVX512)
+static retagger *const retaggers[] = {retag_portably, retag_with_avx2, retag_with_avx512};
 #else
-#define retag_with_avx2 retag_portably
-#define retag_with_avx512 retag_portably
+static retagger *const retaggers[] = {retag_portably, retag_portably, retag_portably};
 #endif
 
 static uint32_t retag_bytes(struct smf_tags *tags, struct stamp stamp, uint64_t start,
@@ -179,13 +182,8 @@ static uint32_t tag_touch(struct smf_tags *tags, struct smf_arena *arena,
     bool has_words = touch->size % 4 == 0 && touch->low % 4 == 0 &&
                      !(touch->size & (touch->size - 1)) &&
                      !(tags->has_split && is_split(tags, touch, steps));
-    if (has_words) {
-        uint32_t *words = tags->words + (touch->low / 4);
-        if (tags->simd == SMF_SIMD_AVX512)
-            return retag_with_avx512(words, stamp, touch, steps);
-        return tags->simd == SMF_SIMD_AVX2 ? retag_with_avx2(words, stamp, touch, steps)
-                                           : retag_portably(words, stamp, touch, steps);
-    }
+    if (has_words)
+        return retaggers[tags->simd](tags->words + (touch->low / 4), stamp, touch, steps);
     if (!tags->bytes)
         tags->bytes = smf_alloc(arena, tags->count * 4, sizeof *tags->bytes);
     tags->has_split = true;

@@ -188,7 +188,8 @@ static smf_byte_mask changed_bytes(const struct visit *visit) {
     smf_byte_mask changed = 0;
     SMF_EACH_LANE (lane, visit->piece->parts) {
         struct part part = part_of(visit, lane);
-        if (memcmp(access->memory->bytes + part.offset, access->stored + part.source, part.size))
+        if (memcmp(access->memory->bytes + part.offset, access->stored + part.source, part.size) !=
+            0)
             changed |= smf_bytes(part.first, part.size);
     }
     return changed;
