@@ -1,4 +1,5 @@
 /* The calls of device.h: images and their kernels, and launches that the rules listen to. */
+#include "explore/replay.h"
 #include "model/reach.h"
 #include "model/selection.h"
 #include "ptx/input.h"
@@ -28,6 +29,7 @@ struct smf_kernel {
     struct smf_loaded_kernel *loaded; /* NULL until it is needed */
     struct smf_kernel_facts facts;
     const char *short_name;
+    struct smf_replay_source replay;
     bool is_checked;
 };
 
@@ -37,6 +39,7 @@ struct smf_image {
     struct smf_arena *arena;
     smemfix_report unheard; /* a unit needs one */
     struct module *modules;
+    struct smf_unit **units; /* of those */
     size_t module_count;
     struct smf_program *program;
     SMF_VECTOR(struct smf_kernel *) kernels;
@@ -114,7 +117,7 @@ static void load_image(void *context) {
     struct smf_arena *arena = image->arena;
     const struct smf_unit like = {
         .arena = arena, .options = image->device->options, .report = &image->unheard};
-    struct smf_unit **units =
+    struct smf_unit **units = image->units =
         (struct smf_unit **)smf_alloc(arena, image->module_count, sizeof(struct smf_unit *));
     image->modules = smf_alloc(arena, image->module_count, sizeof *image->modules);
     for (size_t i = 0; i < image->module_count; i++) {
@@ -238,6 +241,11 @@ static void load_kernel(void *context) {
     memcpy(facts->cluster, code->cluster, sizeof code->cluster);
     kernel->short_name = smf_say_kernel(image->arena, facts->name, NAME_WIDTH);
     kernel->is_checked = smf_selects_kernel(unit, facts->name);
+    kernel->replay = (struct smf_replay_source){.arena = image->arena,
+                                                .units = image->units,
+                                                .unit_count = image->module_count,
+                                                .window = window_of(kernel),
+                                                .options = image->device->options};
     kernel->loaded = loaded;
 }
 
@@ -291,7 +299,7 @@ static void report_gap(smemfix_report *report, const struct smf_claims *claims,
 
 static void launch(smemfix_report *report, struct smf_arena *scratch, void *context) {
     struct launching *launching = context;
-    const struct smf_kernel *kernel = launching->request->kernel;
+    struct smf_kernel *kernel = launching->request->kernel;
     const smemfix_options *options = launching->device->options;
     struct smf_run *run = SMF_NEW(scratch, struct smf_run);
     *run = (struct smf_run){.machine = &launching->device->machine,
@@ -303,6 +311,7 @@ static void launch(smemfix_report *report, struct smf_arena *scratch, void *cont
     smf_run_launch(run);
     launching->status = run->status;
     smf_settle_claims(&claims);
+    smf_advise_cures(&kernel->replay, &claims);
     SMF_EACH (claim, claims.items)
         report_finding(report, options, smf_finding_of(&claims, *claim, say_launch(run)));
     const char *shortfall = smf_say_shortfall(&claims);
