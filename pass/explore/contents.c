@@ -14,13 +14,12 @@ uint64_t smf_whole_real(int64_t value, unsigned bytes) {
 }
 
 /* Between 0.5 and 2; halves are so as bfloat16 too, more or less. */
-SMF_INLINE uint64_t real_at(uint64_t index, unsigned bytes, bool has_sign) {
-    uint64_t hash = (uint32_t)index * (uint64_t)0x9e3779b1U;
-    uint64_t sign = has_sign ? (hash >> 20 & 1) << (8 * bytes - 1) : 0;
+SMF_INLINE uint64_t real_at(uint32_t index, unsigned bytes, bool has_sign) {
+    uint32_t hash = index * 0x9e3779b1U;
+    uint32_t sign = hash << 11 & (uint32_t)has_sign << 31;
     if (bytes == 8)
-        return sign | (uint64_t)0x3fe << 52 | (hash << 21 & smf_ones(53));
-    return sign |
-           (bytes == 4 ? 0x3f000000 | (hash >> 8 & 0xffffff) : 0x3800 | (hash >> 21 & 0x7ff));
+        return (uint64_t)(sign | 0x3fe00000 | hash >> 11) << 32;
+    return bytes == 4 ? sign | 0x3f000000 | hash >> 8 : sign >> 16 | 0x3800 | hash >> 21;
 }
 
 /* A word has no sign, since few kernels are meant for a negative index. */
@@ -29,13 +28,18 @@ static uint64_t random_at(uint64_t index, unsigned bytes) {
     return index % ZEROS_ONE_IN == ZERO_AT ? 0 : hash >> (bytes >= 4 ? 33 : 0);
 }
 
+SMF_INLINE void put(uint8_t *at, uint64_t bits, unsigned bytes) {
+    uint32_t word = (uint32_t)bits;
+    memcpy(at, bytes == sizeof word ? (const void *)&word : &bits, bytes);
+}
+
 SMF_INLINE void fill(uint8_t *page, uint64_t first, unsigned bytes, struct smf_element element,
                      struct smf_choice choice) {
     uint64_t value = (uint64_t)choice.value;
 #define FILL(expression)                                                                           \
-    for (uint64_t i = 0, index = first; i < SMF_PAGE_BYTES / bytes; i++, index++) {                \
+    for (uint32_t i = 0, index = (uint32_t)first; i < SMF_PAGE_BYTES / bytes; i++, index++) {      \
         uint64_t bits = (expression);                                                              \
-        memcpy(page + (i * bytes), &bits, bytes);                                                  \
+        put(page + ((size_t)i * bytes), bits, bytes);                                              \
     }
     if (element.kind == SMF_REAL_ELEMENT && choice.pattern != SMF_FILLED) {
         FILL(real_at(index, bytes, choice.pattern == SMF_RANDOM))
@@ -45,9 +49,9 @@ SMF_INLINE void fill(uint8_t *page, uint64_t first, unsigned bytes, struct smf_e
     } else if (choice.pattern == SMF_CYCLING) {
         FILL(index & (value - 1))
     } else if (choice.pattern == SMF_IN_RUNS) {
-        FILL((uint32_t)index / (uint32_t)value)
+        FILL(index / (uint32_t)value)
     } else if (choice.pattern == SMF_ASCENDING) {
-        FILL(index * value)
+        FILL(bytes == 8 ? (uint64_t)(int32_t)index * value : index * (uint32_t)value)
     } else {
         FILL(random_at(index, bytes))
     }

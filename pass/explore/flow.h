@@ -20,7 +20,8 @@ enum smf_use {
     SMF_USED_AS_FACTOR = 1 << 3,
     SMF_USED_AS_DIVISOR = 1 << 4,
     SMF_USED_AS_SHIFT = 1 << 5,
-    SMF_USED_AS_LIMIT = 1 << 6, /* in an ordered comparison, or cut to 32 bits */
+    SMF_USED_AS_LIMIT = 1 << 6,  /* in an ordered comparison, or cut to 32 bits */
+    SMF_USED_AS_OFFSET = 1 << 7, /* of a block's index, or of a loaded one */
 };
 
 struct smf_node {

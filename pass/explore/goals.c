@@ -3,7 +3,7 @@
  * given the constants that it compares with, and other telling values, one after another. */
 #include "explore/search.h"
 
-enum { MOST_INPUTS = 6, MOST_CHOICES = 10, MOST_SHAPES = 4, NEAR = 12 };
+enum { MOST_INPUTS = 6, MOST_CHOICES = 10, MOST_SHAPES = 4, NEAR = 16, LARGEST_SIZE = 1 << 20 };
 enum { ROUNDS = 3, PIPELINE_ROUNDS = 12, LOOP_WEIGHT = 4, EXHAUSTED = UINT8_MAX };
 
 struct goal {
@@ -135,7 +135,8 @@ struct condition {
     uint32_t inputs[MOST_INPUTS];
     size_t input_count;
     uint32_t pointer; /* an input that it compares as a pointer, plus 1 */
-    int64_t constant;
+    int64_t constant,
+        scale; /* what it compares with, and the largest that it adds or multiplies by */
     bool has_constant, tests_equality, reads_thread;
 };
 
@@ -155,6 +156,20 @@ static void read_comparison(const struct smf_subject *subject, const struct smf_
     condition->tests_equality |= !smf_is_ordered(node->op->form);
 }
 
+static void read_scale(const struct smf_flow *flow, const struct smf_node *node,
+                       struct condition *condition) {
+    enum { LARGEST_SCALE = 1 << 16 };
+    int64_t number = 0;
+    if (!smf_constant_of(flow, node, smf_source_slot(node->op, 1), &number))
+        return;
+    number = (int32_t)number;
+    if (smf_operation_of(node) == SMF_INT_SHL || smf_operation_of(node) == SMF_INT_SHR)
+        number = (int64_t)1 << (number & 31);
+    number = number < 0 ? -number : number;
+    if (number > condition->scale && number <= LARGEST_SCALE)
+        condition->scale = number;
+}
+
 static struct condition read_condition(struct smf_subject *subject, const struct goal *goal) {
     struct condition condition = {0};
     unsigned parts = goal->op->flags & SMF_TOUCHES_SHARED ? SMF_SLICE_GUARD : SMF_SLICE_OPERANDS;
@@ -166,41 +181,43 @@ static struct condition read_condition(struct smf_subject *subject, const struct
         condition.reads_thread |= smf_special_of(node) < SMF_CTAID;
         if (i < NEAR && node->op && node->op->form->action == SMF_DO_COMPARE)
             read_comparison(subject, node, &condition);
+        else if (i < NEAR && smf_operation_of(node))
+            read_scale(&subject->flow, node, &condition);
     }
     return condition;
 }
 
 static int64_t grown(int64_t value, unsigned times) {
-    enum { LARGEST = 1 << 24, GROWTH_BITS = 3 };
-    for (value = value < 1 ? 1 : value; times && value < LARGEST; times--)
+    enum { GROWTH_BITS = 3 };
+    for (value = value < 1 ? 1 : value; times && value < LARGEST_SIZE; times--)
         value <<= GROWTH_BITS;
     return value;
 }
 
-/* The choice of this rank for one input. Returns false past the last. */
+/* The choice of this rank for one input. Returns false past the last. Sizes are 7 past a multiple
+ * of 8, which takes every remainder of an unrolled loop. */
 static bool choose(const struct condition *condition, const struct smf_input *input, unsigned rank,
                    int64_t busy, struct smf_choice *choice) {
     int64_t constant = (int32_t)condition->constant;
+    int64_t reach = constant > condition->scale ? constant : condition->scale;
+    int64_t past = reach > 1 && reach < LARGEST_SIZE ? (reach + (reach / 2)) | 7 : 39;
+    int64_t large = past > choice->value ? past : grown(choice->value, 1) + 7;
     const int64_t equal[] = {constant, 0, 1, 7, 2, constant + 1, busy + 7};
     const int64_t ordered[] = {
-        grown(choice->value, 1) + 7, 1, 39, constant + 1, 0, 7, busy + 7, constant,
-        grown(busy, 2) + 7};
+        large, 1, 39, 0, constant + 1, 7, busy + 7, constant, grown(busy, 2) + 7};
     static const int64_t reals[] = {0, 1, -2};
     static const struct smf_choice grids[] = {{SMF_FILLED, 2}, {SMF_CYCLING, 3}, {SMF_FILLED, 1}};
-    const struct smf_choice data[] = {condition->tests_equality
-                                          ? (struct smf_choice){SMF_FILLED, constant}
-                                          : (struct smf_choice){SMF_ASCENDING, 39},
-                                      {SMF_ASCENDING, busy + 7},
-                                      {SMF_FILLED, 1},
-                                      {SMF_IN_RUNS, 3},
-                                      {SMF_FILLED, 0},
-                                      {SMF_ASCENDING, 7},
-                                      {SMF_FILLED, busy + 7},
-                                      {.pattern = SMF_RANDOM},
-                                      {SMF_CYCLING, 8}};
+    const struct smf_choice lengths[] = {
+        {SMF_ASCENDING, past},  {SMF_FILLED, past}, {SMF_ASCENDING, busy + 7}, {SMF_FILLED, 1},
+        {SMF_FILLED, busy + 7}, {SMF_FILLED, 0},    {SMF_IN_RUNS, 3},          {SMF_ASCENDING, 7},
+        {SMF_RANDOM, 0},        {SMF_CYCLING, 8}};
+    const struct smf_choice keys[] = {
+        {SMF_FILLED, constant}, {SMF_ASCENDING, 39}, {SMF_IN_RUNS, 3},
+        {SMF_FILLED, 1},        {SMF_FILLED, 0},     {SMF_ASCENDING, busy + 7},
+        {SMF_FILLED, busy + 7}, {SMF_CYCLING, 8},    {SMF_RANDOM, 0}};
 #define PICK(list, result) (rank < SMF_COUNT(list) && ((result) = (list)[rank], true))
     if (input->kind == SMF_BUFFER_INPUT)
-        return PICK(data, *choice);
+        return condition->tests_equality ? PICK(keys, *choice) : PICK(lengths, *choice);
     if (input->kind == SMF_GRID_INPUT)
         return PICK(grids, *choice);
     if (input->kind == SMF_REAL_INPUT)
@@ -271,7 +288,7 @@ static void pursue(struct pursuit *pursuit, const struct goal *goal) {
         if (goal->wanted != SMF_NOWHERE && !smf_block_of(&subject->flow, goal->op)->is_in_loop) {
             plan.branch = goal->op;
             plan.chances = parent->visits[goal->block].count;
-            plan.wanted = goal->wanted;
+            plan.visitors = pursuit->visitors;
         }
         trial = smf_try(pursuit->search, plan);
     }

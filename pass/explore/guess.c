@@ -17,6 +17,8 @@ static struct smf_choice first_choice(const struct smf_input *input, int64_t bus
         return (struct smf_choice){.value = REAL};
     if (input->kind == SMF_GRID_INPUT || input->size == 1)
         return (struct smf_choice){.value = 1};
+    if (input->uses == SMF_USED_AS_OFFSET)
+        return (struct smf_choice){0};
     if (input->uses & SMF_USED_AS_SHIFT)
         return (struct smf_choice){.value = SHIFT};
     return (struct smf_choice){.value = input->uses & SMF_USED_AS_DIVISOR ? DIVISOR : busy};

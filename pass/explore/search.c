@@ -7,15 +7,22 @@ enum {
     GIVEN_BUDGET = 1 << 25,
     GUESSED_BUDGET = 1 << 22,
     GIVEN_PATIENCE = 1 << 20,
-    LEAST_PATIENCE = 1 << 13,
-    LEAST_SEARCH = 1 << 17,
-    SEARCH_FOR_EACH_OP = 128,
+    LEAST_PATIENCE = 1 << 11,
+    LEAST_SEARCH = 1 << 15,
+    SEARCH_FOR_EACH_OP = 64,
     FITTING_BUDGET = 1 << 22, /* for finding a launch that fits */
-    COST_OF_A_TRIAL = 2000,
+    COST_OF_A_TRIAL = 500,
     COST_OF_A_CLUSTER = 500,
 };
 
-enum { MOST_TRIALS = 400, MOST_REMEDIES = 10, MOST_LESSONS = 8 };
+enum {
+    MOST_TRIALS = 400,
+    MOST_REMEDIES = 10,
+    MOST_LESSONS = 8,
+    FIRST_SHAPES = 6,
+    TELLING_FAULTS = 16,
+    MOST_FAULTS = 1 << 14
+};
 
 struct smf_trial_plan smf_plan_for(const struct smf_search *search, struct smf_guess guess) {
     const struct smf_launch *given = &search->subject->given;
@@ -26,6 +33,7 @@ struct smf_trial_plan smf_plan_for(const struct smf_search *search, struct smf_g
         .budget = given->block[0] ? GIVEN_BUDGET : GUESSED_BUDGET,
         .patience =
             is_given ? GIVEN_PATIENCE : LEAST_PATIENCE + (warps * search->subject->flow.op_count),
+        .most_faults = is_given ? UINT64_MAX : TELLING_FAULTS,
         .keeps_spans = !guess.is_directed};
 }
 
@@ -68,7 +76,7 @@ static struct smf_trial *shrink(struct smf_search *search, const struct smf_tria
     unsigned parts = SMF_SLICE_CONTROL | SMF_SLICE_ADDRESSES;
     if (!trial->misfit) {
         op = trial->endless;
-        parts = SMF_SLICE_OPERANDS;
+        parts = SMF_SLICE_OPERANDS | (trial->polls_global ? SMF_SLICE_CONTROL : 0);
     } else if (culprit && !culprit->has_made_up_address && !culprit->has_made_up_path) {
         return NULL;
     }
@@ -85,8 +93,11 @@ struct smf_trial *smf_tame(struct smf_search *search, struct smf_trial *trial, u
     struct smf_trial *best = trial;
     for (; steps && trial && is_troubled(trial) && search->steps < search->budget; steps--) {
         trial = shrink(search, trial);
-        if (trial && (trial->misfit < best->misfit ||
-                      (trial->misfit == best->misfit && best->endless && !trial->endless)))
+
+        /* Of two that have a fault, the tamer is the better for trying other blocks. */
+        if (trial &&
+            (trial->misfit < best->misfit || (trial->misfit == best->misfit &&
+                                              (best->endless || best->misfit == SMF_GRAVE_MISFIT))))
             best = trial;
     }
     return best;
@@ -101,10 +112,12 @@ static bool is_too_small(const struct smf_search *search, const struct smf_shape
            (shape->is_unusual || search->clues.has_block_barrier);
 }
 
-static struct smf_trial *reshape(struct smf_search *search, struct smf_trial *first) {
+/* Tries the first so many shapes with the trial's inputs. */
+static struct smf_trial *reshape(struct smf_search *search, struct smf_trial *first, size_t count) {
     struct smf_trial *best = first;
-    SMF_EACH (shape, search->shapes) {
-        if (!best->misfit || search->steps >= search->budget)
+    for (size_t i = 0; i < search->shapes.count; i++) {
+        const struct smf_shape *shape = &search->shapes.items[i];
+        if (!best->misfit || i == count || search->steps >= search->budget)
             return best;
         struct smf_guess guess = first->plan.guess;
         guess.shape = *shape;
@@ -124,18 +137,39 @@ static struct smf_trial *start(struct smf_search *search, struct smf_shape shape
 
 /* A made-up address points at the sizes, and any other fault at the block. */
 static struct smf_trial *find_fit(struct smf_search *search) {
-    struct smf_trial *first = start(search, *search->shapes.items);
-    bool blames_sizes = !first->misfit || (first->culprit && first->culprit->has_made_up_address);
-    struct smf_trial *best = blames_sizes ? smf_tame(search, first, MOST_REMEDIES) : first;
-    if (!best->misfit)
-        return best;
-    struct smf_trial *reshaped = reshape(search, best);
-    if (reshaped != best && blames_sizes) {
-        struct smf_trial *fresh = start(search, reshaped->plan.guess.shape);
-        fresh = fresh ? smf_tame(search, fresh, MOST_REMEDIES) : reshaped;
-        return fresh->misfit <= reshaped->misfit ? fresh : reshaped;
-    }
-    return smf_tame(search, reshaped, MOST_REMEDIES);
+    struct smf_trial *first = start(search, *search->shapes.items), *best = first;
+    if (first->misfit && !(first->culprit && first->culprit->has_made_up_address))
+        best = reshape(search, best, FIRST_SHAPES);
+    struct smf_trial *tamed = smf_tame(search, best, MOST_REMEDIES);
+    if (!tamed->misfit)
+        return tamed;
+    struct smf_trial *reshaped = reshape(search, tamed, SIZE_MAX);
+    if (reshaped == tamed)
+        return tamed;
+    /* The sizes may have been tamed for nothing. */
+    struct smf_trial *fresh = start(search, reshaped->plan.guess.shape);
+    fresh = smf_tame(search, fresh ? fresh : reshaped, MOST_REMEDIES);
+    return fresh->misfit <= reshaped->misfit ? fresh : reshaped;
+}
+
+static void run_again(struct smf_search *search, struct smf_trial_plan plan) {
+    plan.must_fit = false;
+    struct smf_trial *again = run_and_learn(search, &plan);
+    SMF_EACH (trial, search->trials)
+        *trial = *trial == search->base ? again : *trial;
+    search->base = again;
+}
+
+/* Nothing better was found, so the base is let run further. */
+static void persevere(struct smf_search *search) {
+    enum { MORE_PATIENCE = 8 };
+    const struct smf_trial *base = search->base;
+    struct smf_trial_plan plan = base->plan;
+    plan.most_faults = MOST_FAULTS;
+    plan.patience *= base->endless && plan.patience < GIVEN_PATIENCE ? MORE_PATIENCE : 1;
+    if (plan.patience > base->plan.patience ||
+        (base->has_too_many_faults && base->culprit && !base->culprit->has_made_up_address))
+        run_again(search, plan);
 }
 
 static void try_tails(struct smf_search *search) {
@@ -181,11 +215,7 @@ static void run_grid(struct smf_search *search) {
     plan.clusters = plan.budget / (base->run.steps + COST_OF_A_CLUSTER);
     plan.clusters = plan.clusters < 2 ? 2 : plan.clusters;
     plan.budget *= 4;
-    plan.must_fit = false;
-    struct smf_trial *whole = run_and_learn(search, &plan);
-    SMF_EACH (trial, search->trials)
-        *trial = *trial == base ? whole : *trial;
-    search->base = whole;
+    run_again(search, plan);
 }
 
 void smf_search(struct smf_search *search) {
@@ -194,6 +224,7 @@ void smf_search(struct smf_search *search) {
     search->shapes = smf_plausible_shapes(subject, &search->clues);
     search->budget = FITTING_BUDGET;
     search->base = find_fit(search);
+    persevere(search);
     run_grid(search);
     if (search->base->run.status >= SMF_LAUNCH_UNSUPPORTED && !search->base->endless)
         return;

@@ -44,11 +44,13 @@ static void begin(void *state) {
 
 static void hear_fault(void *state, const struct smf_fault *fault) {
     struct runner *runner = ((struct hearer *)state)->runner;
-    runner->watch.has_fault |= fault->kind != SMF_SPARE_LANE_MISALIGNED;
+    runner->watch.faults += fault->kind != SMF_SPARE_LANE_MISALIGNED;
 }
 
 static void hear_sync(void *state, const struct smf_sync_event *event) {
-    smf_maps_hear(&((struct hearer *)state)->runner->memory.maps, event);
+    struct runner *runner = ((struct hearer *)state)->runner;
+    runner->trial->polls_global |= event->kind == SMF_STALLED && event->cluster->polls_global;
+    smf_maps_hear(&runner->memory.maps, event);
 }
 
 static void touch(uint8_t *touched, uint64_t size, uint8_t effects) {
@@ -153,13 +155,22 @@ static void take_reached(const struct smf_subject *subject, struct smf_trial *tr
     }
 }
 
+/* For what another block would have stored, or the host. */
+static bool awaits_made_up_data(const struct smf_trial *trial, const struct smf_claim *claim) {
+    return trial->run.status == SMF_LAUNCH_DEADLOCKED && trial->polls_global && claim->op &&
+           claim->has_made_up_path && !claim->other && !claim->needs_order && !claim->place;
+}
+
 /* Races in global memory are not judged, since nothing says which buffers and sizes are real. */
 static void judge(struct smf_trial *trial) {
     enum smf_launch_status status = trial->run.status;
     size_t kept = 0;
-    SMF_EACH (claim, trial->claims.items)
-        if ((*claim)->memory != SMF_GLOBAL_MEMORY || !(*claim)->other)
+    SMF_EACH (claim, trial->claims.items) {
+        if (awaits_made_up_data(trial, *claim))
+            trial->endless = (*claim)->op;
+        else if ((*claim)->memory != SMF_GLOBAL_MEMORY || !(*claim)->other)
             trial->claims.items.items[kept++] = *claim;
+    }
     trial->claims.items.count = kept;
     smf_settle_claims(&trial->claims);
     SMF_EACH (claim, trial->claims.items) {
@@ -168,7 +179,7 @@ static void judge(struct smf_trial *trial) {
         trial->misfit = misfit > trial->misfit ? misfit : trial->misfit;
     }
     if (status >= SMF_LAUNCH_ILLEGAL_ADDRESS && status <= SMF_LAUNCH_DEADLOCKED &&
-        trial->misfit < SMF_GRAVE_MISFIT) {
+        !trial->endless && trial->misfit < SMF_GRAVE_MISFIT) {
         trial->misfit = SMF_GRAVE_MISFIT;
         trial->culprit = NULL;
     }

@@ -22,15 +22,17 @@ enum smf_misfit {
 struct smf_trial_plan {
     struct smf_guess guess;
     smf_boxes boxes;
-    uint64_t budget;   /* of steps, for all its clusters */
-    uint64_t clusters; /* of a given grid: about how many are to run; 0 for the first alone */
-    uint64_t patience; /* after so many, a made-up loop that goes on and on ends it */
-    bool must_fit;     /* it is abandoned at a grave misfit */
+    uint64_t budget;      /* of steps, for all its clusters */
+    uint64_t clusters;    /* of a given grid: about how many are to run; 0 for the first alone */
+    uint64_t patience;    /* after so many, a made-up loop that goes on and on ends it */
+    uint64_t most_faults; /* of memory, by a lane: it is stopped after so many */
+    bool must_fit;        /* it is abandoned at a grave misfit */
     bool keeps_spans;
-    /* It is abandoned if the branch has run so often without leading to the block of this number.
+    /* It is abandoned if the branch has run so often and led to no block that lacks a visitor.
      */
     const struct smf_op *branch;
-    uint32_t chances, wanted;
+    uint32_t chances;
+    struct smf_trial *const *visitors; /* by block */
 };
 
 struct smf_trial {
@@ -45,6 +47,8 @@ struct smf_trial {
     const struct smf_op *endless; /* the branch of the loop for which it was ended, or NULL */
     bool has_made_up_branch, has_made_up_maps, has_made_up_data;
     bool lacks_memory; /* it touched more global memory than is made up for it */
+    bool has_too_many_faults;
+    bool polls_global; /* when it stalled */
     bool is_abandoned; /* so it shows nothing, but for a misfit */
     smf_boxes learned; /* better boxes than its plan's; empty if it found none */
 

@@ -42,13 +42,31 @@ static unsigned own_use(const struct smf_op *op, struct smf_slot slot, unsigned 
         return use_by_integer(form, number);
     if (form->action == SMF_DO_COMPARE)
         return smf_is_ordered(form) ? SMF_USED_AS_LIMIT : 0;
-    return form->action == SMF_DO_CONVERT ? SMF_USED_AS_LIMIT : 0;
+    return form->action == SMF_DO_CONVERT && form->first_type.bits < form->type.bits
+               ? SMF_USED_AS_LIMIT
+               : 0;
 }
 
 static bool adds_to_pointer(const struct smf_flow *flow, const struct smf_node *node,
                             unsigned number) {
     const struct smf_node *other = smf_source_of(flow, node, smf_source_slot(node->op, !number));
     return other && other->op && other->op->form->action == SMF_DO_CONVERT_ADDRESS;
+}
+
+/* As the first of a range of blocks is, or the base of a sparse matrix's indices. */
+static bool shifts_index(const struct smf_flow *flow, const struct smf_node *node,
+                         unsigned number) {
+    enum smf_operation operation = smf_operation_of(node);
+    if (operation != SMF_INT_ADD && (operation != SMF_INT_SUB || !number))
+        return false;
+    const struct smf_node *other =
+        smf_origin_of(flow, smf_source_of(flow, node, smf_source_slot(node->op, !number)));
+    if (!other || !other->op)
+        return false;
+    if (operation == SMF_INT_SUB)
+        return other->op->form->action == SMF_DO_LOAD &&
+               other->op->addresses->space != SMF_IN_PARAMETER;
+    return smf_special_of(other) >= SMF_CTAID && smf_special_of(other) < SMF_NCTAID;
 }
 
 /* The uses of the node's value that its source of this number shares. */
@@ -62,9 +80,12 @@ static unsigned inherited_uses(const struct smf_flow *flow, const struct smf_nod
         (form->action == SMF_DO_SHUFFLE && !number))
         return node->uses;
     if (form->action == SMF_DO_CONVERT && !is_real(form->type) && !is_real(form->first_type))
-        return node->uses & (SMF_USED_AS_DIVISOR | SMF_USED_AS_SHIFT | SMF_USED_AS_FACTOR);
+        return node->uses &
+               ~(unsigned)(SMF_USED_AS_POINTER | SMF_ADDED_TO_ADDRESS | SMF_USED_AS_REAL);
     if (form->action != SMF_DO_INTEGER)
         return 0;
+    if (shifts_index(flow, node, number))
+        return SMF_USED_AS_OFFSET;
     if (form->operation == SMF_INT_ADD)
         return of_sums | (adds_to_pointer(flow, node, number) ? SMF_USED_AS_FACTOR : of_addresses);
     if (form->operation == SMF_INT_SUB)
@@ -111,7 +132,8 @@ void smf_flow_find_uses(struct smf_flow *flow) {
 bool smf_is_pointer(unsigned uses) {
     if (uses & SMF_USED_AS_POINTER)
         return true;
-    if (uses & (SMF_USED_AS_REAL | SMF_USED_AS_FACTOR | SMF_USED_AS_DIVISOR | SMF_USED_AS_SHIFT))
+    if (uses & (SMF_USED_AS_REAL | SMF_USED_AS_FACTOR | SMF_USED_AS_DIVISOR | SMF_USED_AS_SHIFT |
+                SMF_USED_AS_OFFSET))
         return false;
     return (uses & SMF_ADDED_TO_ADDRESS) || !(uses & SMF_USED_AS_LIMIT);
 }

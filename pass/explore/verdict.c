@@ -38,7 +38,8 @@ static bool does_any_work(const struct smf_search *search, const struct smf_tria
 /* Whether `other` has no misfit as grave as this that `trial` lacks. */
 static bool fits_better(const struct smf_trial *other, const struct smf_trial *trial,
                         enum smf_misfit misfit) {
-    if (other->is_abandoned || (!smf_has_ended(other) && other->run.status != trial->run.status))
+    if (other->is_abandoned || other->has_too_many_faults ||
+        (!smf_has_ended(other) && !other->endless && other->run.status != trial->run.status))
         return false;
     SMF_EACH (claim, other->claims.items)
         if (smf_misfit_of(other, *claim) >= misfit && !has_like(trial, *claim))
@@ -75,7 +76,8 @@ static bool clears(const struct smf_search *search, const struct smf_trial *othe
     if (!(differences & SMF_OTHER_SHAPE) && !claim->has_made_up_address && !claim->has_made_up_path)
         return visits && other->plan.guess.choices[SMF_THE_GRID].value !=
                              trial->plan.guess.choices[SMF_THE_GRID].value;
-    return differences == SMF_OTHER_DATA ? visits != 0 : does_any_work(search, other);
+    return differences == SMF_OTHER_DATA || other->endless ? visits != 0
+                                                           : does_any_work(search, other);
 }
 
 /* A fault that no guessed block is free of may still differ from one to the next. */

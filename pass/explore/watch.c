@@ -2,7 +2,7 @@
 
 #include "machine/execute.h"
 
-enum { LONG_LOOP = 16, LONG_PIPELINE = 40, GRACE = 256 };
+enum { SHORT_LOOP = 3, LONG_LOOP = 16, LONG_PIPELINE = 40, GRACE = 256 };
 
 /* Lanes that have passed a made-up branch, and not yet come to its post-dominator. */
 struct open_branch {
@@ -66,15 +66,21 @@ static void close_branches(struct smf_watch *watch, struct smf_warp *warp, const
         smf_mark_made_up(warp, *slot, joined);
 }
 
+/* The longer the trial has taken, the fewer rounds a loop is allowed. */
 static void count_round(struct smf_watch *watch, struct smf_warp *warp, struct open_branch *branch,
                         const struct smf_basic_block *block, struct smf_visits *visits) {
     struct smf_trial *trial = watch->trial;
+    uint64_t steps = warp->cluster->steps, patience = trial->plan.patience;
     visits->rounds = ++branch->rounds > visits->rounds ? branch->rounds : visits->rounds;
-    if (branch->rounds > (block->controlled.is_pipelined ? LONG_PIPELINE : LONG_LOOP) &&
-        warp->cluster->steps > trial->plan.patience && !warp->cluster->status) {
-        trial->endless = branch->loop;
-        stop(warp, branch->loop);
-    }
+    uint32_t most = steps > 4 * patience ? SHORT_LOOP : LONG_LOOP;
+    if (steps <= patience ||
+        branch->rounds <= (block->controlled.is_pipelined ? LONG_PIPELINE : most) ||
+        warp->cluster->status)
+        return;
+    SMF_EACH (other, open_of(watch, warp->cluster)[warp->index])
+        branch = other->rounds > branch->rounds ? other : branch;
+    trial->endless = branch->loop;
+    stop(warp, branch->loop);
 }
 
 static void open_branch(struct smf_watch *watch, struct smf_warp *warp, const struct smf_op *op,
@@ -108,11 +114,12 @@ static void check_limits(struct smf_watch *watch, struct smf_warp *warp, const s
     struct smf_trial *trial = watch->trial;
     const struct smf_trial_plan *plan = &trial->plan;
     uint64_t steps = trial->run.steps + warp->cluster->steps;
-    bool has_missed =
-        watch->deadline && steps > watch->deadline && !trial->visits[plan->wanted].count;
-    if (has_missed || (plan->must_fit && watch->has_fault))
+    bool has_missed = watch->deadline && steps > watch->deadline && !watch->has_news;
+    if (has_missed || (plan->must_fit && watch->faults))
         trial->is_abandoned = true;
-    if (trial->is_abandoned || steps > plan->budget + (plan->budget / 8))
+    trial->has_too_many_faults = watch->faults > plan->most_faults;
+    if (trial->is_abandoned || trial->has_too_many_faults ||
+        steps > plan->budget + (plan->budget / 8))
         stop(warp, op);
 }
 
@@ -124,6 +131,7 @@ void smf_watch_op(struct smf_watch *watch, struct smf_warp *warp, const struct s
     struct smf_visits *visits = &trial->visits[part->first_block + index];
     if (block->first == op->index) {
         visits->count++;
+        watch->has_news |= trial->plan.branch && !trial->plan.visitors[part->first_block + index];
         check_limits(watch, warp, op);
     }
     if ((warp->steered & warp->lanes) &&

@@ -13,7 +13,8 @@ struct smf_watch {
     const struct smf_cluster *cluster;
     struct smf_open_branches *open; /* of that one, by warp */
     uint64_t deadline;              /* for reaching the block that is wanted; 0 for none */
-    bool has_fault;
+    uint64_t faults;
+    bool has_news;
 };
 
 /* A cluster starts. */

@@ -31,9 +31,15 @@ static struct smf_origin remember_read(const struct smf_access *access, uint32_t
 }
 
 static bool has_any(const uint8_t *plane, uint64_t offset, uint32_t size) {
-    uint8_t any = 0;
-    for (uint32_t i = 0; plane && i < size; i++)
-        any |= plane[offset + i];
+
+    uint32_t any = 0;
+    uint32_t done = 0;
+    for (uint32_t word = 0; plane && !any && done + sizeof word <= size; done += sizeof word) {
+        memcpy(&word, plane + offset + done, sizeof word);
+        any |= word;
+    }
+    for (; plane && !any && done < size; done++)
+        any |= plane[offset + done];
     return any;
 }
 
