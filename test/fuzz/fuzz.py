@@ -6,11 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import integer_kernels
+import generated_kernels
 import random_ptx
 from fatbins import fatbin, object_with, overrun
+from generated_kernels import calls, control, memory, spaces, values
 from harness import run, tools
-from integer_kernels import calls, control, memory, values
 from samples import SIZED_PTX
 
 HERE = Path(__file__).resolve().parent
@@ -48,11 +48,12 @@ def containers(folder):
 def one_statement_kernels():
     lists = values.ALONE, values.WITH_LANES, values.WITH_BLOCK, calls.ALONE, calls.WITH_BLOCK
     lists += memory.ALONE, memory.WITH_LANES, memory.WITH_BLOCK, control.NESTING
+    lists += spaces.ALONE, spaces.WITH_BLOCK
     for seed, write in enumerate(dict.fromkeys(each for some in lists for each in some)):
-        kernel = integer_kernels.Kernel(seed, [write])
+        kernel = generated_kernels.Kernel(seed, [write])
         kernel.name = "given"
         is_calling = any("call" in line for line in kernel.lines)
-        yield integer_kernels.HEADER + calls.FUNCTIONS * is_calling + kernel.text
+        yield generated_kernels.HEADER + calls.FUNCTIONS * is_calling + kernel.text
 
 
 def tested_kernels():

@@ -191,7 +191,7 @@ SMF_VECTORIZED(insert_32) {
     uint32_t *results = smf_u32(warp, op, 0);
     const uint32_t *fields = smf_u32(warp, op, 1), *rests = smf_u32(warp, op, 2);
     const uint32_t *starts = smf_u32(warp, op, 3), *lengths = smf_u32(warp, op, 4);
-    SMF_ALL(lane) {
+    SMF_ALL (lane) {
         uint32_t start = starts[lane] & 0xff;
         results[lane] = choose(shift_left(low_ones(lengths[lane] & 0xff), start),
                                shift_left(fields[lane], start), rests[lane]);

@@ -77,7 +77,7 @@ static void deliver(const struct smf_warp *warp, const struct smf_op *op, uint32
         SMF_LANES_OF(T, a, test.first_source)                                                      \
         SMF_LANES_OF(T, b, test.first_source + 1)                                                  \
         uint32_t truths[SMF_LANES];                                                                \
-        SMF_ALL(lane) {                                                                            \
+        SMF_ALL (lane) {                                                                           \
             const T a = as[lane], b = bs[lane];                                                    \
             truths[lane] = (expression);                                                           \
         }                                                                                          \
@@ -122,7 +122,7 @@ SMF_VECTORIZED(compare_pairs) {
     const uint32_t *a = smf_u32(warp, op, test.first_source);
     const uint32_t *b = smf_u32(warp, op, test.first_source + 1U);
     uint32_t low[SMF_LANES], high[SMF_LANES];
-    SMF_ALL(lane) {
+    SMF_ALL (lane) {
         low[lane] = order_at_top(&test, a[lane] << 16, b[lane] << 16);
         high[lane] = order_at_top(&test, a[lane] & 0xffff0000U, b[lane] & 0xffff0000U);
     }

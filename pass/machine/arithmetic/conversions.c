@@ -211,14 +211,17 @@ SMF_VECTORIZED(half_to_float) {
     uint32_t *results = smf_u32(warp, op, 0);
     uint16_t halves[SMF_LANES];
     float floats[SMF_LANES];
-    SMF_ALL(lane) halves[lane] = (uint16_t)sources[lane];
+    SMF_ALL (lane)
+        halves[lane] = (uint16_t)sources[lane];
     smf_from_halves(simd, floats, halves, SMF_LANES);
-    SMF_ALL(lane) results[lane] = smf_canonical(floats[lane]);
+    SMF_ALL (lane)
+        results[lane] = smf_canonical(floats[lane]);
 }
 
 SMF_INLINE void narrow(enum smf_simd simd, uint16_t *halves, const float *sources) {
     float floats[SMF_LANES];
-    SMF_ALL(lane) floats[lane] = smf_as_float(smf_canonical(sources[lane]));
+    SMF_ALL (lane)
+        floats[lane] = smf_as_float(smf_canonical(sources[lane]));
     smf_to_halves(simd, halves, floats, SMF_LANES);
 }
 
@@ -226,7 +229,8 @@ SMF_VECTORIZED(float_to_half) {
     uint32_t *results = smf_u32(warp, op, 0);
     uint16_t halves[SMF_LANES];
     narrow(simd, halves, smf_f32(warp, op, 1));
-    SMF_ALL(lane) results[lane] = halves[lane];
+    SMF_ALL (lane)
+        results[lane] = halves[lane];
 }
 
 SMF_VECTORIZED(floats_to_halves) {
@@ -234,7 +238,8 @@ SMF_VECTORIZED(floats_to_halves) {
     uint16_t high[SMF_LANES], low[SMF_LANES];
     narrow(simd, high, smf_f32(warp, op, 1));
     narrow(simd, low, smf_f32(warp, op, 2));
-    SMF_ALL(lane) results[lane] = (uint32_t)high[lane] << 16 | low[lane];
+    SMF_ALL (lane)
+        results[lane] = (uint32_t)high[lane] << 16 | low[lane];
 }
 
 static const struct quick {

@@ -32,7 +32,8 @@ SMF_UNARY(invert_flushing, uint32_t, float, OUT(1 / IN(a), 2 / IN(a)))
 
 SMF_VECTORIZED(saturate) {
     float *results = smf_f32(warp, op, 0);
-    SMF_ALL(lane) results[lane] = smf_saturate(results[lane]);
+    SMF_ALL (lane)
+        results[lane] = smf_saturate(results[lane]);
 }
 
 /* The factors, or the first term, are halves or bfloat16s. */

@@ -32,6 +32,10 @@ static int bias_of(const struct format *format) {
     return (int)smf_ones(format->exponent_bits - 1U);
 }
 
+static uint64_t fraction_mask(const struct format *format) {
+    return ((uint64_t)1 << format->fraction_bits) - 1;
+}
+
 /* Without the sign. */
 static uint64_t all_ones(const struct format *format) {
     return ((uint64_t)1 << (format->exponent_bits + format->fraction_bits)) - 1;
@@ -39,7 +43,7 @@ static uint64_t all_ones(const struct format *format) {
 
 static uint64_t largest_finite(const struct format *format) {
     if (format->specials == HAS_BOTH)
-        return all_ones(format) - smf_ones(format->fraction_bits) - 1;
+        return all_ones(format) - fraction_mask(format) - 1;
     return all_ones(format) - (format->specials == HAS_ONLY_NAN);
 }
 
@@ -53,7 +57,7 @@ double smf_decode_real(enum smf_scalar type, uint64_t bits) {
     if (type == SMF_F64)
         return smf_as_double(bits);
     bits >>= format->padding;
-    uint64_t size = bits & all_ones(format), fraction = size & smf_ones(format->fraction_bits);
+    uint64_t size = bits & all_ones(format), fraction = size & fraction_mask(format);
     double sign = !format->is_unsigned && bits & (all_ones(format) + 1) ? -1 : 1;
     if (size > largest_finite(format))
         return copysign(format->specials == HAS_BOTH && !fraction ? INFINITY : NAN, sign);

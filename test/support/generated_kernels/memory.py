@@ -1,6 +1,6 @@
 """Statements that use memory. Between statements, a thread touches only its own scratch bytes."""
 
-from .forms import TABLE_LENGTH
+from .edges import TABLE_LENGTH
 from .writer import SCRATCH_BYTES, braces
 
 SHAPES = [(bits, count) for bits in (8, 16, 32, 64) for count in (1, 2, 4) if bits * count <= 128]
@@ -183,6 +183,27 @@ def phases(w):
     w.do("mbarrier.inval.shared.b64", f"[{gate}]", guard=is_first)
 
 
+def transactions(w):
+    """One thread takes an mbarrier through two phases."""
+    gate, end = w.get(32, "mov.u32", "gate"), w.fresh("end")
+    at, size = f"[{gate}]", w.pick(16, 4096)
+    w.do("bra", end, guard=w.get(1, "setp.ne.u32", "%thread", 0))
+    w.do("mbarrier.init.shared.b64", at, 5)
+    state = w.get(64, "mbarrier.arrive.noComplete.shared.b64", at, 2)
+    w.fold(w.get(32, "mbarrier.pending_count.b64", state))
+    w.do("mbarrier.expect_tx.shared.b64", at, size)
+    w.do("mbarrier.arrive_drop.shared.b64", "_", at)
+    w.do("mbarrier.arrive.shared.b64", "_", at, 2)
+    w.fold(w.get(1, "mbarrier.test_wait.parity.shared.b64", at, 0))
+    w.do("mbarrier.complete_tx.relaxed.cta.shared.b64", at, size)
+    w.fold(w.get(1, "mbarrier.try_wait.parity.shared.b64", at, 0))
+    w.do("mbarrier.arrive.shared.b64", "_", at, w.pick(2, 3))
+    state = w.get(64, "mbarrier.arrive.expect_tx.shared.b64", at, 0)
+    w.fold(w.get(1, "mbarrier.test_wait.shared.b64", at, state))
+    w.do("mbarrier.inval.shared.b64", at)
+    w.place(end)
+
+
 def cluster_barrier(w):
     w.do("barrier.cluster.arrive")
     w.do("barrier.cluster.wait")
@@ -209,4 +230,4 @@ def other_block(w):
 ALONE = [own_bytes, local_bytes, generic_bytes, own_atomics]
 WITH_LANES = [warp_exchange]
 WITH_BLOCK = [contended_atomics, contended_atomics, exchange, matrices, matrices]
-WITH_BLOCK += [asynchronous_copy, phases]
+WITH_BLOCK += [asynchronous_copy, phases, transactions]

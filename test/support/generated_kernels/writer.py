@@ -7,19 +7,30 @@ import collections
 import contextlib
 import math
 import random
+from typing import NamedTuple
 
-from .forms import TABLE_LENGTH, TABLES
+from .edges import TABLE_LENGTH, TABLES, WIDTHS, width_of
 
 TRACE_FACTOR = 0x9E3779B1
+TARGET = ".version 8.3\n.target sm_90\n.address_size 64\n"
 SCRATCH_BYTES = 32
+FLAGS = {"carry": "addc.u32", "borrow": "subc.u32"}
 BLOCKS = [(32, 1, 1), (64, 1, 1), (1, 1, 1), (7, 1, 1), (33, 1, 1), (48, 1, 1), (128, 1, 1)]
 BLOCKS += [(8, 8, 1), (5, 7, 1), (16, 3, 1), (32, 2, 1), (1, 40, 1), (48, 2, 1)]
 BLOCKS += [(4, 4, 4), (3, 5, 7), (2, 3, 2), (1, 1, 40), (16, 1, 3)]
 CLUSTERS = [(2, 1, 1), (1, 2, 1), (1, 1, 3), (2, 1, 2)]
 
 
-def width_of(kind):
-    return 32 if kind in ("place", "count") else int(kind[1:])
+class Launch(NamedTuple):
+    """A kernel's parameters are its output buffer, the other buffers, and the scalars."""
+
+    name: str
+    preamble: str
+    text: str
+    shape: tuple  # the grid, the block, and the dynamic bytes
+    output_bytes: int
+    buffers: list
+    scalars: list
 
 
 class Writer:
@@ -54,6 +65,32 @@ class Writer:
         result = self.register(bits)
         self.do(opcode, result, *inputs)
         return result
+
+    def declarations(self):
+        sizes = [f"%r{bits}_<{self.counts[f'%r{bits}'] + 1}>;" for bits in (1, *WIDTHS)]
+        types = ["pred", *(f"b{bits}" for bits in WIDTHS)]
+        return [f".reg .{type} {size}" for type, size in zip(types, sizes, strict=True)]
+
+    def compute(self, form, results, inputs, guard=None):
+        """A flag goes in or out by way of a 32-bit register."""
+        inputs = list(inputs)
+        if form.inputs[-1] in FLAGS:
+            flag = self.get(32, "and.b32", inputs.pop(), 1)
+            self.get(
+                32,
+                *{"carry": ("add.cc.u32", flag, -1), "borrow": ("sub.cc.u32", 0, flag)}[
+                    form.inputs[-1]
+                ],
+            )
+        written = [
+            decorated(*pair)
+            for pair in zip(form.results, results, strict=False)
+            if pair[0] not in FLAGS
+        ]
+        read = [decorated(*pair) for pair in zip(form.inputs, inputs, strict=False)]
+        self.do(form.opcode, "|".join(written), *read, guard=guard)
+        if form.results[-1] in FLAGS:
+            self.do(FLAGS[form.results[-1]], results[-1], 0, 0)
 
     def place(self, label):
         self.lines.append(f"{label}:")
@@ -96,7 +133,7 @@ class Writer:
         return self.get(width_of(kind), f"{load}.b{width_of(kind)}", f"[{at}+{offset}]")
 
     def operand(self, kind):
-        if not self.sometimes(0.15):
+        if "x2" in kind or "f16" in kind or not self.sometimes(0.15):
             return self.value(kind)
         number, bits = self.pick(*TABLES[kind]), width_of(kind)
         if kind[0] == "f":
@@ -123,3 +160,14 @@ class Writer:
 
 def braces(registers):
     return "{" + ", ".join(map(str, registers)) + "}"
+
+
+def plain(operand):
+    """The kind of one of a form's operands, as a key of TABLES if it has a register."""
+    kind = operand.lstrip("-!").partition(".")[0]
+    return {"carry": "b32", "borrow": "b32", "b8": "b16"}.get(kind, kind)
+
+
+def decorated(operand, value):
+    """With the sign and the selector of a form's operand."""
+    return "-" * operand.startswith("-") + str(value) + "".join(operand.partition(".")[1:])

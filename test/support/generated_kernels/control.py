@@ -1,12 +1,12 @@
 """Statements that hold other statements. Every loop is counted, so none can hang."""
 
-from . import calls, memory, values
+from . import calls, memory, spaces, values
 
 DEEPEST = 3
 
 
 def statement(w):
-    families = [values.ALONE, values.ALONE, memory.ALONE, calls.ALONE]
+    families = [values.ALONE, values.ALONE, memory.ALONE, calls.ALONE, spaces.ALONE]
     families += [values.WITH_LANES + memory.WITH_LANES] * 2 * bool(w.members)
     families += [NESTING] * 2 * (w.depth < DEEPEST)
     w.pick(*w.pick(*families))(w)

@@ -1,7 +1,8 @@
 """Statements that compute in registers, alone or with the other lanes of a warp."""
 
-from .forms import FAMILIES
-from .writer import braces, width_of
+from . import forms
+from .edges import width_of
+from .writer import FLAGS, braces, plain
 
 VECTORS = [
     "tid",
@@ -17,6 +18,19 @@ SCALARS = ["laneid", "dynamic_smem_size", "cluster_ctarank", "cluster_nctarank"]
 SCALARS += [f"lanemask_{each}" for each in ("eq", "lt", "le", "gt", "ge")]
 
 
+def is_portable(form):
+    """The manual and a GPU differ on a sum that reads a difference's flag, and the reverse."""
+    return ("carry" if form.name.startswith("sub") else "borrow") not in form.results + form.inputs
+
+
+FAMILIES = [list(filter(is_portable, family)) for family in forms.FAMILIES]
+
+
+def dealt(seed):
+    """Consecutive seeds go through all the forms."""
+    return [each[(3 * seed + i) % len(each)] for each in FAMILIES for i in range(3)]
+
+
 def form_input(w, form, kind):
     if kind.endswith("pred"):
         return w.maybe_negated(w.predicate()) if kind[0] == "!" else w.predicate()
@@ -24,7 +38,8 @@ def form_input(w, form, kind):
         return w.chance.randrange(256)
     if kind == "b8":
         return w.value(w.pick("b16", "b32"))
-    return w.value(kind) if form.opcode.startswith(("cvt", "vsh")) else w.operand(kind)
+    in_register = form.opcode.startswith(("cvt", "v")) or kind in FLAGS
+    return w.value(plain(kind)) if in_register else w.operand(kind)
 
 
 def safe_divisor(w, bits, dividend, divisor):
@@ -44,23 +59,33 @@ def is_cut_short(count):
 
 def arithmetic(w, form=None):
     guard = w.maybe_negated(w.predicate()) if not form and w.sometimes() else None
-    form = form or w.pick(*w.pick(*FAMILIES)[1])
-    if form.opcode.startswith("set."):
+    form = form or w.pick(*w.pick(*FAMILIES))
+    if form.name == "set":
         guard = None  # ptxas 13.0 expands it, and guards only a part
     kind = form.results[0]
-    bits = {"pred": 1, "b8": w.pick(16, 32)}.get(kind) or width_of(kind)
+    sizes = [
+        {"pred": 1, "b8": w.pick(16, 32)}.get(each) or width_of(plain(each))
+        for each in form.results
+    ]
+    bits = sizes[0]
     inputs = [form_input(w, form, each) for each in form.inputs]
     if form.opcode.startswith(("div", "rem")) and kind[0] == "b":
         inputs[1] = safe_divisor(w, bits, *inputs)
     if form.opcode.startswith(("shl", "shr")) and bits == 16 and is_cut_short(inputs[1]):
         inputs[1] = 0xFFFF
-    results = [w.register(bits) for _ in form.results[: w.pick(1, 2)]]
-    if guard:
-        results = [w.predicate() if bits == 1 else w.value(f"b{bits}") for _ in results]
+    if form.name == "setp" and "x2" not in form.opcode:
+        sizes = sizes[: w.pick(1, 2)]
+    results = [w.register(each) for each in sizes]
+    if guard and form.results[-1] not in FLAGS:
+        results = [w.predicate() if each == 1 else w.value(f"b{each}") for each in sizes]
+    elif guard:
+        guard = None
     elif bits > 1 and w.sometimes(0.3):
-        results = [each for each in inputs if str(each).startswith(f"%r{bits}_")][-1:] or results
-    w.do(form.opcode, "|".join(results), *inputs, guard=guard)
-    if kind[0] == "f":  # the bits of a NaN are not specified
+        results[0] = [results[0], *(each for each in inputs if str(each).startswith(f"%r{bits}_"))][
+            -1
+        ]
+    w.compute(form, results, inputs, guard)
+    if kind in ("f32", "f64"):  # which NaN comes out depends on what ptxas makes of literals
         is_nan = w.get(1, f"setp.nan.{kind}", results[0], results[0])
         results = [w.get(bits, f"selp.b{bits}", -1, results[0], is_nan)]
     w.fold(*results)

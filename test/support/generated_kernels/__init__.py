@@ -1,5 +1,5 @@
-"""Seeded kernels for sm_90 with no race and no undefined result, of which the simulator should know
-every value.
+"""Seeded kernels for sm_90 with no race and no undefined result. Those here are programs of many
+statements; sweeps.py has one for each form of arithmetic.
 
 Each thread stores a note of 8 bytes for each statement. Given an output buffer, a kernel ends by
 copying out, for each block of its first cluster, the notes, the scratch bytes and the traces.
@@ -8,12 +8,12 @@ copying out, for each block of its first cluster, the notes, the scratch bytes a
 import functools
 import struct
 
-from . import calls, control, forms, memory, values
-from .writer import SCRATCH_BYTES, Writer, braces
+from . import calls, control, edges, memory, spaces, values
+from .writer import SCRATCH_BYTES, TARGET, Launch, Writer, braces
 
 GRID, DYNAMIC_BYTES = (4, 2, 6), 4096
 NUMBER, FLAG, REAL, FIELDS = -77, 0x9C, 1.5, (0x80F17F02, 0xFFFE0001, 0x7123456789ABCDEF)
-TABLE = [each for table in forms.TABLES.values() for each in table]
+TABLE = b"".join(each.to_bytes(8, "little") for table in edges.TABLES.values() for each in table)
 # Those after the output buffer and the table.
 SCALARS = [
     struct.pack("<i", NUMBER),
@@ -21,17 +21,7 @@ SCALARS = [
     struct.pack("<f", REAL),
     struct.pack("<IIQ", *FIELDS),
 ]
-OPTIONS = [
-    "grid={},{},{}".format(*GRID),
-    f"dynamic-bytes={DYNAMIC_BYTES}",
-    f"args=0,ptr(u64:{','.join(map(hex, TABLE))}),{NUMBER},{FLAG},{REAL},"
-    + "{{0:u32={},4:u32={},8:u64={}}}".format(*FIELDS),
-]
-HEADER = """.version 8.3
-.target sm_90
-.address_size 64
-.extern .shared .align 16 .b8 dynamic[];
-"""
+HEADER = TARGET + ".extern .shared .align 16 .b8 dynamic[];" + spaces.VARIABLES
 PARAMETERS = """.param .u64 out, .param .u64 table, .param .s32 number, .param .u8 flag,
     .param .f32 real, .param .align 8 .b8 fields[16]"""
 
@@ -58,10 +48,15 @@ class Kernel(Writer):
         self.end()
 
     def make_plan(self, seed):
-        plan = [functools.partial(values.arithmetic, form=each) for each in forms.dealt(seed)]
+        plan = [functools.partial(values.arithmetic, form=each) for each in values.dealt(seed)]
         plan += [control.statement, control.statement, self.pick(*control.NESTING)]
-        plan += [self.pick(*each) for each in (values.WITH_LANES, memory.ALONE, calls.ALONE)]
-        plan += self.chance.sample(memory.WITH_BLOCK + values.WITH_BLOCK + calls.WITH_BLOCK, 2)
+        plan += [
+            self.pick(*each)
+            for each in (values.WITH_LANES, memory.ALONE, calls.ALONE, spaces.ALONE)
+        ]
+        plan += self.chance.sample(
+            memory.WITH_BLOCK + values.WITH_BLOCK + calls.WITH_BLOCK + spaces.WITH_BLOCK, 2
+        )
         plan += [memory.other_block] * bool(self.cluster)
         self.chance.shuffle(plan)
         if not self.cluster and self.sometimes(0.4):
@@ -146,13 +141,24 @@ class Kernel(Writer):
             f".local .align 16 .b8 stack[{SCRATCH_BYTES}];",
             ".reg .b32 %thread, %lane, %rank, %id, %argument, %members, %notes, %scratch, %own;",
             ".reg .b32 %trace; .reg .b64 %hash, %table, %stack, %out; .reg .pred %reports;",
-            f".reg .pred %r1_<{self.counts['%r1']}>;",
-            *(f".reg .b{n} %r{n}_<{self.counts[f'%r{n}'] + 1}>;" for n in forms.WIDTHS),
+            *self.declarations(),
             *self.lines,
             "}\n",
         ]
         return "\n".join(lines)
 
+    def launch(self):
+        shape, size = (*GRID, *self.block, DYNAMIC_BYTES), self.blocks * self.block_bytes
+        return Launch(self.name, HEADER + calls.FUNCTIONS, self.text, shape, size, [TABLE], SCALARS)
 
-def module(kernels):
-    return HEADER + calls.FUNCTIONS + "".join(each.text for each in kernels)
+    def first_difference(self, ours, theirs):
+        index = next(
+            i for i, pair in enumerate(zip(ours, theirs, strict=True)) if len(set(pair)) > 1
+        )
+        block, offset = divmod(index, self.block_bytes)
+        statement, thread = divmod(offset // 8, self.threads)
+        where = f"{self.name}, block {block}"
+        if statement >= len(self.statements):
+            is_trace = offset >= sum(self.sizes.values())
+            return f"{where}: byte {offset}, in the {'traces' if is_trace else 'scratch bytes'}"
+        return "\n    ".join([f"{where}, thread {thread}, after", *self.statements[statement]])
