@@ -9,6 +9,15 @@ enum { LANES = 32, PASS_BYTES = 128 };
 /* The most different units of 2^`shift` bytes that fall on one set of banks. */
 static uint32_t deepest_bank(const uint32_t *addresses, uint32_t lanes, unsigned shift) {
     uint32_t bank_mask = ((uint32_t)PASS_BYTES >> shift) - 1, used = 0, deepest = 1;
+    uint32_t twice = 0;
+    for (uint32_t left = lanes; left; left &= left - 1) {
+        uint32_t bank = 1U << (addresses[__builtin_ctz(left)] >> shift & bank_mask);
+        twice |= used & bank;
+        used |= bank;
+    }
+    if (!twice)
+        return 1;
+    used = 0;
     uint32_t units[LANES][LANES];
     uint8_t depths[LANES] = {0};
     for (; lanes; lanes &= lanes - 1) {

@@ -1,5 +1,5 @@
 /* Finds the memory that each lane's address lies in, checks it, and tells the listeners. */
-#include "machine/access.h"
+#include "machine/shapes.h"
 
 /* Addresses that all behave alike. */
 struct region {
@@ -239,32 +239,12 @@ static void select_lanes(struct smf_access *access, struct smf_cursor *cursor,
         left = 1U << first;
         low = last = start;
     }
-    uint32_t lanes = 0;
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
-    memset(cursor->steps, 0, sizeof cursor->steps);
-    SMF_EACH_LANE (lane, left) {
-        uint64_t step = addresses[lane] - region.base - low;
-        if (step > last - low || (addresses[lane] & (access->align - 1)))
-            continue;
-        cursor->steps[lane] = (uint32_t)step + (lane * region.lane_stride);
-        least = cursor->steps[lane] < least ? cursor->steps[lane] : least;
-        most = cursor->steps[lane] > most ? cursor->steps[lane] : most;
-        lanes |= 1U << lane;
-    }
-    uint32_t gaps = 0;
-    SMF_ALL (lane) {
-        cursor->steps[lane] -= least & smf_lane_mask(lanes, lane);
-        gaps |= cursor->steps[lane] ^ (lane * access->size);
-    }
+    smf_select_lanes[access->warp->cluster->simd](access, cursor->steps, addresses, left,
+                                                  region.base + low, (uint32_t)(last - low),
+                                                  region.lane_stride);
     access->memory = region.memory;
-    access->lanes = lanes;
-    access->low = low + least;
-    access->high = low + most + access->size;
-    access->steps = cursor->steps;
-    access->shape = SMF_SCATTERED;
-    if (lanes == SMF_ALL_LANES && (least == most || !gaps))
-        access->shape = least == most ? SMF_UNIFORM : SMF_CONTIGUOUS;
+    access->low += low;
+    access->high += low;
 }
 
 bool smf_next_access(struct smf_access *access, struct smf_cursor *cursor,

@@ -4,6 +4,12 @@
 
 #include "machine/execute.h"
 
+/* One for a cluster. The fields that a plain load or store does not set stay zero. */
+struct smf_quick_access {
+    _Alignas(64) uint32_t steps[SMF_LANES];
+    struct smf_access access;
+};
+
 enum { SMF_CLUSTER_BYTES = SMF_LARGEST_CLUSTER << SMF_RANK_SHIFT };
 
 /* The variable that the access's address is derived from, or NULL. */

@@ -1,9 +1,9 @@
 /* atom and red. The lanes of a warp take their turns from the lowest. */
-#include "machine/access.h"
 #include "machine/arithmetic/reductions.h"
 #include "machine/families.h"
+#include "machine/shapes.h"
 
-enum { LARGEST = 16 };
+enum { LARGEST = 16, EFFECTS = SMF_ACCESS_READS | SMF_ACCESS_WRITES | SMF_ACCESS_IS_ATOMIC };
 
 struct atomic {
     enum smf_operation operation;
@@ -83,8 +83,7 @@ static void run_atomic(struct smf_warp *warp, const struct smf_op *op, uint32_t 
                                 .operand = op->addresses,
                                 .size = atomic->size,
                                 .align = atomic->size,
-                                .effects =
-                                    SMF_ACCESS_READS | SMF_ACCESS_WRITES | SMF_ACCESS_IS_ATOMIC};
+                                .effects = EFFECTS};
     smf_addresses(warp, op, op->addresses, addresses);
     for (uint32_t left = lanes; smf_next_access(&access, &cursor, addresses, &left);) {
         smf_note_poll(&access);
@@ -96,6 +95,39 @@ static void run_atomic(struct smf_warp *warp, const struct smf_op *op, uint32_t 
     operands.old.is_raw = false;
     if (atomic->has_result)
         smf_payload_to_slots(&operands.old, warp, op, 0, atomic->count, lanes);
+}
+
+/* One word in each lane, with no mark in the way. */
+static void update_words(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
+    const struct atomic *atomic = op->data;
+    struct smf_cluster *cluster = warp->cluster;
+    const struct smf_access *access = smf_find_access[cluster->simd](warp, op, lanes, 4, EFFECTS);
+    if (!access || smf_touches_marks(access) || warp->made_up_sources ||
+        (smf_marks_of(warp, op->slots[atomic->operands]).unwritten & lanes)) {
+        run_atomic(warp, op, lanes);
+        return;
+    }
+    struct smf_allocation *allocation = access->memory->allocation;
+    const uint32_t *values = smf_u32(warp, op, atomic->operands);
+    bool is_sum = atomic->operation == SMF_INT_ADD && !smf_is_real(atomic->type);
+    uint32_t changes = 0;
+    if (allocation)
+        smf_lock(cluster, &allocation->lock);
+    smf_announce(access);
+    smf_note_poll(access);
+    SMF_EACH_LANE (lane, lanes) {
+        uint32_t *word = (uint32_t *)(access->memory->bytes + smf_offset_of(access, lane));
+        uint32_t old = *word;
+        *word = is_sum ? old + values[lane]
+                       : (uint32_t)smf_reduce(atomic->operation, atomic->type, old, values[lane],
+                                              allocation);
+        changes |= *word ^ old;
+        if (atomic->has_result)
+            smf_u32(warp, op, 0)[lane] = old;
+    }
+    if (allocation)
+        smf_unlock(cluster);
+    cluster->activity += allocation && changes;
 }
 
 static bool is_half(enum smf_scalar type) {
@@ -143,7 +175,9 @@ static smf_handler bind_atomic(struct smf_binder *binder, bool has_result) {
     if (has_policy)
         smf_skip(binder);
     binder->op.data = atomic;
-    return run_atomic;
+    bool is_word = atomic->size == 4 && count == 1 && atomic->operation != SMF_INT_CAS &&
+                   atomic->operation != SMF_INT_EXCH;
+    return is_word ? update_words : run_atomic;
 }
 
 static smf_handler bind_atom(struct smf_binder *binder) {

@@ -35,15 +35,15 @@ static void try_to_complete(struct smf_block *block, uint32_t number) {
                                (is_for_all && !(block->live_warps & ~barrier->arrived) &&
                                 barrier->count <= block->cluster->run->warps_in_block * SMF_LANES)))
         return;
-    SMF_TELL(block->cluster, sync,
-             &(struct smf_sync_event){.kind = SMF_BARRIER_COMPLETED,
-                                      .cluster = block->cluster,
-                                      .block = block,
-                                      .op = barrier->op,
-                                      .number = number,
-                                      .count = barrier->count,
-                                      .warps = barrier->waiting,
-                                      .is_whole_block = barrier->waiting == block->live_warps});
+    smf_tell_cluster(block->cluster, &(struct smf_sync_event){.kind = SMF_BARRIER_COMPLETED,
+                                                              .cluster = block->cluster,
+                                                              .block = block,
+                                                              .op = barrier->op,
+                                                              .number = number,
+                                                              .count = barrier->count,
+                                                              .warps = barrier->waiting,
+                                                              .is_whole_block = barrier->waiting ==
+                                                                                block->live_warps});
     SMF_EACH_LANE (index, barrier->waiting)
         let_go(&block->warps[index], barrier);
     *barrier = (struct smf_barrier){0};
@@ -173,8 +173,8 @@ static void try_to_complete_cluster(struct smf_cluster *cluster) {
     }
     if (!any)
         return;
-    SMF_TELL(cluster, sync,
-             &(struct smf_sync_event){.kind = SMF_CLUSTER_COMPLETED, .cluster = cluster});
+    smf_tell_cluster(cluster,
+                     &(struct smf_sync_event){.kind = SMF_CLUSTER_COMPLETED, .cluster = cluster});
     for (uint32_t i = 0; i < cluster->warp_count; i++) {
         struct smf_warp *warp = &cluster->warps[i];
         warp->cluster_passable |= warp->cluster_arrived;

@@ -1,4 +1,5 @@
 /* Makes the state of a launch and of its clusters. */
+#include "machine/access.h"
 #include "machine/schedule.h"
 
 enum { WORKSPACE_BYTES = 64 };
@@ -60,12 +61,16 @@ static void attach_listeners(struct smf_cluster *cluster) {
     cluster->listeners = (void **)smf_alloc(cluster->arena, count, sizeof(void *));
     struct smf_hearer *regular = smf_alloc(cluster->arena, count + 1, sizeof *regular);
     struct smf_hearer *scattered = smf_alloc(cluster->arena, count + 1, sizeof *scattered);
+    struct smf_sync_hearer *syncs = smf_alloc(cluster->arena, count + 1, sizeof *syncs);
+    cluster->sync_hearers = syncs;
     cluster->hearers[0] = regular;
     cluster->hearers[1] = scattered;
     for (size_t i = 0; i < count; i++) {
         const struct smf_listener *listener = run->subscriptions[i].listener;
         cluster->listeners[i] =
             listener->attach ? listener->attach(run->listeners[i], cluster) : run->listeners[i];
+        if (listener->sync)
+            *syncs++ = (struct smf_sync_hearer){listener->sync, cluster->listeners[i]};
         struct smf_hearer hearer = {listener->access, cluster->listeners[i]};
         if (listener->attach && !hearer.state)
             continue;
@@ -78,6 +83,8 @@ static void attach_listeners(struct smf_cluster *cluster) {
 
 void smf_cluster_make(struct smf_cluster *cluster) {
     const struct smf_run *run = cluster->run;
+    cluster->simd = run->machine->settings.simd;
+    cluster->quick = smf_alloc_aligned(cluster->arena, sizeof *cluster->quick, 64);
     cluster->block_count = (uint32_t)smf_volume(run->cluster_shape);
     cluster->warp_count = cluster->block_count * run->warps_in_block;
     cluster->blocks = smf_alloc(cluster->arena, cluster->block_count, sizeof *cluster->blocks);

@@ -147,8 +147,21 @@ void smf_unsupported(struct smf_warp *warp, const struct smf_op *op, const char 
 /* The PTX manual leaves this undefined. The phrase follows the name of the first lane's thread. */
 void smf_undefined(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                    const char *format, ...) SMF_PRINTF(4, 5);
+
+SMF_INLINE void smf_tell_cluster(const struct smf_cluster *cluster,
+                                 const struct smf_sync_event *event) {
+    for (const struct smf_sync_hearer *hearer = cluster->sync_hearers; hearer->sync; hearer++)
+        hearer->sync(hearer->state, event);
+}
+
 /* Fills in the cluster, the block and the warp. */
-void smf_tell_sync(struct smf_warp *warp, struct smf_sync_event event);
+SMF_INLINE void smf_tell_sync(struct smf_warp *warp, struct smf_sync_event event) {
+    event.cluster = warp->cluster;
+    event.block = warp->block;
+    event.warp = warp;
+    smf_tell_cluster(warp->cluster, &event);
+}
+
 /* The op has read something that another thread may change. `hash` is of where and what. */
 void smf_polled(struct smf_warp *warp, const struct smf_op *op, uint64_t hash);
 

@@ -111,7 +111,7 @@ static const struct smf_op *step(struct smf_warp *warp, const struct smf_op *op)
     warp->has_moved = false;
     if (!(op->flags & SMF_WHOLE_WARP) || lanes == SMF_ALL_LANES || gather_warp(warp, op, lanes)) {
         if ((op->flags & SMF_BLENDS) && lanes != warp->live)
-            run_blended[warp->cluster->run->machine->settings.simd](warp, op, lanes);
+            run_blended[warp->cluster->simd](warp, op, lanes);
         else
             run_op(warp, op, lanes);
     }

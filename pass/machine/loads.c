@@ -1,7 +1,6 @@
-/* ld and st. A weak access whose lanes all lie in one variable or allocation, with no mark in the
- * way, is checked once for the whole warp; any other takes the general way. */
-#include "machine/access.h"
+/* ld and st. */
 #include "machine/families.h"
+#include "machine/shapes.h"
 
 enum { LARGEST = 32 }; /* bytes of one lane */
 
@@ -36,115 +35,14 @@ static void store_anyhow(struct smf_warp *warp, const struct smf_op *op, uint32_
     smf_store(&access, addresses, lanes, &payload);
 }
 
-/* Leaves each lane's distance from the first in `steps`, and that lane's address in `first`.
- * Returns false if they are too far apart. */
-SMF_INLINE bool measure(const struct smf_access *access, uint32_t lanes, uint32_t *steps,
-                        uint64_t *first) {
-    const struct smf_address *operand = access->operand;
-    struct smf_slot slot = access->op->slots[operand->slot];
-    unsigned leader = smf_first_lane(lanes);
-    if (slot.bytes == 4) {
-        const uint32_t *bases = smf_slot_at(access->warp, slot);
-        uint32_t base = bases[leader];
-        *first = base + (uint32_t)operand->displacement;
-        SMF_ALL (lane)
-            steps[lane] = bases[lane] - base;
-        return operand->space == SMF_IN_SHARED || operand->space == SMF_IN_CLUSTER;
-    }
-    const uint64_t *bases = smf_slot_at(access->warp, slot);
-    uint64_t base = bases[leader];
-    uint32_t far = 0;
-    *first = base + (uint64_t)operand->displacement;
-    SMF_ALL (lane) {
-        steps[lane] = (uint32_t)(bases[lane] - base);
-        far |= (uint32_t)((bases[lane] - base + (1U << 31)) >> 32) & smf_lane_mask(lanes, lane);
-    }
-    return !far;
-}
-
-/* Makes the steps count from the lowest address, which it returns as `low`. Returns false if any
- * is misaligned. */
-SMF_INLINE bool find_shape(struct smf_access *access, uint32_t lanes, uint32_t size,
-                           uint32_t *steps, uint64_t first) {
-    uint32_t any = 0;
-    uint32_t gaps = 0;
-    access->low = first;
-    SMF_ALL (lane) {
-        any |= steps[lane];
-        gaps |= steps[lane] ^ (lane * size);
-    }
-    if (lanes == SMF_ALL_LANES && (!any || !gaps)) {
-        access->shape = any ? SMF_CONTIGUOUS : SMF_UNIFORM;
-        access->high = first + (any ? size * SMF_LANES : size);
-        return first % size == 0;
-    }
-    int32_t least = 0;
-    int32_t most = 0;
-    any = (uint32_t)first;
-    SMF_ALL (lane) {
-        int32_t step = (int32_t)(steps[lane] & smf_lane_mask(lanes, lane));
-        least = step < least ? step : least;
-        most = step > most ? step : most;
-        any |= (uint32_t)step;
-    }
-    SMF_ALL (lane)
-        steps[lane] = (steps[lane] - (uint32_t)least) & smf_lane_mask(lanes, lane);
-    access->shape = SMF_SCATTERED;
-    access->low = first + (uint64_t)least;
-    access->high = first + (uint64_t)most + size;
-    return any % size == 0;
-}
-
-/* Turns `low` and `high` into offsets, if they lie in one piece of memory. */
-SMF_INLINE bool find_memory(struct smf_access *access) {
-    struct smf_warp *warp = access->warp;
-    uint8_t space = access->operand->space;
-    uint64_t span = access->high - access->low;
-    uint64_t low = 0;
-    uint64_t high = 0;
-    if (space == SMF_IN_SHARED || space == SMF_IN_CLUSTER ||
-        (space == SMF_IN_GENERIC && access->low - SMF_SHARED_BASE < SMF_CLUSTER_BYTES)) {
-        access->low -= (space == SMF_IN_GENERIC ? SMF_SHARED_BASE : 0) +
-                       ((uint64_t)warp->block->rank << SMF_RANK_SHIFT);
-        access->memory = &warp->block->shared;
-        smf_shared_bounds(warp->cluster->run, smf_named_place(access), access->low, &low, &high);
-        smf_note_reached(access);
-    } else {
-        struct smf_allocation *allocation = *smf_recent_allocation(access);
-        if (!allocation || allocation->fetched || allocation->is_heap ||
-            (allocation->mapping.is_read_only && (access->effects & SMF_ACCESS_WRITES)))
-            return false;
-        access->low += space == SMF_IN_CONSTANT ? SMF_CONSTANT_BASE : 0;
-        access->low -= allocation->mapping.address;
-        access->memory = &allocation->memory;
-        high = allocation->mapping.size;
-    }
-    access->high = access->low + span;
-    return access->low >= low && access->low <= high && span <= high - access->low;
-}
-
-SMF_INLINE bool find_quickly(struct smf_access *access, uint32_t lanes, uint32_t size,
-                             uint32_t *steps) {
-    uint64_t first = 0;
-    access->lanes = lanes;
-    access->steps = steps;
-    return measure(access, lanes, steps, &first) && find_shape(access, lanes, size, steps, first) &&
-           find_memory(access);
-}
-
-/* Padding that nothing writes often lies between the words that are used. */
-SMF_INLINE bool touches_marks(const struct smf_access *access, uint32_t size) {
-    const struct smf_memory *memory = access->memory;
-    if (!smf_may_be_marked(memory, access->low, access->high))
-        return false;
-    if (access->shape != SMF_SCATTERED || !memory->marked)
-        return true;
-    uint64_t any = 0;
-    for (unsigned lane = 0; lane < SMF_LANES; lane++) {
-        uint64_t word = smf_offset_of(access, lane) / 4;
-        any |= memory->marked[word / 64] >> word % 64;
-    }
-    return any & ((1U << ((size + 3) / 4)) - 1);
+SMF_INLINE struct smf_access *find(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
+                                   uint32_t size, uint8_t effects, enum smf_simd simd) {
+    const struct smf_address *operand = op->addresses;
+    struct smf_access *access = NULL;
+    if (size == 4 && lanes == SMF_ALL_LANES && operand->space == SMF_IN_SHARED &&
+        op->slots[operand->slot].bytes == 4)
+        access = smf_find_regular_shared(warp, op, size, effects, simd);
+    return access ? access : smf_find_access[simd](warp, op, lanes, size, effects);
 }
 
 SMF_INLINE uint64_t read_element(const uint8_t *at, uint32_t width) {
@@ -167,30 +65,30 @@ SMF_INLINE void read_lanes(void *result, const uint8_t *from, const uint32_t *st
 }
 
 SMF_INLINE void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes, uint32_t width,
-                     uint32_t count) {
-    _Alignas(64) uint32_t steps[SMF_LANES];
+                     uint32_t count, enum smf_simd simd) {
     uint32_t size = width * count;
-    struct smf_access access = {.warp = warp,
-                                .op = op,
-                                .operand = op->addresses,
-                                .size = size,
-                                .align = size,
-                                .effects = SMF_ACCESS_READS};
-    if (!find_quickly(&access, lanes, size, steps) || touches_marks(&access, size)) {
+    const struct smf_access *access = find(warp, op, lanes, size, SMF_ACCESS_READS, simd);
+    if (!access || smf_touches_marks(access)) {
         load_anyhow(warp, op, lanes);
         return;
     }
-    if (!access.memory->allocation || !access.memory->allocation->mapping.is_read_only)
-        smf_announce(&access);
-    const uint8_t *from = access.memory->bytes + access.low;
+    const uint8_t *from = access->memory->bytes + access->low;
+    const struct smf_allocation *allocation = access->memory->allocation;
+    if (!allocation || !allocation->mapping.is_read_only)
+        smf_announce(access);
+    if (op->order != SMF_WEAK)
+        smf_note_poll(access);
     for (size_t i = 0; i < count; i++, from += width) {
         void *result = smf_slot_at(warp, op->slots[i]);
-        if (access.shape == SMF_UNIFORM)
-            read_lanes(result, from, steps, 0, width);
-        else if (access.shape == SMF_CONTIGUOUS)
-            read_lanes(result, from, steps, (int)size, width);
+        if (access->shape == SMF_UNIFORM)
+            read_lanes(result, from, NULL, 0, width);
+        else if (access->shape == SMF_CONTIGUOUS)
+            read_lanes(result, from, NULL, (int)size, width);
+        else if (width == 4)
+            smf_gather_words(simd, result, from, access->steps,
+                             access->high - access->low - (i * width));
         else
-            read_lanes(result, from, steps, -1, width);
+            read_lanes(result, from, access->steps, -1, width);
     }
 }
 
@@ -212,45 +110,48 @@ static bool stores_marks(const struct smf_warp *warp, const struct smf_op *op, u
 }
 
 SMF_INLINE void store(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
-                      uint32_t width, uint32_t count) {
-    _Alignas(64) uint32_t steps[SMF_LANES];
+                      uint32_t width, uint32_t count, enum smf_simd simd) {
     _Alignas(64) uint8_t bytes[SMF_LANES * LARGEST];
     uint32_t size = width * count;
-    struct smf_access access = {.warp = warp,
-                                .op = op,
-                                .operand = op->addresses,
-                                .size = size,
-                                .align = size,
-                                .effects = SMF_ACCESS_WRITES,
-                                .stored = bytes};
-    if ((warp->has_marks && stores_marks(warp, op, lanes)) ||
-        !find_quickly(&access, lanes, size, steps)) {
+    struct smf_access *access = warp->has_marks && stores_marks(warp, op, lanes)
+                                    ? NULL
+                                    : find(warp, op, lanes, size, SMF_ACCESS_WRITES, simd);
+    if (!access) {
         store_anyhow(warp, op, lanes);
         return;
     }
-    for (size_t i = 0; i < count; i++) {
+    bool is_one_slot = count == 1 && width >= 4;
+    for (size_t i = 0; !is_one_slot && i < count; i++) {
         const uint8_t *values = smf_slot_at(warp, op->slots[1 + i]);
         SMF_ALL (lane)
             memcpy(bytes + ((size_t)lane * size) + (i * width),
                    values + ((size_t)lane * (width == 8 ? 8 : 4)), width);
     }
-    smf_announce(&access);
-    uint8_t *to = access.memory->bytes + access.low;
-    if (access.shape == SMF_CONTIGUOUS)
-        memcpy(to, bytes, (size_t)size * SMF_LANES);
-    SMF_EACH_LANE (lane, access.shape == SMF_CONTIGUOUS ? 0 : lanes)
-        memcpy(to + steps[lane], bytes + ((size_t)lane * size), size);
-    warp->cluster->activity += access.memory->kind == SMF_GLOBAL_MEMORY;
-    if (touches_marks(&access, size))
-        clear_marks(&access);
+    const uint8_t *stored = is_one_slot ? smf_slot_at(warp, op->slots[1]) : bytes;
+    const uint32_t *steps = access->steps;
+    uint8_t *to = access->memory->bytes + access->low;
+    access->stored = stored;
+    smf_announce(access);
+    access->stored = NULL;
+    if (access->shape == SMF_CONTIGUOUS) {
+        SMF_ALL (lane)
+            for (uint32_t i = 0; i < size; i += SMF_MIN(size, 4))
+                memcpy(to + ((size_t)lane * size) + i, stored + ((size_t)lane * size) + i,
+                       SMF_MIN(size, 4));
+    }
+    SMF_EACH_LANE (lane, access->shape == SMF_CONTIGUOUS ? 0 : lanes)
+        memcpy(to + steps[lane], stored + ((size_t)lane * size), size);
+    warp->cluster->activity += access->memory->kind == SMF_GLOBAL_MEMORY;
+    if (smf_touches_marks(access))
+        clear_marks(access);
 }
 
 #define QUICK(width, count)                                                                        \
     SMF_VECTORIZED(load_##width##_##count) {                                                       \
-        load(warp, op, lanes, width, count);                                                       \
+        load(warp, op, lanes, width, count, simd);                                                 \
     }                                                                                              \
     SMF_VECTORIZED(store_##width##_##count) {                                                      \
-        store(warp, op, lanes, width, count);                                                      \
+        store(warp, op, lanes, width, count, simd);                                                \
     }
 QUICK(1, 1)
 QUICK(2, 1)
@@ -297,8 +198,10 @@ static smf_handler choose_handler(const struct smf_binder *binder, bool stores) 
         address->displacement % size == 0 &&
         address->displacement <= (int64_t)binder->code->parameter_bytes - size)
         return load_parameter[binder->simd];
-    bool is_plain = binder->op.order == SMF_WEAK && address->space != SMF_IN_LOCAL &&
-                    address->space != SMF_IN_PARAMETER;
+    /* In global memory an access that is not weak needs the allocation's lock. */
+    bool is_plain = binder->op.order == SMF_WEAK
+                        ? address->space != SMF_IN_LOCAL && address->space != SMF_IN_PARAMETER
+                        : address->space == SMF_IN_SHARED;
     for (size_t i = 0; is_plain && i < SMF_COUNT(quick_handlers); i++)
         if (quick_handlers[i].count == count && quick_handlers[i].width * count == size)
             return (stores ? quick_handlers[i].store : quick_handlers[i].load)[binder->simd];

@@ -157,6 +157,7 @@ struct smf_block {
 };
 
 struct smf_signal;
+struct smf_sync_event;
 struct smf_subscription;
 
 /* When one has ended, the same object serves for another of the launch. */
@@ -170,11 +171,18 @@ struct smf_cluster {
     struct smf_warp *warps;
     uint32_t live_warps; /* a count */
 
+    enum smf_simd simd;
+    struct smf_quick_access *quick;
+
     void **listeners; /* the state of each of the run's */
     struct smf_hearer {
         void (*access)(void *state, const struct smf_access *access);
         void *state;
     } *hearers[2]; /* of regular and of scattered accesses; each list ends with zeros */
+    struct smf_sync_hearer {
+        void (*sync)(void *state, const struct smf_sync_event *event);
+        void *state;
+    } *sync_hearers;
 
     enum smf_launch_status status;
     const struct smf_op *failed_op;

@@ -119,11 +119,10 @@ static void try_to_end_phase(struct smf_mbarrier *mbarrier) {
     mbarrier->phase++;
     mbarrier->pending = mbarrier->expected;
     mbarrier->expected_bytes = mbarrier->arrived_bytes = 0;
-    SMF_TELL(cluster, sync,
-             &(struct smf_sync_event){.kind = SMF_PHASE_ENDED,
-                                      .cluster = cluster,
-                                      .block = mbarrier->block,
-                                      .mbarrier = mbarrier});
+    smf_tell_cluster(cluster, &(struct smf_sync_event){.kind = SMF_PHASE_ENDED,
+                                                       .cluster = cluster,
+                                                       .block = mbarrier->block,
+                                                       .mbarrier = mbarrier});
     wake_waiters(mbarrier, true);
 }
 

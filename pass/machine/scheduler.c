@@ -55,13 +55,6 @@ void smf_undefined(struct smf_warp *warp, const struct smf_op *op, uint32_t lane
                             .kind = SMF_UNDEFINED, .lanes = lanes, .op = op, .reason = reason});
 }
 
-void smf_tell_sync(struct smf_warp *warp, struct smf_sync_event event) {
-    event.cluster = warp->cluster;
-    event.block = warp->block;
-    event.warp = warp;
-    SMF_TELL(warp->cluster, sync, &event);
-}
-
 void smf_polled(struct smf_warp *warp, const struct smf_op *op, uint64_t hash) {
     hash = smf_mix(hash ^ smf_mix(((uint64_t)op->code->number << 32) + op->index));
     warp->polled = op;
@@ -126,7 +119,8 @@ static void stall(struct smf_cluster *cluster) {
         cluster->failure = "it waits for memory that the host may change, and the host does not";
         stop_at(cluster, NULL, SMF_LAUNCH_UNSUPPORTED, 0);
     } else if (!cluster->status) {
-        SMF_TELL(cluster, sync, &(struct smf_sync_event){.kind = SMF_STALLED, .cluster = cluster});
+        smf_tell_cluster(cluster,
+                         &(struct smf_sync_event){.kind = SMF_STALLED, .cluster = cluster});
     }
     stop_at(cluster, NULL, SMF_LAUNCH_DEADLOCKED, 0);
 }

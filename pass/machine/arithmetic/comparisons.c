@@ -1,6 +1,7 @@
 /* setp, set, testp and slct. */
 #include "machine/arithmetic/extremes.h"
 #include "machine/arithmetic/lanewise.h"
+#include "machine/vectors.h"
 
 #include <math.h>
 
@@ -16,33 +17,6 @@ struct comparison {
     bool is_pair;
     bool is_plain; /* one predicate, and no joint */
 };
-
-#if SMF_HAS_X86_PATHS
-SMF_AVX2 static inline uint32_t mask_avx2(const uint32_t *truths) {
-    uint32_t mask = 0;
-    for (unsigned i = 0; i < SMF_LANES; i += 8)
-        mask |= (uint32_t)_mm256_movemask_ps(_mm256_loadu_ps((const void *)(truths + i))) << i;
-    return mask;
-}
-
-SMF_AVX512 static inline uint32_t mask_avx512(const uint32_t *truths) {
-    return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_loadu_si512(truths + 16)),
-                           _mm512_movepi32_mask(_mm512_loadu_si512(truths)));
-}
-#endif
-
-/* Of lanes that are all ones or 0. */
-SMF_INLINE uint32_t mask_of(enum smf_simd simd, const uint32_t *truths) {
-#if SMF_HAS_X86_PATHS
-    if (simd != SMF_SIMD_PORTABLE)
-        return simd == SMF_SIMD_AVX2 ? mask_avx2(truths) : mask_avx512(truths);
-#endif
-    (void)simd;
-    uint32_t mask = 0;
-    for (unsigned lane = 0; lane < SMF_LANES; lane++)
-        mask |= truths[lane] & 1U << lane;
-    return mask;
-}
 
 static uint32_t join(enum joint joint, uint32_t truth, uint32_t other) {
     if (joint == BY_AND)
@@ -77,11 +51,11 @@ static void deliver(const struct smf_warp *warp, const struct smf_op *op, uint32
         SMF_LANES_OF(T, a, test.first_source)                                                      \
         SMF_LANES_OF(T, b, test.first_source + 1)                                                  \
         uint32_t truths[SMF_LANES];                                                                \
-        SMF_ALL(lane) {                                                                            \
+        SMF_ALL (lane) {                                                                           \
             const T a = as[lane], b = bs[lane];                                                    \
             truths[lane] = (expression);                                                           \
         }                                                                                          \
-        uint32_t mask = mask_of(simd, truths);                                                     \
+        uint32_t mask = smf_mask_of(simd, truths);                                                 \
         if (test.is_plain)                                                                         \
             *smf_predicate(warp, op, 0) = mask;                                                    \
         else                                                                                       \
@@ -122,11 +96,11 @@ SMF_VECTORIZED(compare_pairs) {
     const uint32_t *a = smf_u32(warp, op, test.first_source);
     const uint32_t *b = smf_u32(warp, op, test.first_source + 1U);
     uint32_t low[SMF_LANES], high[SMF_LANES];
-    SMF_ALL(lane) {
+    SMF_ALL (lane) {
         low[lane] = order_at_top(&test, a[lane] << 16, b[lane] << 16);
         high[lane] = order_at_top(&test, a[lane] & 0xffff0000U, b[lane] & 0xffff0000U);
     }
-    deliver(warp, op, mask_of(simd, low), mask_of(simd, high));
+    deliver(warp, op, smf_mask_of(simd, low), smf_mask_of(simd, high));
 }
 
 static smf_handler choose_handler(struct smf_binder *binder, struct comparison *test,

@@ -55,7 +55,8 @@ KERNEL stencil(PARAMETERS) {
     SHARED float tile[12][36];
     for (int y = Y; y < 12; y += 8)
         for (int x = X; x < 36; x += 32)
-            tile[y][x] = a[((((BLOCK_Y * 8) + y) & (n - 1)) * n) + (((BLOCK_X * 32) + x) & (n - 1))];
+            tile[y][x] =
+                a[((((BLOCK_Y * 8) + y) & (n - 1)) * n) + (((BLOCK_X * 32) + x) & (n - 1))];
     SYNC();
     float sum = b[0];
     for (int y = 0; y < 5; y++)

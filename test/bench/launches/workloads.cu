@@ -1,5 +1,5 @@
-// workloads NAME N REPEATS: runs one on n x n values, and prints its least seconds by the clock and of the
-// processor, and a checksum of its output. peers.py makes the same inputs and checksum.
+// workloads NAME N REPEATS: runs one on n x n values, and prints its least seconds by the clock and
+// of the processor, and a checksum of its output. peers.py makes the same inputs and checksum.
 #include "portable.h"
 #include "tensor_cores.cuh"
 
@@ -41,7 +41,8 @@ template <class T> static double checksum(const T *device, int count) {
 
 static CUtensorMap map_of(__half *matrix, cuuint64_t n) {
     void *encode = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000, cudaEnableDefault));
+    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000,
+                                           cudaEnableDefault));
     const cuuint64_t sizes[] = {n, n}, pitch = 2 * n;
     const cuuint32_t box[] = {TILE, TILE}, steps[] = {1, 1};
     CUtensorMap map;
@@ -63,7 +64,8 @@ int main(int count, char **words) {
         return 2;
     const std::string name = words[1];
     const int n = std::stoi(words[2]);
-    float *a = filled<float>(n * n, 1), *b = filled<float>(n * n, 2), *out = filled<float>(n * n, 3);
+    float *a = filled<float>(n * n, 1), *b = filled<float>(n * n, 2),
+          *out = filled<float>(n * n, 3);
     __half *p = filled<__half>(n * n, 1), *q = filled<__half>(n * n, 2);
     size_t bytes = 0;
     void *room = nullptr;
@@ -94,5 +96,6 @@ int main(int count, char **words) {
         clock = std::min(clock, now(CLOCK_MONOTONIC) - starts[0]);
         processor = std::min(processor, now(CLOCK_PROCESS_CPUTIME_ID) - starts[1]);
     }
-    std::printf("%f %f %.0f\n", clock, processor, name == "softmax" ? checksum(q, n * n) : checksum(out, n * n));
+    std::printf("%f %f %.0f\n", clock, processor,
+                name == "softmax" ? checksum(q, n * n) : checksum(out, n * n));
 }

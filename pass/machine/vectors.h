@@ -1,0 +1,111 @@
+/* What compilers do not vectorise well by themselves, for each kind of processor. `simd` is that of
+ * the handler, and so a constant. */
+#ifndef SMF_VECTORS_H
+#define SMF_VECTORS_H
+
+#include "machine/execute.h"
+
+#if SMF_HAS_X86_PATHS
+#include <immintrin.h>
+
+SMF_AVX2 static inline uint32_t smf_mask_avx2(const uint32_t *truths) {
+    uint32_t mask = 0;
+    for (unsigned i = 0; i < SMF_LANES; i += 8)
+        mask |= (uint32_t)_mm256_movemask_ps(_mm256_loadu_ps((const void *)(truths + i))) << i;
+    return mask;
+}
+
+SMF_AVX512 static inline uint32_t smf_mask_avx512(const uint32_t *truths) {
+    return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_loadu_si512(truths + 16)),
+                           _mm512_movepi32_mask(_mm512_loadu_si512(truths)));
+}
+
+SMF_AVX512 static inline bool smf_equal_avx512(const uint32_t *a, const uint32_t *b) {
+    return _kortestz_mask16_u8(
+        _mm512_cmpneq_epi32_mask(_mm512_loadu_si512(a), _mm512_loadu_si512(b)),
+        _mm512_cmpneq_epi32_mask(_mm512_loadu_si512(a + 16), _mm512_loadu_si512(b + 16)));
+}
+
+/* From at most 64 words, which are all that it reads. */
+SMF_AVX512 static inline void smf_permute_avx512(uint32_t *result, const uint8_t *from,
+                                                 const uint32_t *steps, uint32_t words) {
+    uint64_t present = _bzhi_u64(UINT64_MAX, words);
+    __m512i parts[4];
+    for (unsigned i = 0; i < 4; i++)
+        parts[i] = _mm512_maskz_loadu_epi32((__mmask16)(present >> 16 * i), from + (64 * i));
+    for (unsigned i = 0; i < SMF_LANES; i += 16) {
+        __m512i index = _mm512_srli_epi32(_mm512_loadu_si512(steps + i), 2);
+        _mm512_storeu_si512(result + i, _mm512_mask_blend_epi32(
+                                            _mm512_test_epi32_mask(index, _mm512_set1_epi32(32)),
+                                            _mm512_permutex2var_epi32(parts[0], index, parts[1]),
+                                            _mm512_permutex2var_epi32(parts[2], index, parts[3])));
+    }
+}
+
+#endif
+
+/* Of lanes that are all ones or 0. */
+SMF_INLINE uint32_t smf_mask_of(enum smf_simd simd, const uint32_t *truths) {
+#if SMF_HAS_X86_PATHS
+    if (simd != SMF_SIMD_PORTABLE)
+        return simd == SMF_SIMD_AVX2 ? smf_mask_avx2(truths) : smf_mask_avx512(truths);
+#endif
+    (void)simd;
+    uint32_t mask = 0;
+    for (unsigned lane = 0; lane < SMF_LANES; lane++)
+        mask |= truths[lane] & 1U << lane;
+    return mask;
+}
+
+SMF_INLINE bool smf_lanes_equal(enum smf_simd simd, const uint32_t *a, const uint32_t *b) {
+#if SMF_HAS_X86_PATHS
+    if (simd == SMF_SIMD_AVX512)
+        return smf_equal_avx512(a, b);
+#endif
+    (void)simd;
+    uint32_t differences = 0;
+    SMF_ALL (lane)
+        differences |= a[lane] ^ b[lane];
+    return !differences;
+}
+
+/* Each lane gets the word that is its step of bytes past `from`. All lie within `span` bytes. */
+SMF_INLINE void smf_gather_words(enum smf_simd simd, uint32_t *result, const uint8_t *from,
+                                 const uint32_t *steps, uint64_t span) {
+#if SMF_HAS_X86_PATHS
+    if (simd == SMF_SIMD_AVX512 && span <= 256) {
+        smf_permute_avx512(result, from, steps, (uint32_t)span / 4);
+        return;
+    }
+#endif
+    (void)simd;
+    (void)span;
+    SMF_ALL (lane)
+        result[lane] = *(const uint32_t *)(from + steps[lane]);
+}
+
+/* Makes the table name[enum smf_simd] of a function that is no handler, from name##_body, which
+ * takes `simd` after the same parameters. */
+#define SMF_LIST(...) __VA_ARGS__
+#if SMF_HAS_X86_PATHS
+#define SMF_FOR_EACH_SIMD(result, name, parameters, arguments)                                     \
+    static result name##_portable parameters {                                                     \
+        return name##_body(SMF_LIST arguments, SMF_SIMD_PORTABLE);                                 \
+    }                                                                                              \
+    SMF_AVX2 static result name##_avx2 parameters {                                                \
+        return name##_body(SMF_LIST arguments, SMF_SIMD_AVX2);                                     \
+    }                                                                                              \
+    SMF_AVX512 static result name##_avx512 parameters {                                            \
+        return name##_body(SMF_LIST arguments, SMF_SIMD_AVX512);                                   \
+    }                                                                                              \
+    __typeof__(name##_portable) *const name[SMF_SIMD_COUNT] = {name##_portable, name##_avx2,       \
+                                                               name##_avx512}
+#else
+#define SMF_FOR_EACH_SIMD(result, name, parameters, arguments)                                     \
+    static result name##_any parameters {                                                          \
+        return name##_body(SMF_LIST arguments, SMF_SIMD_PORTABLE);                                 \
+    }                                                                                              \
+    __typeof__(name##_any) *const name[SMF_SIMD_COUNT] = {name##_any, name##_any, name##_any}
+#endif
+
+#endif
