@@ -330,6 +330,7 @@ static void launch(smemfix_report *report, struct smf_arena *scratch, void *cont
                                  .blocks = (uint64_t)grid[0] * grid[1] * grid[2],
                                  .blocks_run = run->clusters_run * smf_volume(run->cluster_shape)};
     smf_kernel_count_accesses(kernel->loaded, &coverage.accesses, &coverage.accesses_reached);
+    memcpy(coverage.excuses, claims.excuses, sizeof coverage.excuses);
     smf_report_cover(report, coverage);
 }
 

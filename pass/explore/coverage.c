@@ -73,6 +73,7 @@ struct smf_shortfall smf_measure_coverage(const struct smf_search *search,
     coverage->dynamic_bytes_used = base->dynamic_bytes_used;
     coverage->span_count = base->spans.count;
     coverage->spans = base->spans.items;
+    memcpy(coverage->excuses, base->claims.excuses, sizeof coverage->excuses);
     coverage->launches = 1;
     coverage->blocks = base->run.cluster_count * blocks;
     coverage->blocks_run = base->run.clusters_run * blocks;

@@ -271,7 +271,7 @@ static bool lacks_proxy_fence(const struct smf_claim *claim) {
 }
 
 bool smf_may_have_cure(const struct smf_claim *claim) {
-    return claim->op && claim->severity != SMEMFIX_NOTE &&
+    return claim->op && claim->severity != SMEMFIX_NOTE && !claim->has_known_cause &&
            (claim->is_race || lacks_proxy_fence(claim));
 }
 

@@ -188,6 +188,8 @@ typedef struct smemfix_span {
     bool was_read, was_written;
 } smemfix_span;
 
+enum { SMEMFIX_MOST_EXCUSES = 32 };
+
 typedef struct smemfix_coverage {
     const char *name;
     const char *demangled;
@@ -203,6 +205,8 @@ typedef struct smemfix_coverage {
     unsigned guessed;          /* of smemfix_guess */
     /* The launches that were simulated, the blocks of their grids, and how many of those ran. */
     uint64_t launches, blocks, blocks_run;
+    /* For each smemfix_excuse_name: at how many places in the source it accepted a race. */
+    uint32_t excuses[SMEMFIX_MOST_EXCUSES];
 } smemfix_coverage;
 
 /* Every report has one for each kernel that was checked. Returns NULL past the last. A name is
@@ -214,6 +218,9 @@ const char *smemfix_simulated_name(smemfix_simulated simulated);
 
 /* "block", "grid", "args" or "data"; NULL for any other value. */
 const char *smemfix_guess_name(smemfix_guess guess);
+
+/* An idiom that is a race by the letter and is accepted, as "same-value"; NULL past the last. */
+const char *smemfix_excuse_name(size_t index);
 
 /* LLVM modules. The module must pass LLVM's verifier. On SMEMFIX_OK, *report is the caller's to
  * free; otherwise it is NULL. If memory runs out during a fix, the module is still valid and holds

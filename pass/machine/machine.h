@@ -56,6 +56,7 @@ enum smf_wait {
     /* For other threads. The rest of the warp stays behind them as long as anything else runs. */
     SMF_AT_CLUSTER_BARRIER,
     SMF_AT_MBARRIER,
+    SMF_AT_WARPGROUP,     /* wgmma.wait_group, until the other warps have committed too */
     SMF_AT_TENSOR_MEMORY, /* tcgen05.alloc, until enough columns are free */
 };
 

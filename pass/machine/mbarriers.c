@@ -275,9 +275,11 @@ bool smf_fail_waits(struct smf_cluster *cluster) {
     for (uint32_t index = 0; index < cluster->warp_count; index++) {
         struct smf_warp *warp = &cluster->warps[index];
         uint32_t lanes = smf_waiting(warp, SMF_AT_MBARRIER);
-        warp->impatient |= lanes;
+        uint32_t multiplying = smf_waiting(warp, SMF_AT_WARPGROUP);
+        warp->impatient |= lanes | multiplying;
         smf_retry(warp, lanes, SMF_AT_MBARRIER);
-        any |= lanes;
+        smf_retry(warp, multiplying, SMF_AT_WARPGROUP);
+        any |= lanes | multiplying;
     }
     return any;
 }

@@ -118,8 +118,9 @@ static const struct {
     [SMF_WARPGROUP_WAIT] = {"warpgroup-wait", NULL},
 };
 
-const char *smf_excuse_name(enum smf_excuse excuse) {
-    return table[excuse].name;
+const char *smemfix_excuse_name(size_t index) {
+    _Static_assert(SMF_COUNT(table) <= SMEMFIX_MOST_EXCUSES, "a report has room for each");
+    return index < SMF_COUNT(table) ? table[index].name : NULL;
 }
 
 bool smf_is_excused(struct smf_order *order, const struct smf_conflict *conflict) {

@@ -24,13 +24,11 @@ enum smf_excuse {
     SMF_EXCUSE_COUNT,
 };
 
-const char *smf_excuse_name(enum smf_excuse excuse);
-
 /* Of a launch. A use is a place in the source, or a pair of them, however often it runs; so the
  * counts do not hang on the schedule. */
 struct smf_excuses {
     struct smf_names seen;
-    uint64_t counts[SMF_EXCUSE_COUNT];
+    uint32_t counts[SMF_EXCUSE_COUNT];
 };
 
 struct smf_excuse_use {

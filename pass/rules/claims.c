@@ -141,28 +141,6 @@ void smf_claim_gap(const struct smf_claimant *claimant, const struct smf_cluster
     pthread_mutex_unlock(&claims->run->lock);
 }
 
-struct counting {
-    struct smf_claims *claims;
-    struct smf_excuse_count excuse;
-};
-
-static void add_excuse(void *context) {
-    const struct counting *counting = context;
-    SMF_EACH (excuse, counting->claims->excuses) {
-        if (strcmp(excuse->name, counting->excuse.name) == 0) {
-            excuse->count += counting->excuse.count;
-            return;
-        }
-    }
-    SMF_PUSH(counting->claims->run->arena, counting->claims->excuses, counting->excuse);
-}
-
-void smf_count_excuse(const struct smf_claimant *claimant, const struct smf_cluster *cluster,
-                      const char *name, uint64_t count) {
-    under_lock(claimant->claims, cluster, add_excuse,
-               &(struct counting){claimant->claims, {name, count}});
-}
-
 void smf_subscribe_rules(struct smf_claims *claims, const smemfix_options *options,
                          const struct smf_subscription *more, size_t more_count) {
     struct smf_run *run = claims->run;

@@ -48,13 +48,8 @@ struct smf_claims {
     struct smf_run *run;
     SMF_VECTOR(struct smf_claim *) items;
     struct smf_names by_lines;
-    const char *gap; /* something that a rule could not check, or NULL */
-    /* How often each idiom that is a race by the letter was accepted. */
-    SMF_VECTOR(struct smf_excuse_count {
-        const char *name;
-        uint64_t count;
-    })
-    excuses;
+    const char *gap;                        /* something that a rule could not check, or NULL */
+    uint32_t excuses[SMEMFIX_MOST_EXCUSES]; /* as in smemfix_coverage */
 };
 
 /* The context of a rule's listener. */
@@ -79,8 +74,6 @@ void smf_claim(const struct smf_claimant *claimant, const struct smf_cluster *cl
 /* The launch is then only partly checked. The reason must last. */
 void smf_claim_gap(const struct smf_claimant *claimant, const struct smf_cluster *cluster,
                    const char *reason);
-void smf_count_excuse(const struct smf_claimant *claimant, const struct smf_cluster *cluster,
-                      const char *name, uint64_t count);
 
 /* The same for the instructions of one source line that is inlined at one place. */
 uint64_t smf_line_key(const struct smf_op *op);

@@ -293,10 +293,8 @@ static void finish(void *shared) {
         if (smf_may_claim(launch->claimant, NULL, race.shown->op, race.other->op, weight_of(&race)))
             claim_race(launch->claimant, NULL, &race);
     }
-    for (unsigned excuse = 0; excuse < SMF_EXCUSE_COUNT; excuse++)
-        if (detection->excuses.counts[excuse])
-            smf_count_excuse(launch->claimant, NULL, smf_excuse_name(excuse),
-                             detection->excuses.counts[excuse]);
+    memcpy(launch->claimant->claims->excuses, detection->excuses.counts,
+           sizeof detection->excuses.counts);
 }
 
 const struct smf_listener smf_listener_race = {.start = start,

@@ -92,6 +92,11 @@ static void write_coverage(struct json *json, const struct result_kernel *kernel
     json_number(json, "launches", coverage->launches);
     json_number(json, "blocks", coverage->blocks);
     json_number(json, "blocks_run", coverage->blocks_run);
+    json_open(json, "excuses", '{');
+    for (size_t i = 0; smemfix_excuse_name(i); i++)
+        if (coverage->excuses[i])
+            json_number(json, smemfix_excuse_name(i), coverage->excuses[i]);
+    json_close(json, '}');
 }
 
 static void write_variable(struct json *json, const struct result_variable *each) {

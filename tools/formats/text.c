@@ -254,6 +254,16 @@ static bool is_in_full(const smemfix_coverage *coverage) {
            coverage->blocks_run >= coverage->blocks;
 }
 
+static const char *describe_excuses(const struct results *results) {
+    size_t count = 0;
+    SMF_EACH (kernel, results->kernels)
+        for (size_t i = 0; i < SMEMFIX_MOST_EXCUSES; i++)
+            count += kernel->coverage.excuses[i];
+    return count
+               ? smf_format(results->arena, "; %s excused", counted(results->arena, count, "idiom"))
+               : "";
+}
+
 const char *describe_simulation(const struct results *results) {
     enum { LAUNCH = SMEMFIX_GUESSED_BLOCK | SMEMFIX_GUESSED_GRID | SMEMFIX_GUESSED_ARGS };
     struct smf_arena *arena = results->arena;
@@ -278,8 +288,8 @@ const char *describe_simulation(const struct results *results) {
         kernels = append(arena, kernels, smf_format(arena, "%zu in full", in_full));
     if (guessed)
         kernels = append(arena, kernels, smf_format(arena, "%zu with a guessed launch", guessed));
-    return smf_format(arena, " (%s; %" PRIu64 " of %" PRIu64 " shared accesses reached)", kernels,
-                      reached, accesses);
+    return smf_format(arena, " (%s; %" PRIu64 " of %" PRIu64 " shared accesses reached%s)", kernels,
+                      reached, accesses, describe_excuses(results));
 }
 
 const char *describe_run(const struct results *results) {

@@ -45,6 +45,8 @@ static void add_coverage(smemfix_coverage *sum, const smemfix_coverage *more) {
     sum->launches += more->launches;
     sum->blocks += more->blocks;
     sum->blocks_run += more->blocks_run;
+    for (size_t i = 0; i < SMEMFIX_MOST_EXCUSES; i++)
+        sum->excuses[i] = (uint32_t)larger(sum->excuses[i], more->excuses[i]);
 }
 
 static struct results *add_kernel(struct launch_log *log, const struct result_kernel *kernel) {

@@ -20,6 +20,9 @@ static inline struct smf_matrix_state *smf_matrix_state(struct smf_cluster *clus
 /* warpgroups.c: the warp runs a wgmma, as the rest of its warpgroup must. */
 void smf_warpgroup_runs(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                         const uint64_t descriptors[2]);
+void smf_warpgroup_commits(struct smf_warp *warp);
+/* Whether another warp has yet to commit one of this warp's groups, but for the latest. */
+bool smf_warpgroup_is_behind(const struct smf_warp *warp, uint32_t pending);
 void smf_warpgroup_left(struct smf_warp *warp);
 
 #endif

@@ -33,14 +33,33 @@ static smf_handler bind_wgmma_fence(struct smf_binder *binder) {
     return fence(binder, SMF_WGMMA_FENCE);
 }
 
+static void commit_group(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
+    tell(warp, op, lanes);
+    smf_warpgroup_commits(warp);
+}
+
 static smf_handler bind_commit_group(struct smf_binder *binder) {
     smf_take_whole_warp(binder);
-    return telling(binder,
-                   (struct smf_sync_event){.kind = SMF_ASYNC_COMMITTED, .queue = SMF_WGMMA_GROUPS});
+    telling(binder,
+            (struct smf_sync_event){.kind = SMF_ASYNC_COMMITTED, .queue = SMF_WGMMA_GROUPS});
+    return commit_group;
+}
+
+/* It gives up when nothing else can run, and leaves the rest to the check of the warpgroup. */
+static void wait_group(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
+    const struct smf_sync_event *event = op->data;
+    if (!(warp->impatient & lanes) && smf_warpgroup_is_behind(warp, event->count)) {
+        smf_park(warp, lanes, SMF_AT_WARPGROUP);
+        return;
+    }
+    warp->impatient &= ~lanes;
+    tell(warp, op, lanes);
 }
 
 static smf_handler bind_wait_group(struct smf_binder *binder) {
-    return await(binder, SMF_WGMMA_GROUPS, smf_immediate(binder));
+    binder->op.flags |= SMF_MAY_WAIT;
+    await(binder, SMF_WGMMA_GROUPS, smf_immediate(binder));
+    return wait_group;
 }
 
 static smf_handler bind_tcgen05(struct smf_binder *binder) {

@@ -1,7 +1,8 @@
 /* Checks that all four warps of a warpgroup run the same products.
  *
- * Each warp computes its own rows and waits for no other. The first to run a product notes it, and
- * the others compare theirs with the note. */
+ * Each warp computes its own rows. The first to run a product notes it, and the others compare
+ * theirs with the note. A product is over when all four have run it, since one thread may then free
+ * its operands for them all. */
 #include "machine/matrix/state.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ struct smf_warpgroup {
     bool has_failed;
     SMF_VECTOR(struct note) notes;
     size_t passed[SMF_WARPGROUP]; /* how many of them each warp has run */
+    uint64_t commits[SMF_WARPGROUP];
 };
 
 static struct smf_warpgroup *warpgroup_of(const struct smf_warp *warp) {
@@ -33,6 +35,7 @@ static struct smf_warpgroup *warpgroup_of(const struct smf_warp *warp) {
         group->has_failed = false;
         group->notes.count = 0;
         memset(group->passed, 0, sizeof group->passed);
+        memset(group->commits, 0, sizeof group->commits);
     }
     return group;
 }
@@ -85,6 +88,24 @@ void smf_warpgroup_runs(struct smf_warp *warp, const struct smf_op *op, uint32_t
     uint32_t absent = ~warp->block->live_warps & 0xfU << first;
     if (absent)
         blame_absent(group, &note, smf_first_lane(absent));
+}
+
+void smf_warpgroup_commits(struct smf_warp *warp) {
+    unsigned member = warp->index_in_block % SMF_WARPGROUP, first = warp->index_in_block - member;
+    warpgroup_of(warp)->commits[member]++;
+    SMF_EACH_LANE (index, warp->block->live_warps & 0xfU << first) {
+        struct smf_warp *other = &warp->block->warps[index];
+        smf_retry(other, smf_waiting(other, SMF_AT_WARPGROUP), SMF_AT_WARPGROUP);
+    }
+}
+
+bool smf_warpgroup_is_behind(const struct smf_warp *warp, uint32_t pending) {
+    const struct smf_warpgroup *group = warpgroup_of(warp);
+    unsigned member = warp->index_in_block % SMF_WARPGROUP, first = warp->index_in_block - member;
+    SMF_EACH_LANE (other, group->has_failed ? 0 : warp->block->live_warps >> first & 0xfU)
+        if (group->commits[other] + pending < group->commits[member])
+            return true;
+    return false;
 }
 
 void smf_warpgroup_left(struct smf_warp *warp) {

@@ -17,6 +17,7 @@ struct module {
 struct tally {
     smemfix_report *latest;
     uint64_t launches, blocks, blocks_run;
+    uint32_t excuses[SMEMFIX_MOST_EXCUSES];
     uint64_t records;
     double seconds; /* of the last record */
 };

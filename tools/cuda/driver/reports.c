@@ -136,6 +136,7 @@ static struct results results_of_tally(struct smf_arena *arena, const struct fun
         kernel->coverage.launches = tally->launches;
         kernel->coverage.blocks = tally->blocks;
         kernel->coverage.blocks_run = tally->blocks_run;
+        memcpy(kernel->coverage.excuses, tally->excuses, sizeof tally->excuses);
     }
     return results;
 }
@@ -210,6 +211,9 @@ void reports_end(struct function *function, smemfix_report *report, const struct
         tally->launches++;
         tally->blocks += coverage->blocks;
         tally->blocks_run += coverage->blocks_run;
+        for (size_t i = 0; i < SMEMFIX_MOST_EXCUSES; i++)
+            if (coverage->excuses[i] > tally->excuses[i])
+                tally->excuses[i] = coverage->excuses[i];
     }
     if (report) {
         smemfix_report_free(tally->latest);

@@ -61,6 +61,7 @@ _Coverage = _struct(
     launches=c_uint64,
     blocks=c_uint64,
     blocks_run=c_uint64,
+    excuses=c_uint32 * 32,
 )
 _Variable = _struct(
     name=c_char_p,
