@@ -3,6 +3,7 @@
 #include "rules/phrases.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static uint64_t count_reached(const struct smf_subject *subject,
                               const struct smf_verdict *verdict) {

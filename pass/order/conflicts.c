@@ -134,8 +134,11 @@ static bool has_own_value(const struct check *check, const struct meeting *meeti
         if (!lanes || own->warp != read->thread / SMF_LANES || own->issued > read->issued ||
             !is_current(own, meeting->byte) || smf_is_settled(check->order, own->moment))
             continue;
-        if (is_read_later ? comes_after(check, own, lanes, meeting->pair.later)
-                          : own->issued < read->issued || lanes >> read->thread % SMF_LANES & 1)
+        /* Which lane stores which part of a matrix is not said. */
+        uint32_t self = own->flags & SMF_COLLECTIVE ? 0 : 1U << read->thread % SMF_LANES;
+        uint32_t others = lanes & ~(1U << read->thread % SMF_LANES);
+        if (is_read_later ? comes_after(check, own, (lanes & self) | others, meeting->pair.later)
+                          : own->issued < read->issued || lanes & self)
             return true;
     }
     return false;

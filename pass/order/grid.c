@@ -126,6 +126,7 @@ struct visit {
     uint32_t site, flags;
     uint64_t cluster;
     smf_byte_mask stored, observed; /* by this cluster, earlier */
+    bool knows_observed;
 };
 
 static void unlink_if_empty(struct visit *visit, struct smf_grid_record ***link) {
@@ -255,25 +256,42 @@ static void find_own(struct visit *visit, bool wants_observed) {
     }
 }
 
-static void check_list(struct visit *visit, unsigned kind, bool *has_looked) {
+/* A strong write comes before what follows a strong read of the same bytes. */
+static smf_byte_mask observed_bytes(struct visit *visit) {
+    if (!visit->knows_observed)
+        find_own(visit, true);
+    visit->knows_observed = true;
+    return visit->observed;
+}
+
+/* Returns the bytes in which the piece comes after the record. */
+static smf_byte_mask compare(struct visit *visit, const struct smf_grid_record *record,
+                             unsigned kind, smf_byte_mask bytes) {
     bool is_strong = reaches_grid(visit->touch->op, visit->flags);
+    bool is_its_strong = reaches_grid(record->op, record->flags);
+    smf_byte_mask ordered = 0;
+    if (is_strong && is_its_strong)
+        return follows(visit, record, bytes) ? bytes : 0;
+    if (is_its_strong && kind != SMF_READ)
+        ordered = bytes & observed_bytes(visit);
+    if (ordered == bytes || follows(visit, record, bytes))
+        return is_strong ? 0 : bytes;
+    if (record->flags & FORGOTTEN)
+        visit->user->has_forgotten = true;
+    else if (record->cluster != visit->cluster)
+        report(visit, record, kind, bytes & ~ordered);
+    return ordered;
+}
+
+static void check_list(struct visit *visit, unsigned kind) {
     for (struct smf_grid_record **link = &visit->chunk->records[kind]; *link;) {
         struct smf_grid_record *record = *link;
         smf_byte_mask bytes = record->masks[visit->line] & visit->piece->mask;
-        bool is_its_strong = bytes && reaches_grid(record->op, record->flags);
-        if (bytes && record->flags & FORGOTTEN) {
-            visit->user->has_forgotten |= !is_strong || !is_its_strong;
-        } else if (bytes && follows(visit, record, bytes)) {
-            /* Whoever races with that one from now on races with this one too. */
-            if (visit->kind == SMF_WRITE && (!is_strong || is_its_strong))
-                record->masks[visit->line] &= ~bytes;
-        } else if (bytes && record->cluster != visit->cluster && !(is_strong && is_its_strong)) {
-            if (is_its_strong && kind != SMF_READ && !*has_looked)
-                find_own(visit, *has_looked = true);
-            bytes &= is_its_strong && kind != SMF_READ ? ~visit->observed : bytes;
-            if (bytes)
-                report(visit, record, kind, bytes);
-        }
+        smf_byte_mask ordered = bytes ? compare(visit, record, kind, bytes) : 0;
+        /* Whoever races with those from now on races with this store too. */
+        if (visit->kind == SMF_WRITE &&
+            !(record->flags & OBSERVES && record->cluster == visit->cluster))
+            record->masks[visit->line] &= ~ordered;
         unlink_if_empty(visit, &link);
     }
 }
@@ -368,7 +386,6 @@ static void add(struct visit *visit) {
 
 static void check_piece(struct visit *visit) {
     struct chunk *chunk = visit->chunk;
-    bool has_looked = false;
     if (visit->kind == SMF_READ && chunk->records[SMF_WRITE]) {
         find_own(visit, false);
         visit->flags |= visit->piece->mask & ~visit->stored ? 0 : AFTER_OWN;
@@ -379,7 +396,7 @@ static void check_piece(struct visit *visit) {
         if (chunk->records[kind] && smf_kinds_conflict(kind, visit->kind) &&
             !(kind == SMF_UPDATE && skips_updates) &&
             !(kind == SMF_READ && skips_updates && !chunk->has_weak_reads))
-            check_list(visit, kind, &has_looked);
+            check_list(visit, kind);
     chunk->has_weak_reads |= visit->kind == SMF_READ && !skips_updates;
     add(visit);
     if (visit->access->stored && visit->user->grid->has_many_jobs)

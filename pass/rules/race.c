@@ -146,9 +146,7 @@ static const char *advise_on_cause(const struct race *race) {
         (shown->op->order != SMF_VOLATILE || other->op->order != SMF_VOLATILE))
         return "the scope of one access leaves the other thread out; widen it, as from "
                "atomicAdd_block to atomicAdd";
-    if (loses_update(race))
-        return "one thread's update can be lost; use an atomic, such as atomicAdd";
-    if (race->conflict->is_one_instruction)
+    if (race->conflict->is_one_instruction && !loses_update(race))
         return "give each thread a place of its own, or let only one of them store";
     return NULL;
 }
@@ -157,6 +155,8 @@ static const char *advise_on_order(const struct race *race) {
     static const char *const barriers[] = {[ONE_WARP] = "__syncwarp()",
                                            [ONE_BLOCK] = "__syncthreads()",
                                            [ONE_CLUSTER] = "cluster.sync()"};
+    if (loses_update(race))
+        return "one thread's update can be lost; use an atomic, such as atomicAdd";
     if (race->within == ONE_GRID)
         return "blocks run in any order: give them different places, use atomics on both sides, or "
                "order them with a fence and a flag, a grid barrier or a second launch";
