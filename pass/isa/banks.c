@@ -9,15 +9,23 @@ enum { LANES = 32, PASS_BYTES = 128 };
 /* The most different units of 2^`shift` bytes that fall on one set of banks. */
 static uint32_t deepest_bank(const uint32_t *addresses, uint32_t lanes, unsigned shift) {
     uint32_t bank_mask = ((uint32_t)PASS_BYTES >> shift) - 1, used = 0, deepest = 1;
-    uint32_t twice = 0;
+    uint64_t rows[LANES] = {0};
+    uint32_t highest = 0;
     for (uint32_t left = lanes; left; left &= left - 1) {
-        uint32_t bank = 1U << (addresses[__builtin_ctz(left)] >> shift & bank_mask);
-        twice |= used & bank;
-        used |= bank;
+        uint32_t address = addresses[__builtin_ctz(left)];
+        rows[address >> shift & bank_mask] |= (uint64_t)1 << address / PASS_BYTES % 64;
+        highest |= address;
     }
-    if (!twice)
-        return 1;
-    used = 0;
+    /* Within 64 rows a bit tells each apart. Each round takes one from every bank. */
+    for (uint32_t depth = 1; highest < 64 * PASS_BYTES; depth++) {
+        uint64_t left = 0;
+        for (unsigned bank = 0; bank < LANES; bank++) {
+            rows[bank] &= rows[bank] - 1;
+            left |= rows[bank];
+        }
+        if (!left)
+            return depth;
+    }
     uint32_t units[LANES][LANES];
     uint8_t depths[LANES] = {0};
     for (; lanes; lanes &= lanes - 1) {

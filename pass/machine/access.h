@@ -4,10 +4,12 @@
 
 #include "machine/execute.h"
 
-/* One for a cluster. The fields that a plain load or store does not set stay zero. */
+/* A cluster has one, and one more for each group of loads. The fields that a plain load or store
+ * does not set stay zero. */
 struct smf_quick_access {
     _Alignas(64) uint32_t steps[SMF_LANES];
     struct smf_access access;
+    uint64_t start, span; /* of a group: its leader's; the span is 0 if it vouches for none */
 };
 
 enum { SMF_CLUSTER_BYTES = SMF_LARGEST_CLUSTER << SMF_RANK_SHIFT };
@@ -47,6 +49,13 @@ SMF_INLINE struct smf_allocation **smf_recent_allocation(const struct smf_access
     return &cluster->recent[access->op->index % SMF_COUNT(cluster->recent)];
 }
 
+SMF_INLINE void smf_tell_hearers(const struct smf_access *access) {
+    for (const struct smf_hearer *hearer =
+             access->warp->cluster->hearers[access->shape == SMF_SCATTERED];
+         hearer->access; hearer++)
+        hearer->access(hearer->state, access);
+}
+
 SMF_INLINE void smf_announce(const struct smf_access *access) {
     struct smf_warp *warp = access->warp;
     bool is_shared = access->memory->kind == SMF_SHARED_MEMORY;
@@ -55,10 +64,7 @@ SMF_INLINE void smf_announce(const struct smf_access *access) {
         warp->working_lanes = access->threads ? access->threads : access->lanes;
         warp->has_worked_on_shared = is_shared;
     }
-    for (const struct smf_hearer *hearer =
-             access->warp->cluster->hearers[access->shape == SMF_SCATTERED];
-         hearer->access; hearer++)
-        hearer->access(hearer->state, access);
+    smf_tell_hearers(access);
 }
 
 /* payloads.c: an op that is not weak has read these bytes, which may decide a branch. */

@@ -84,7 +84,8 @@ static void attach_listeners(struct smf_cluster *cluster) {
 void smf_cluster_make(struct smf_cluster *cluster) {
     const struct smf_run *run = cluster->run;
     cluster->simd = run->machine->settings.simd;
-    cluster->quick = smf_alloc_aligned(cluster->arena, sizeof *cluster->quick, 64);
+    cluster->quick =
+        smf_alloc_aligned(cluster->arena, (1 + SMF_LOAD_GROUPS) * sizeof *cluster->quick, 64);
     cluster->block_count = (uint32_t)smf_volume(run->cluster_shape);
     cluster->warp_count = cluster->block_count * run->warps_in_block;
     cluster->blocks = smf_alloc(cluster->arena, cluster->block_count, sizeof *cluster->blocks);

@@ -64,32 +64,68 @@ SMF_INLINE void read_lanes(void *result, const uint8_t *from, const uint32_t *st
     }
 }
 
-SMF_INLINE void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes, uint32_t width,
-                     uint32_t count, enum smf_simd simd) {
-    uint32_t size = width * count;
-    const struct smf_access *access = find(warp, op, lanes, size, SMF_ACCESS_READS, simd);
-    if (!access || smf_touches_marks(access)) {
-        load_anyhow(warp, op, lanes);
-        return;
-    }
+SMF_INLINE void read_slots(const struct smf_access *access, uint32_t width, uint32_t count,
+                           enum smf_simd simd) {
     const uint8_t *from = access->memory->bytes + access->low;
-    const struct smf_allocation *allocation = access->memory->allocation;
-    if (!allocation || !allocation->mapping.is_read_only)
-        smf_announce(access);
-    if (op->order != SMF_WEAK)
-        smf_note_poll(access);
     for (size_t i = 0; i < count; i++, from += width) {
-        void *result = smf_slot_at(warp, op->slots[i]);
+        void *result = smf_slot_at(access->warp, access->op->slots[i]);
         if (access->shape == SMF_UNIFORM)
             read_lanes(result, from, NULL, 0, width);
         else if (access->shape == SMF_CONTIGUOUS)
-            read_lanes(result, from, NULL, (int)size, width);
+            read_lanes(result, from, NULL, (int)(width * count), width);
         else if (width == 4)
             smf_gather_words(simd, result, from, access->steps,
                              access->high - access->low - (i * width));
         else
             read_lanes(result, from, access->steps, -1, width);
     }
+}
+
+/* Leaves in the group whether all its loads lie where the leader's does, and touch no mark. */
+static void vouch_for_group(struct smf_quick_access *group, const struct smf_access *leader) {
+    const struct smf_address *operand = leader->operand;
+    uint64_t low = 0;
+    uint64_t high = 0;
+    smf_shared_bounds(leader->warp->cluster->run, smf_named_place(leader), leader->low, &low,
+                      &high);
+    if (leader->low - low < (uint64_t)-operand->least ||
+        high - leader->high < (uint64_t)operand->most ||
+        smf_may_be_marked(leader->memory, leader->low + (uint64_t)operand->least,
+                          leader->high + (uint64_t)operand->most))
+        return;
+    group->start = leader->low;
+    group->span = leader->high - leader->low;
+}
+
+SMF_INLINE void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes, uint32_t width,
+                     uint32_t count, enum smf_simd simd) {
+    const struct smf_address *operand = op->addresses;
+    struct smf_quick_access *group = &warp->cluster->quick[operand->group];
+    struct smf_access *access = &group->access;
+    if (operand->group && !operand->leads && group->span) {
+        access->op = op;
+        access->operand = operand;
+        access->low = group->start + (uint64_t)operand->least;
+        access->high = access->low + group->span;
+        smf_note_reached(access);
+        smf_tell_hearers(access);
+        read_slots(access, width, count, simd);
+        return;
+    }
+    group->span = 0;
+    if (!find(warp, op, lanes, width * count, SMF_ACCESS_READS, simd) ||
+        smf_touches_marks(access)) {
+        load_anyhow(warp, op, lanes);
+        return;
+    }
+    if (operand->leads)
+        vouch_for_group(group, access);
+    const struct smf_allocation *allocation = access->memory->allocation;
+    if (!allocation || !allocation->mapping.is_read_only)
+        smf_announce(access);
+    if (op->order != SMF_WEAK)
+        smf_note_poll(access);
+    read_slots(access, width, count, simd);
 }
 
 static void clear_marks(const struct smf_access *access) {

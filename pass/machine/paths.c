@@ -7,7 +7,7 @@ static bool waits_for_own_warp(const struct smf_path *path) {
 }
 
 /* No lane is in two, so there is always room. */
-static struct smf_path *add_path(struct smf_warp *warp, struct smf_path path) {
+SMF_INLINE struct smf_path *add_path(struct smf_warp *warp, struct smf_path path) {
     for (uint32_t i = 0; i < warp->path_count; i++) {
         struct smf_path *other = &warp->paths[i];
         if (other->op == path.op && other->frame == path.frame && other->wait == path.wait) {
@@ -48,6 +48,15 @@ void smf_park(struct smf_warp *warp, uint32_t lanes, enum smf_wait wait) {
 }
 
 static void wake(struct smf_warp *warp, uint32_t lanes, enum smf_wait wait, bool goes_on) {
+    struct smf_path *only = warp->paths;
+    if (warp->path_count == 1 && only->wait == wait && !(only->lanes & ~lanes)) {
+        only->op += goes_on;
+        only->rank = only->op->rank;
+        only->wait = SMF_READY;
+        only->gives_way = false;
+        warp->has_moved = true;
+        return;
+    }
     for (uint32_t i = warp->path_count; i-- > 0;) {
         struct smf_path path = warp->paths[i];
         if (path.wait != wait || !(path.lanes & lanes))
@@ -144,7 +153,8 @@ bool smf_pick_path(struct smf_warp *warp) {
     warp->lanes = path->lanes;
     warp->banks[SMF_REGISTERS] = path->frame->registers;
     warp->banks[SMF_CONSTANTS] = (uint8_t *)path->op->code->constants;
-    *path = warp->paths[--warp->path_count];
+    if (--warp->path_count)
+        *path = warp->paths[warp->path_count];
     set_attention(warp);
     return true;
 }

@@ -59,7 +59,7 @@ SMF_INLINE uint64_t find_shape(struct smf_access *access, uint32_t *steps, uint6
         most = SMF_MAX((int32_t)steps[lane], most);
         remainders[lane] = steps[lane] & (size - 1);
     }
-    uint32_t *kept = access->warp->cluster->quick->steps;
+    uint32_t *kept = access->warp->cluster->quick[access->operand->group].steps;
     SMF_ALL (lane)
         kept[lane] = (steps[lane] - (uint32_t)least) & smf_lane_mask(lanes, lane);
     access->shape = SMF_SCATTERED;

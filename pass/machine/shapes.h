@@ -26,7 +26,7 @@ extern uint32_t (*const smf_select_lanes[SMF_SIMD_COUNT])(struct smf_access *acc
 
 SMF_INLINE struct smf_access *smf_start_access(struct smf_warp *warp, const struct smf_op *op,
                                                uint32_t lanes, uint32_t size, uint8_t effects) {
-    struct smf_access *access = &warp->cluster->quick->access;
+    struct smf_access *access = &warp->cluster->quick[op->addresses->group].access;
     access->warp = warp;
     access->op = op;
     access->operand = op->addresses;

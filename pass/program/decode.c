@@ -152,6 +152,7 @@ void smf_program_decode(struct smf_program *program, struct smf_code *code) {
         smf_rank_ops(&decoder);
         smf_trace_addresses(&decoder);
         smf_trace_decisions(&decoder);
+        smf_group_loads(&decoder);
         smf_allocate_registers(&decoder);
         keep_constants(&decoder);
     }

@@ -177,6 +177,9 @@ void smf_rank_ops(struct smf_decoder *decoder);
 void smf_trace_addresses(struct smf_decoder *decoder);
 void smf_trace_decisions(struct smf_decoder *decoder);
 
+/* load_groups.c */
+void smf_group_loads(struct smf_decoder *decoder);
+
 /* registers.c */
 void smf_allocate_registers(struct smf_decoder *decoder);
 

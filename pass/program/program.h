@@ -9,6 +9,7 @@
 
 enum {
     SMF_LANES = 32,
+    SMF_LOAD_GROUPS = 8, /* at one time */
     SMF_SLOT_BYTES = SMF_LANES * 4,
     SMF_LARGEST_STACK = 512 * 1024, /* of one thread */
 };
@@ -46,6 +47,10 @@ struct smf_address {
     /* The shared variable that it is derived from on every path: its index in the code's, plus 1.
      */
     uint32_t variable;
+    /* See load_groups.c. The distances are from the leader: its own has those of all the group. */
+    uint8_t group; /* from 1; 0 for none */
+    bool leads;
+    int32_t least, most;
 };
 
 enum smf_scope { SMF_SCOPE_BLOCK, SMF_SCOPE_CLUSTER, SMF_SCOPE_GPU, SMF_SCOPE_SYSTEM };

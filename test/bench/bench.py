@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+import launches
 import modules
 from harness import fresh_folder, run, tools, unoptimised_ir
 
@@ -201,6 +202,7 @@ def main():
     parser = argparse.ArgumentParser(prog="tools/dev bench", description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, metavar="PTX or LIBRARY")
     parser.add_argument("--beside", type=Path, metavar="BUILD", help="measure this build too")
+    parser.add_argument("--only", choices=["launches", "checks"], help="measure one half")
     arguments = parser.parse_args()
     files = [each.resolve() for each in arguments.files]
     builds = [tools().build]
@@ -211,6 +213,10 @@ def main():
 
     os.chdir(fresh_folder(tools().build / "bench"))
     row("", ["measured", "beside"][: len(builds)], "goal", "")
+    if arguments.only != "checks":
+        launches.measure(row)
+    if arguments.only == "launches":
+        return
     Path("kernels.cu").write_text(modules.cuda_source(2000))
     against_the_compiler(builds, "2000 kernels", "kernels.cu")
     against_the_compiler(builds, "CUB and others", LIBRARIES)
