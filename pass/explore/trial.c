@@ -168,7 +168,8 @@ static void judge(struct smf_trial *trial) {
     SMF_EACH (claim, trial->claims.items) {
         if (awaits_made_up_data(trial, *claim))
             trial->endless = (*claim)->op;
-        else if ((*claim)->memory != SMF_GLOBAL_MEMORY || !(*claim)->other)
+        else if (((*claim)->memory != SMF_GLOBAL_MEMORY || !(*claim)->other) &&
+                 !(*claim)->may_be_permutation)
             trial->claims.items.items[kept++] = *claim;
     }
     trial->claims.items.count = kept;

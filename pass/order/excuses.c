@@ -59,6 +59,19 @@ static bool are_warp_operands(const struct case_at_hand *at) {
     return is_one_warp(at->conflict) && is_warp_operand(at->read) && is_warp_operand(at->write);
 }
 
+/* An instruction of the whole warp starts only when that lane has come. */
+static bool has_one_lane_waited(const struct case_at_hand *at) {
+    const struct smf_party *earlier = &at->conflict->earlier, *later = &at->conflict->later;
+    if (at->conflict->is_between_clusters || !(later->op->flags & SMF_WHOLE_WARP) ||
+        (is_one_warp(at->conflict) && smf_actor_kind(earlier->actor) <= SMF_COPIES))
+        return false;
+    struct smf_moment moment = {earlier->actor, 1U << earlier->thread % SMF_LANES, earlier->time};
+    for (uint32_t lane = 0; lane < SMF_LANES; lane++)
+        if (smf_follows(at->order, (later->thread / SMF_LANES * SMF_LANES) + lane, moment))
+            return true;
+    return false;
+}
+
 /* Whether the later comes at least after some lane has issued the earlier. */
 static bool follows_issue(const struct case_at_hand *at) {
     const struct smf_party *earlier = &at->conflict->earlier;
@@ -109,6 +122,7 @@ static const struct {
     [SMF_DISCARDED_READ] = {"discarded-read", NULL},
     [SMF_VOLATILE_FLAG] = {"volatile-flag", is_volatile_flag},
     [SMF_WARP_OPERANDS] = {"warp-operands", are_warp_operands},
+    [SMF_ONE_LANE_WAITS] = {"one-lane-waits", has_one_lane_waited},
     [SMF_TENSOR_PIPELINE] = {"tensor-pipeline", is_tensor_pipeline},
     [SMF_RELAXED_CLUSTER_BARRIER] = {"relaxed-cluster-barrier", passed_relaxed_barrier},
     [SMF_INVALIDATION] = {"invalidation", is_invalidation},

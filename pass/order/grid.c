@@ -453,6 +453,11 @@ void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allo
     const struct smf_traits *traits = smf_traits_of(&user->order->traits, touch->op);
     bool is_narrow = touch->kind == SMF_UPDATE && !reaches_grid(touch->op, touch->flags);
     uint32_t flags = touch->flags | (traits->observes ? OBSERVES : 0);
+    /* Scattered lanes miss the cache twice each, and this lets the misses overlap. */
+    for (size_t i = 1; i < pieces->count; i++)
+        __builtin_prefetch(chunk_of(user, allocation, pieces->items[i].line), 1);
+    for (size_t i = 1; !user->grid->has_many_jobs && i < pieces->count; i++)
+        __builtin_prefetch(chunk_of(user, allocation, pieces->items[i].line)->records[touch->kind]);
     SMF_EACH (piece, *pieces) {
         struct visit visit = {.user = user,
                               .access = access,

@@ -56,15 +56,17 @@ void smf_shadow_add(struct smf_shadow *shadow, struct smf_line *line, const stru
 
 static inline struct smf_party smf_party_of_record(const struct smf_record *record, unsigned kind,
                                                    unsigned lane) {
-    return (struct smf_party){record->op,     ((uint32_t)record->warp * SMF_LANES) + lane,
-                              record->issued, record->moment.actor,
-                              (uint8_t)kind,  record->flags};
+    return (struct smf_party){record->op,          ((uint32_t)record->warp * SMF_LANES) + lane,
+                              record->issued,      record->moment.actor,
+                              record->moment.time, (uint8_t)kind,
+                              record->flags};
 }
 
 static inline struct smf_party smf_party_of(const struct smf_touch *touch, unsigned lane) {
-    return (struct smf_party){touch->op,     ((uint32_t)touch->warp * SMF_LANES) + lane,
-                              touch->issued, touch->moment.actor,
-                              touch->kind,   touch->flags};
+    return (struct smf_party){touch->op,          ((uint32_t)touch->warp * SMF_LANES) + lane,
+                              touch->issued,      touch->moment.actor,
+                              touch->moment.time, touch->kind,
+                              touch->flags};
 }
 
 /* conflicts.c */

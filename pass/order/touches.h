@@ -103,7 +103,7 @@ void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint3
 struct smf_party {
     const struct smf_op *op;
     uint32_t thread, issued;
-    uint32_t actor; /* of its end */
+    uint32_t actor, time; /* of its end */
     uint8_t kind, flags;
 };
 

@@ -26,7 +26,8 @@ struct smf_claim {
     unsigned weight;
     bool needs_order; /* it is dropped if its line has a race */
     bool is_race, is_across_warps;
-    bool has_known_cause; /* a barrier or a wait might hide it, but the advice is the cure */
+    bool has_known_cause;    /* a barrier or a wait might hide it, but the advice is the cure */
+    bool may_be_permutation; /* real data may well give its two threads different addresses */
     /* What was made up. smf_claim adds what holds of the running `op` in this lane. */
     bool has_made_up_address, has_made_up_path;
     /* Strings are copied. */

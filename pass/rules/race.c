@@ -53,10 +53,34 @@ static struct race race_of(struct smf_arena *arena, const struct smf_run *run,
     return race;
 }
 
+/* Two threads update one place, so each may read before the other stores. */
+static bool loses_update(const struct race *race) {
+    const struct smf_party *write = race->shown->kind == SMF_READ ? race->other : race->shown;
+    const struct smf_party *other = write == race->shown ? race->other : race->shown;
+    if (other->kind == SMF_READ)
+        return smf_updates_in_place(write->op, other->op);
+    return smf_line_key(write->op) == smf_line_key(other->op) &&
+           smf_updates_in_place(write->op, NULL);
+}
+
+/* As in row[order[t]] = x, unless the two threads are further apart than the row is long. */
+static bool may_be_permutation(const struct race *race) {
+    const struct smf_conflict *conflict = race->conflict;
+    if (!(race->shown->flags & race->other->flags & SMF_MADE_UP_ADDRESS) || loses_update(race))
+        return false;
+    const struct smf_place *place = conflict->memory->kind == SMF_SHARED_MEMORY
+                                        ? smf_place_at(race->run->kernel, conflict->offset)
+                                        : NULL;
+    uint32_t a = race->shown->thread, b = race->other->thread;
+    return !place || place->is_dynamic || race->within > ONE_BLOCK ||
+           (race->shown->flags | race->other->flags) & SMF_MADE_UP_PATH ||
+           (a > b ? a - b : b - a) < place->size / conflict->size;
+}
+
 static unsigned weight_of(const struct race *race) {
     unsigned flags = race->shown->flags | race->other->flags;
-    return (race->doubt ? 0 : 32U) + (flags & SMF_MADE_UP_ADDRESS ? 0 : 16U) +
-           (flags & SMF_MADE_UP_PATH ? 0 : 8U) +
+    return (may_be_permutation(race) ? 0 : 64U) + (race->doubt ? 0 : 32U) +
+           (flags & SMF_MADE_UP_ADDRESS ? 0 : 16U) + (flags & SMF_MADE_UP_PATH ? 0 : 8U) +
            (race->within == ONE_GRID ? 0 : (unsigned)race->within + 1);
 }
 
@@ -101,16 +125,6 @@ static const char *advise_on_cub(const struct race *race) {
     return NULL;
 }
 
-/* Two threads update one place, so each may read before the other stores. */
-static bool loses_update(const struct race *race) {
-    const struct smf_party *write = race->shown->kind == SMF_READ ? race->other : race->shown;
-    const struct smf_party *other = write == race->shown ? race->other : race->shown;
-    if (other->kind == SMF_READ)
-        return smf_updates_in_place(write->op, other->op);
-    return smf_line_key(write->op) == smf_line_key(other->op) &&
-           smf_updates_in_place(write->op, NULL);
-}
-
 static const char *advise_on_async(const struct race *race) {
     const struct smf_party *async =
         smf_is_async(&race->conflict->earlier) ? &race->conflict->earlier : &race->conflict->later;
@@ -122,13 +136,13 @@ static const char *advise_on_async(const struct race *race) {
         [SMF_TENSOR_STORES] = "tcgen05.wait::st",
         [SMF_TENSOR_OPS] = "tcgen05.commit and a wait on its mbarrier",
         [SMF_PRODUCTS] = "wgmma.wait_group",
-        [SMF_SIGNALS] = "a wait that acquires the right phase of its mbarrier"};
+        [SMF_SIGNALS] = "an acquiring wait for the right phase of its mbarrier"};
     const char *opcode = smf_say_opcode(race->arena, async->op);
     const char *wait = waits[smf_actor_kind(async->actor)];
     if (async == &race->conflict->later)
         return smf_format(race->arena,
                           "start the %s only when the other thread has said that it is done, or "
-                          "let that thread wait for its end with %s",
+                          "let that thread await its end with %s",
                           opcode, wait);
     bool is_local = race->within == ONE_THREAD || smf_actor_kind(async->actor) == SMF_SIGNALS;
     return smf_format(race->arena, "wait until the %s is over, with %s%s", opcode, wait,
@@ -183,6 +197,7 @@ static void claim_race(const struct smf_claimant *claimant, const struct smf_clu
     claim.severity = race->doubt ? SMEMFIX_WARNING : SMEMFIX_ERROR;
     claim.weight = weight_of(race);
     claim.is_race = true;
+    claim.may_be_permutation = may_be_permutation(race);
     claim.is_across_warps = race->within > ONE_WARP;
     claim.label = smf_say_deed(arena, race->run, race->shown, is_in_grid ? "a thread" : NULL, NULL);
     const char *deed =

@@ -16,7 +16,8 @@ reported = random_races.reported_races(found)
 real = set().union(*(kernel.races() for kernel in kernels))
 assert reported <= real, sorted(reported - real)
 
-# A store hides most accesses before it from those after it, so a rare pair is not reported.
+# A store comes after the atomics that its own thread's atomic has seen, which the comparison of
+# pairs does not know.
 assert len(real - reported) <= len(real) // 100, sorted(real - reported)
 racy = [kernel for kernel in kernels if kernel.races()]
 missed = [kernel.name for kernel in racy if not kernel.races() & reported]

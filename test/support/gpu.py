@@ -66,7 +66,14 @@ class Driver:
         return self.upload(ctypes.string_at(aligned, 128))
 
     def launch(
-        self, path, kernel="kernel", threads=1, dynamic=0, words=OUTPUT_WORDS, tensor_map=False
+        self,
+        path,
+        kernel="kernel",
+        threads=1,
+        dynamic=0,
+        words=OUTPUT_WORDS,
+        tensor_map=False,
+        blocks=1,
     ):
         """The kernel takes a zeroed output array, and a tensor map if asked."""
         module, function = ctypes.c_void_p(), ctypes.c_void_p()
@@ -75,7 +82,7 @@ class Driver:
         values = [self.upload(bytes(4 * words))] + ([self.tensor_map()] if tensor_map else [])
         arguments = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
         self.call(
-            "cuLaunchKernel", function, 1, 1, 1, threads, 1, 1, dynamic, None, arguments, None
+            "cuLaunchKernel", function, blocks, 1, 1, threads, 1, 1, dynamic, None, arguments, None
         )
         self.call("cuCtxSynchronize")
         output = (ctypes.c_int32 * words)()

@@ -11,7 +11,8 @@ KERNEL(no_fence) {
     REPAIR(FENCE_PROXY());
     __syncthreads();
     if (T == 0)
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}with fence.proxy.async after fences.cu:[[@LINE-4]], {{.*}}[proxy-fence]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[proxy-fence]
+        // CHECK: add fence.proxy.async after fences.cu:[[@LINE-5]]
         BULK_STORE(data, row, 512);
     WAIT_BULK();
 }
@@ -35,7 +36,7 @@ KERNEL(only_one_writer_fences) {
         FENCE_PROXY();
     __syncthreads();
     if (T == 0)
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}row[1], which thread 1 wrote{{.*}}[proxy-fence]
+        // CHECK: :[[@LINE+1]]:{{.*}} error: row[1] reaches the async proxy with no fence [proxy-fence]
         BULK_STORE(data, row, 512);
     WAIT_BULK();
 }
@@ -50,7 +51,8 @@ KERNEL(fence_of_the_wrong_kind) {
     SET_UP(&full, 1);
     if (T == 0) {
         EXPECT(&full, 256);
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}writes row[0]{{.*}}[proxy-fence]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[proxy-fence]
+        // CHECK: the cp.async.bulk of thread 0 writes
         BULK_LOAD(row, data, 256, &full);
     }
     WAIT(&full, 0);
@@ -63,7 +65,8 @@ KERNEL(issuer_fences_after_the_barrier) {
     __syncthreads();
     if (T == 0) {
         FENCE_PROXY();
-        // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}only another thread{{.*}}[proxy-fence]
+        // CHECK: :[[@LINE+2]]:{{.*}} note: {{.*}}[proxy-fence]
+        // CHECK: only another thread
         BULK_STORE(data, row, 512);
     }
     WAIT_BULK();
@@ -76,7 +79,8 @@ KERNEL(refill_after_a_read) {
     for (unsigned round = 0; round < 2; round++) {
         if (T == 0) {
             EXPECT(&full, 512);
-            // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}read at{{.*}}[proxy-fence]
+            // CHECK: :[[@LINE+2]]:{{.*}} note: {{.*}}[proxy-fence]
+            // CHECK: reads it first
             BULK_LOAD(row, data, 512, &full);
         }
         WAIT(&full, round);

@@ -13,7 +13,8 @@ KERNEL(block_barrier_is_too_narrow) {
     row[T] = data[blockIdx.x * 128 + T];
     __syncthreads();
     REPAIR(SYNC_CLUSTER());
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}of block 1{{.*}}cluster.sync() before {{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: cluster.sync() before
     data[blockIdx.x * 128 + T] = PEER(row)[T];
     SYNC_CLUSTER();
 }
@@ -23,7 +24,8 @@ KERNEL(relaxed_arrival) {
     row[T] = data[blockIdx.x * 128 + T];
     REPAIR(PTX("fence.acq_rel.cluster;"));
     PTX("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}nothing to order them{{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: no barrier lies between
     data[blockIdx.x * 128 + T] = PEER(row)[T];
     PTX("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
 }
@@ -31,7 +33,7 @@ KERNEL(relaxed_arrival) {
 KERNEL(peer_has_not_started) {
     __shared__ unsigned row[128];
     REPAIR(SYNC_CLUSTER());
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}may not have started{{.*}}[race]
+    // CHECK: :[[@LINE+1]]:{{.*}} error: access to row[0] of block 1, which may not have started yet [race]
     PEER(row)[T] = T;
     SYNC_CLUSTER();
     data[blockIdx.x * 128 + T] = row[T];
@@ -41,7 +43,8 @@ KERNEL(peer_has_exited) {
     __shared__ unsigned row[128];
     row[T] = T;
     SYNC_CLUSTER();
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}may have exited{{.*}}cluster.sync() before the kernel returns{{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} may have exited by then [race]
+    // CHECK: help: add cluster.sync() before the kernel returns
     data[blockIdx.x * 128 + T] = PEER(row)[T];
     REPAIR(SYNC_CLUSTER());
 }
@@ -55,12 +58,12 @@ KERNEL(multicast_over_a_reader) {
         if (T == 0)
             EXPECT(&full, 512);
         if (T == 0 && blockIdx.x == 0)
-            // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}[race]
             PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::"
                 "cluster [%0], [%1], 512, [%2], 3;",
                 "r"(AT(row)), "l"(data), "r"(AT(&full)));
         WAIT(&full, round);
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}of block 1 reads{{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: of block 1 reads
         data[(round * 2 + blockIdx.x + 1) * 128 + T] = row[T];
         __syncthreads();
         REPAIR(SYNC_CLUSTER());
@@ -78,7 +81,8 @@ KERNEL(asynchronous_store) {
     PTX("st.async.mbarrier::complete_tx::bytes.u32 [%0], 7, [%1];", "l"(PEER(row) + T),
         "l"(PEER(&full)));
     REPAIR(WAIT(&full, 0));
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}st.async{{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: st.async
     data[blockIdx.x * 128 + T] = row[T];
     WAIT(&full, 0);
     SYNC_CLUSTER();

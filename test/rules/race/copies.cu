@@ -11,7 +11,8 @@ KERNEL(no_wait) {
     COMMIT();
     REPAIR(WAIT_GROUPS(0));
     __syncthreads();
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}cp.async.wait_all and then __syncthreads() before {{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: cp.async.wait_all and then __syncthreads() before
     data[T + 128] = row[127 - T];
 }
 
@@ -20,7 +21,8 @@ KERNEL(no_commit) {
     COPY(&row[T], data + T);
     REPAIR(COMMIT());
     WAIT_GROUPS(0);
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}with cp.async.wait_all before {{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: add cp.async.wait_all before
     data[T + 128] = row[T];
 }
 
@@ -31,7 +33,8 @@ KERNEL(wait_after_the_barrier) {
     __syncthreads();
     WAIT_GROUPS(0);
     REPAIR(__syncthreads());
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}with __syncthreads() before {{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: add __syncthreads() before
     data[T + 128] = row[127 - T];
 }
 
@@ -42,7 +45,8 @@ KERNEL(group_left_pending) {
         COMMIT();
     }
     WAIT_GROUPS(FAULTY_OR(2, 1));
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}one group fewer left pending at copies.cu:[[@LINE-1]], {{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: one group fewer pending at copies.cu:[[@LINE-2]]
     data[T + 256] = rows[0][T];
 }
 
@@ -56,7 +60,8 @@ KERNEL(parity_never_flips) {
             BULK_LOAD(row, data + round * 128, 512, &full);
         }
         WAIT(&full, FAULTY_OR(0, round));
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}cp.async.bulk of thread 0 writes it{{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: cp.async.bulk of thread 0, in another warp, writes it
         data[round * 128 + T + 256] = row[T];
         __syncthreads();
     }
@@ -72,7 +77,7 @@ KERNEL(second_copy_not_expected) {
         BULK_LOAD(row + 64, data + 64, 256, &full);
     }
     WAIT(&full, 0);
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}reads row[64]{{.*}}[race]
+    // CHECK: :[[@LINE+1]]:{{.*}} error: data race on row[64] [race]
     data[T + 128] = row[T];
 }
 
@@ -101,14 +106,16 @@ KERNEL(mbarrier_used_before_it_is_set_up) {
     if (T == 0)
         INIT(&met, 128);
     REPAIR(__syncthreads());
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}thread 0 initialises it{{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: thread 0, in another warp, initialises it
     ARRIVE(&met);
 }
 
 KERNEL(source_overwritten) {
     __shared__ __align__(16) unsigned row[128];
     for (unsigned round = 0; round < 2; round++) {
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}cp.async.bulk of thread 0 reads it{{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: cp.async.bulk of thread 0, in another warp, reads it
         row[T] = data[round * 128 + T];
         FENCE_PROXY();
         __syncthreads();
@@ -126,7 +133,8 @@ KERNEL(exit_before_the_store_has_read) {
     FENCE_PROXY();
     __syncthreads();
     if (T == 0)
-        // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}may have exited{{.*}}wait_group.read 0 before the kernel returns{{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} warning: {{.*}}[race]
+        // CHECK: wait_group.read 0 before the kernel returns
         BULK_STORE(data + 128, row, 512);
     REPAIR(WAIT_BULK());
 }
@@ -137,7 +145,7 @@ KERNEL(exit_before_the_load_has_landed) {
     SET_UP(&full, 1);
     if (T == 0) {
         EXPECT(&full, 512);
-        // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}may still be writing{{.*}}[race]
+        // CHECK: :[[@LINE+1]]:{{.*}} warning: the block may exit while a copy still writes row[0] [race]
         BULK_LOAD(row, data, 512, &full);
     }
     REPAIR(WAIT(&full, 0));

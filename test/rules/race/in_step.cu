@@ -8,7 +8,8 @@ KERNEL(rotate) {
     __shared__ unsigned row[1024];
     row[T] = data[T];
     __syncthreads();
-    // CHECK: :[[@LINE+1]]:{{.*}} [[KIND]]: {{.*}}__syncwarp(){{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} [[KIND]]: data race on row[{{[0-9]+}}] [race]
+    // CHECK: help: {{.*}}__syncwarp()
     row[T] = row[T ^ 1] + 1;
     __syncthreads();
     data[T] = row[T];

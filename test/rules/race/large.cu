@@ -16,7 +16,8 @@ KERNEL(whole_window) {
         sum += pool[i];
     REPAIR(__syncthreads());
     if (T == 1023)
-        // CHECK: error: {{.*}}pool[58111]{{.*}}__syncthreads(){{.*}}[race]
+        // CHECK: error: data race on pool[58111] [race]
+        // CHECK: help: add __syncthreads()
         pool[WORDS - 1] = 0;
     data[T] = sum;
 }

@@ -3,7 +3,7 @@
 // RUN: %assembles %t.ptx
 // RUN: %simulate --block=128 '--args=tensormap(box=64x64,element=2,swizzle=128)' %t.ptx | FileCheck %s --implicit-check-not='[race]'
 // RUN: %quiet --block=128 '--args=tensormap(box=64x64,element=2,swizzle=128)' %t.repaired.ptx
-// Without the tensor map, only the start of a box is known.
+// Without the tensor map, one is made up.
 // RUN: %quiet --block=128 %t.repaired.ptx
 #include "ordering.h"
 
@@ -27,7 +27,8 @@ KERNEL(swizzled_rows) {
     __shared__ __align__(1024) volatile unsigned char tile[64][128];
     MULTIPLY(DESCRIBE(tile, 16, 1024, SWIZZLE_128), DESCRIBE(tile, 16, 1024, SWIZZLE_128), 0);
     if (T == 0)
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}wgmma.mma_async of thread 96 reads{{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: wgmma.mma_async of thread 96, in another warp, reads
         tile[58][FAULTY_OR(32, 31)] = 1;
     WAIT_PRODUCTS(0);
 }
@@ -36,7 +37,8 @@ KERNEL(transposed_columns) {
     __shared__ __align__(128) volatile unsigned char a[2048], b[1024];
     MULTIPLY(DESCRIBE(a, 128, 256, PLAIN), DESCRIBE(b, 512, 128, PLAIN), 1);
     if (T == 0)
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}wgmma.wait_group 0{{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: wgmma.wait_group 0
         b[FAULTY_OR(639, 640)] = 1;
     WAIT_PRODUCTS(0);
 }
@@ -49,7 +51,8 @@ KERNEL(stage_refilled_under_a_product) {
     for (unsigned round = 0; round < 2; round++) {
         if (T == 0) {
             EXPECT(&full, 8192);
-            // CHECK: error: {{.*}}cp.async.bulk.tensor{{.*}}one group fewer left pending{{.*}}[race]
+            // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+            // CHECK: one group fewer pending
             LOAD_BOX(tile, &full);
         }
         WAIT(&full, round);
@@ -66,7 +69,7 @@ KERNEL(end_of_a_box) {
     if (T == 0) {
         EXPECT(&full, 8192);
         LOAD_BOX(pool, &full);
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}pool[8191]{{.*}}[race]
+        // CHECK: :[[@LINE+1]]:{{.*}} error: data race on pool[8191] [race]
         pool[FAULTY_OR(8191, 8192)] = 1;
     }
     WAIT(&full, 0);

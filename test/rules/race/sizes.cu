@@ -50,7 +50,7 @@ extern "C" __global__ void one_member(unsigned *data, unsigned blocks) {
     __syncthreads();
     data[T] = best.of_blocks[T % 4];
     if (T < blocks)
-        // GUESSED: :[[@LINE+1]]:{{.*}} warning: {{.*}}'one_member'{{.*}}[race]
+        // GUESSED: :[[@LINE+1]]:{{.*}} warning: data race on best[{{[0-3]}}] [race]
         best.of_blocks[T] = data[T + 128];
     __syncthreads();
     data[T + 128] = best.of_blocks[T % 2];
@@ -64,7 +64,7 @@ extern "C" __global__ void rounds(unsigned *data, unsigned count) {
             pivot = data[round];
         __syncthreads();
         if (T < count)
-            // GUESSED: :[[@LINE+1]]:{{.*}} warning: {{.*}}'rounds'{{.*}}[race]
+            // GUESSED: :[[@LINE+1]]:{{.*}} warning: data race on pivot[0] [race]
             data[round * 128 + T] = pivot;
     }
 }

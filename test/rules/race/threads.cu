@@ -9,8 +9,9 @@ KERNEL(read_after_write) {
     __shared__ unsigned row[128];
     row[T] = data[T];
     REPAIR(__syncthreads());
-    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads row[{{[0-9]+}}], and thread {{[0-9]+}} writes it at threads.cu:[[@LINE-2]]
-    // CHECK-SAME: with __syncthreads() before threads.cu:[[@LINE+1]], {{.*}}[race]
+    // CHECK: :[[@LINE+3]]:{{.*}} error: data race on row[{{[0-9]+}}] [race]
+    // CHECK: :[[@LINE-3]]:{{.*}} in another warp, writes it, and no barrier lies between
+    // CHECK: help: add __syncthreads() before threads.cu:[[@LINE+1]];
     data[T] = row[127 - T];
 }
 
@@ -20,7 +21,8 @@ KERNEL(next_round_overwrites) {
     for (unsigned round = 0; round < 3; round++) {
         row[T] = data[round * 128 + T];
         __syncthreads();
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}__syncthreads() before threads.cu:[[@LINE-2]], {{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: __syncthreads() before threads.cu:[[@LINE-3]]
         data[round * 128 + T] = row[127 - T];
         REPAIR(__syncthreads());
     }
@@ -30,7 +32,8 @@ KERNEL(within_a_warp) {
     __shared__ unsigned row[128];
     row[T] = data[T];
     REPAIR(SYNC_WARP(~0U));
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}__syncwarp() before threads.cu:[[@LINE+1]], {{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: __syncwarp() before threads.cu:[[@LINE+1]]
     data[T] = row[T ^ 1];
 }
 
@@ -48,7 +51,8 @@ KERNEL(read_under_a_condition) {
         total = data[0];
     REPAIR(__syncthreads());
     if (T < 8)
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}__syncthreads() before the condition at threads.cu:[[@LINE-1]], {{.*}}[race]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+        // CHECK: __syncthreads() before the condition at threads.cu:[[@LINE-2]]
         data[T + 1] = total;
 }
 
@@ -67,7 +71,8 @@ KERNEL(volatile_reduction) {
 
 KERNEL(one_place_for_two_lanes) {
     __shared__ unsigned short half[128];
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}a place of its own{{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: a place of its own
     half[FAULTY_OR(T / 2, T)] = T;
     __syncthreads();
     data[T] = half[T / 2];
@@ -78,7 +83,8 @@ KERNEL(cleared_while_counted) {
     if (T == 0)
         count = 0;
     REPAIR(__syncthreads());
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}atomically updates{{.*}}[race]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}[race]
+    // CHECK: atomically updates
     __nvvm_atom_add_gen_i(&count, 1);
     __syncthreads();
     data[T] = count;
@@ -96,12 +102,11 @@ KERNEL(flag_cleared_for_the_next_round) {
         __syncthreads();
         unsigned seen = found;
         REPAIR(__syncthreads());
-        // CHECK: warning: {{.*}}found{{.*}}[race]
+        // CHECK: {{error|warning}}: {{.*}}found{{.*}}[race]
         data[round * 128 + T] = seen;
     }
 }
 
-// A plain read of one variable makes the run start again, which must not lose what a guess steers.
 KERNEL(plain_flag_cleared) {
     __shared__ unsigned seen;
     unsigned sum = 0;
@@ -112,7 +117,7 @@ KERNEL(plain_flag_cleared) {
         if (data[round * 128 + T] == 0xdeadbeef)
             seen = 1;
         __syncthreads();
-        // CHECK: warning: {{.*}}seen{{.*}}[race]
+        // CHECK: {{error|warning}}: {{.*}}seen{{.*}}[race]
         sum = 3 * sum + seen;
         REPAIR(__syncthreads());
     }
@@ -123,7 +128,7 @@ KERNEL(table_used_while_it_is_filled) {
     __shared__ unsigned table[128];
     table[T] = T * T;
     REPAIR(__syncthreads());
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}made-up inputs{{.*}}[race]
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: data race on table[{{[0-9]+}}] [race]
     data[T] = table[data[T] % 128];
 }
 

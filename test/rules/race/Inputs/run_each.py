@@ -1,0 +1,24 @@
+"""run_each.py PTX JOBS: prints what `smemfix run` finds when each kernel runs in 8 blocks of 64."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import gpu
+from harness import fresh_folder
+from under_run import ran
+
+path = Path(sys.argv[1]).resolve()
+launches = [
+    {"path": str(path), "kernel": name, "threads": 64, "blocks": 8, "words": 2048}
+    for name in re.findall(r"\.entry (\w+)", path.read_text())
+]
+os.chdir(fresh_folder(f"{path}.run"))
+result = ran(gpu.launcher(launches), options=[f"--jobs={sys.argv[2]}"], status=None)
+for each in sorted(result.report["findings"], key=lambda finding: finding["line"]):
+    print(":{line}:{column}: {severity}: {message} [{rule}]".format(**each))
+    print(*(place["message"] for place in each["related"]), f"help: {each['help']}", sep="\n")
+for kernel in sorted(result.report["kernels"], key=lambda kernel: kernel["name"]):
+    assert kernel["simulated"] == "complete", kernel
+    print(kernel["name"], dict(sorted(kernel["excuses"].items())))
