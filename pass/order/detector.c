@@ -27,7 +27,8 @@ void smf_detection_start(struct smf_detection *detection, const struct smf_run *
 
 static void judge(void *context, const struct smf_conflict *conflict) {
     struct smf_detector *detector = context;
-    if (!smf_is_excused(&detector->order, conflict))
+    if (!smf_is_excused(&detector->order, conflict) &&
+        !smf_collisions_hold(&detector->collisions, &detector->order, conflict))
         detector->detection->handlers->conflict(detector->context, conflict);
 }
 
@@ -82,6 +83,8 @@ void smf_detector_begin(void *state) {
 
 void smf_detector_end(void *state) {
     struct smf_detector *detector = state;
+    smf_collisions_end(&detector->collisions, &detector->order);
+    detector->grid.has_read_flag = false;
     atomic_store(&detector->grid.running, 0);
     if (detector->grid.has_forgotten)
         detector->detection->handlers->gap(
@@ -195,6 +198,11 @@ static void touch_block(struct smf_detector *detector, const struct smf_access *
                         const struct smf_touch *touch) {
     struct smf_filter *filter = &detector->filter;
     bool is_shared = access->memory->kind == SMF_SHARED_MEMORY;
+    if (is_shared && access->effects & SMF_ACCESS_READS &&
+        smf_collisions_may_meet(&detector->collisions, access))
+        smf_collisions_read(&detector->collisions, access,
+                            &(struct smf_conflict_handler){detector->detection->handlers->conflict,
+                                                           detector->context});
     if (filter->is_open && is_shared && passes(detector, filter, access, touch))
         return;
     if (filter->is_open)
@@ -322,7 +330,8 @@ void smf_detector_access(void *state, const struct smf_access *access) {
     struct smf_range range = {access->low, access->high};
     if (!filter->is_open || access->shape == SMF_SCATTERED ||
         warp->made_up_addresses | warp->steered || filter->log.count == filter->log.capacity ||
-        !smf_filter_is_apart(filter, SMF_READ, range)) {
+        !smf_filter_is_apart(filter, SMF_READ, range) ||
+        smf_collisions_may_meet(&detector->collisions, access)) {
         check_access(detector, access);
         return;
     }

@@ -2,6 +2,7 @@
 #ifndef SMF_DETECTOR_H
 #define SMF_DETECTOR_H
 
+#include "order/collisions.h"
 #include "order/filter.h"
 #include "order/grid.h"
 #include "order/lifetimes.h"
@@ -35,6 +36,7 @@ enum { SMF_RECENT_ALLOCATIONS = 32 };
 /* Of one cluster object. */
 struct smf_detector {
     struct smf_filter filter; /* of shared memory; it is never open in a cluster of several */
+    struct smf_collisions collisions;
     struct smf_order order;
     struct smf_detection *detection;
     void *context; /* of the handlers */

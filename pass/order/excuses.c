@@ -32,6 +32,16 @@ static bool is_own_value(const struct case_at_hand *at) {
     return at->conflict->has_own_value;
 }
 
+/* A block publishes its count only when it has loaded its items, so a later block that has waited
+ * for the count may store over them. */
+static bool is_look_back(const struct case_at_hand *at) {
+    const struct smf_conflict *conflict = at->conflict;
+    return conflict->has_relaxed_flags && at->read->kind == SMF_READ &&
+           !(at->write->flags & SMF_STRONG) &&
+           (at->write->flags & SMF_SILENT ||
+            (at->write == &conflict->later && conflict->has_looked_back));
+}
+
 /* Adding twice is not the same as adding once, so a test before an addition is a real race. */
 static bool is_peek(const struct case_at_hand *at) {
     enum smf_operation operation = at->write->op->form->operation;
@@ -111,13 +121,15 @@ static bool is_in_reserved_bytes(const struct case_at_hand *at) {
            at->conflict->offset < at->order->cluster->run->kernel->reserved_bytes;
 }
 
-/* One that has no test is applied where its order is made. */
+/* One that has no test is applied where its idiom is seen. */
 static const struct {
     const char *name;
     bool (*applies)(const struct case_at_hand *at);
 } table[SMF_EXCUSE_COUNT] = {
     [SMF_SAME_VALUE] = {"same-value", is_same_value},
     [SMF_OWN_VALUE] = {"own-value", is_own_value},
+    [SMF_UNREAD_COLLISION] = {"unread-collision", NULL},
+    [SMF_LOOK_BACK] = {"look-back", is_look_back},
     [SMF_PEEK] = {"peek", is_peek},
     [SMF_DISCARDED_READ] = {"discarded-read", NULL},
     [SMF_VOLATILE_FLAG] = {"volatile-flag", is_volatile_flag},

@@ -6,9 +6,10 @@
 #include "order/traits.h"
 
 enum smf_excuse {
-    /* These are tested of two accesses. */
     SMF_SAME_VALUE,
     SMF_OWN_VALUE,
+    SMF_UNREAD_COLLISION,
+    SMF_LOOK_BACK,
     SMF_PEEK,
     SMF_DISCARDED_READ,
     SMF_VOLATILE_FLAG,
@@ -18,7 +19,6 @@ enum smf_excuse {
     SMF_RELAXED_CLUSTER_BARRIER,
     SMF_INVALIDATION,
     SMF_RESERVED_BYTES,
-    /* These give order. */
     SMF_UNFENCED_READER,
     SMF_DEFAULT_SCOPE,
     SMF_WARPGROUP_WAIT,

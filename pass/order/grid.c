@@ -50,7 +50,7 @@ struct smf_grid_allocation {
 };
 
 struct smf_grid {
-    bool may_release, has_many_jobs;
+    bool may_release, reads_flags, has_many_jobs;
     _Atomic(struct smf_grid_allocation *) allocations[256]; /* lists, by a hash */
     _Atomic int64_t spare_records;
 };
@@ -59,13 +59,20 @@ static bool releases_to_grid(const struct smf_op *op) {
     return smf_releases(op->order) && op->scope >= SMF_SCOPE_GPU;
 }
 
+static bool reads_flag(const struct smf_op *op) {
+    return op->order != SMF_WEAK && op->form->action == SMF_DO_LOAD &&
+           op->addresses->space != SMF_IN_SHARED;
+}
+
 struct smf_grid *smf_grid_new(const struct smf_run *run) {
     struct smf_grid *grid = SMF_NEW(run->arena, struct smf_grid);
     grid->has_many_jobs = run->machine->settings.jobs > 1;
     atomic_init(&grid->spare_records, FREE_RECORDS);
     SMF_EACH (instance, run->kernel->instances)
-        SMF_EACH (op, (*instance)->code->ops)
+        SMF_EACH (op, (*instance)->code->ops) {
             grid->may_release |= releases_to_grid(op);
+            grid->reads_flags |= reads_flag(op);
+        }
     return grid;
 }
 
@@ -225,6 +232,8 @@ static void report(struct visit *visit, const struct smf_grid_record *record, un
         .memory = visit->access->memory,
         .size = 1,
         .is_between_clusters = true};
+    conflict.has_relaxed_flags = visit->user->grid->reads_flags && !visit->user->grid->may_release;
+    conflict.has_looked_back = visit->user->has_read_flag;
     bool is_store = kind == SMF_WRITE && !(record->flags & SMF_ATOMIC);
     smf_byte_mask harmful = bytes;
     if (visit->kind == SMF_READ) {
@@ -458,6 +467,7 @@ void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allo
         __builtin_prefetch(chunk_of(user, allocation, pieces->items[i].line), 1);
     for (size_t i = 1; !user->grid->has_many_jobs && i < pieces->count; i++)
         __builtin_prefetch(chunk_of(user, allocation, pieces->items[i].line)->records[touch->kind]);
+    user->has_read_flag |= reads_flag(touch->op);
     SMF_EACH (piece, *pieces) {
         struct visit visit = {.user = user,
                               .access = access,
@@ -467,7 +477,7 @@ void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allo
                               .line = piece->line % CHUNK_LINES,
                               .kind = is_narrow ? SMF_WRITE : touch->kind,
                               .site = traits->site,
-                              .flags = flags,
+                              .flags = flags | (piece->parts & ~touch->silent ? 0 : SMF_SILENT),
                               .cluster = user->order->cluster->number};
         lock(user, visit.chunk);
         check_piece(&visit);

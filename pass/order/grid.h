@@ -23,6 +23,7 @@ struct smf_grid_user {
     struct smf_order *order;
     _Atomic uint64_t running; /* the number of its cluster, plus 1 */
     bool has_forgotten;       /* it met accesses that were too many to keep */
+    bool has_read_flag;
     struct smf_grid_record *spare;
     int64_t credit;                        /* records that it may make before it asks the grid */
     SMF_VECTOR(struct smf_conflict) found; /* under the current lock */

@@ -116,9 +116,11 @@ struct smf_conflict {
     struct smf_party earlier, later;
     const struct smf_memory *memory;
     uint64_t offset;
-    uint32_t size;              /* of an element */
-    bool is_one_instruction;    /* two lanes of it, at once */
-    bool is_between_clusters;   /* the threads and the times are then not known */
+    uint32_t size;            /* of an element */
+    bool is_one_instruction;  /* two lanes of it, at once */
+    bool is_between_clusters; /* the threads and the times are then not known */
+    /* Between clusters: the kernel reads flags but releases nothing, and the later has read one. */
+    bool has_relaxed_flags, has_looked_back;
     bool is_equal;              /* two stores of one value */
     bool is_made_up_and_common; /* that value is made up, and so small that it may be chance */
     bool has_own_value; /* a read and a store, whose value the reader's warp has stored too */

@@ -132,3 +132,16 @@ KERNEL(all_store_one_value) {
 KERNEL(bytes_of_one_word) {
     ((unsigned char *)data)[T * 8 + B] = B + 1;
 }
+
+// Each block moves its items into the room of the one before, whose flag says that it has them.
+KERNEL(compaction_in_place) {
+    unsigned item = data[128 + B * 64 + T];
+    __syncthreads();
+    if (T == 0) {
+        PUT("relaxed.gpu", data + B + 1, item + 1);
+        REPAIR(AWAIT("relaxed.gpu", data + B, B ? 1 : 0));
+    }
+    __syncthreads();
+    // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 512 of {{.*}}[race]
+    data[64 + B * 64 + T] = item + 1;
+}

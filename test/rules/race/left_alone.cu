@@ -106,6 +106,13 @@ KERNEL(lock_among_lanes) {
     data[T] = total;
 }
 
+KERNEL(spare_element_that_nothing_reads) {
+    __shared__ unsigned row[65];
+    row[T % 2 ? T / 2 : 64] = T;
+    __syncthreads();
+    data[T] = row[T / 2];
+}
+
 KERNEL(address_from_data) {
     __shared__ unsigned row[128];
     row[T] = 0;
