@@ -131,8 +131,9 @@ static bool has_own_value(const struct check *check, const struct meeting *meeti
     bool is_read_later = check->touch->kind == SMF_READ;
     for (const struct smf_record *own = check->line->records[SMF_WRITE]; own; own = own->next) {
         uint32_t lanes = lanes_of_record(own, meeting->byte);
-        if (!lanes || own->warp != read->thread / SMF_LANES || own->issued > read->issued ||
-            !is_current(own, meeting->byte) || smf_is_settled(check->order, own->moment))
+        if (!lanes || own->flags & SMF_COLLECTIVE || own->warp != read->thread / SMF_LANES ||
+            own->issued > read->issued || !is_current(own, meeting->byte) ||
+            smf_is_settled(check->order, own->moment))
             continue;
         /* Which lane stores which part of a matrix is not said. */
         uint32_t self = own->flags & SMF_COLLECTIVE ? 0 : 1U << read->thread % SMF_LANES;

@@ -204,6 +204,22 @@ static bool blame_cluster_barrier(const struct smf_claimant *claimant,
     return true;
 }
 
+static bool blame_allocations(const struct smf_claimant *claimant,
+                              const struct smf_cluster *cluster) {
+    for (const struct smf_warp *warp = cluster->warps; warp < cluster->warps + cluster->warp_count;
+         warp++)
+        for (uint32_t i = 0; i < warp->path_count; i++) {
+            struct waiter waiter = {claimant, warp, warp->paths[i].op, warp->paths[i].lanes};
+            if (warp->paths[i].wait != SMF_AT_TENSOR_MEMORY)
+                continue;
+            smf_claim(claimant, cluster,
+                      claim_of(waiter, "free some columns first; a block has 512"),
+                      "%s waits for ever for free columns of tensor memory", say_waiter(waiter));
+            return true;
+        }
+    return false;
+}
+
 static void check_waits(void *claimant, const struct smf_sync_event *event) {
     const struct smf_cluster *cluster = event->cluster;
     if (event->kind == SMF_MBARRIER_OVERRUN || event->kind == SMF_PHASE_MISSED)
@@ -212,8 +228,9 @@ static void check_waits(void *claimant, const struct smf_sync_event *event) {
     if (event->kind != SMF_STALLED)
         return;
     /* A barrier for all threads is held up by any other wait, so it is blamed last. */
-    if (!blame_mbarriers(claimant, cluster) && !blame_loops(claimant, cluster) &&
-        !blame_barriers(claimant, cluster, true) && !blame_cluster_barrier(claimant, cluster))
+    if (!blame_allocations(claimant, cluster) && !blame_mbarriers(claimant, cluster) &&
+        !blame_loops(claimant, cluster) && !blame_barriers(claimant, cluster, true) &&
+        !blame_cluster_barrier(claimant, cluster))
         blame_barriers(claimant, cluster, false);
 }
 

@@ -45,7 +45,8 @@ static const char *say_address(struct smf_arena *arena, const struct smf_fault *
     case SMF_LOCAL_MEMORY:
         return smf_format(arena, "byte %" PRId32 " of its stack", (int32_t)fault->address);
     default:
-        return smf_format(arena, "tensor memory at 0x%" PRIx64, fault->address);
+        return smf_format(arena, "lane %u, column %u of tensor memory",
+                          (unsigned)(fault->address >> 16), (unsigned)(fault->address & 0xffff));
     }
 }
 

@@ -77,7 +77,8 @@ static void check_bounds(void *claimant, const struct smf_fault *fault) {
         return;
     struct smf_arena *arena = fault->access->warp->cluster->arena;
     const char *advice = advices[fault->memory];
-    const char *extent = ", outside what it has";
+    const char *extent =
+        fault->memory == SMF_TENSOR_MEMORY ? ", which is not allocated" : ", outside what it has";
     if (fault->memory == SMF_SHARED_MEMORY)
         extent = describe_shared(arena, fault);
     else if (fault->memory == SMF_GLOBAL_MEMORY)

@@ -264,6 +264,9 @@ static void found_stray(void *context, const struct smf_stray *stray) {
         .advice = is_own ? "wait for the copy before the kernel returns"
                          : "end the kernel with cluster.sync()",
         .witness = smf_witness(cluster->run, party->thread, stray->offset, stray->size)};
+    /* CUTLASS's kernels for Blackwell leave their last store running. */
+    if (is_own && party->kind == SMF_READ && cluster->run->machine->target.sm >= 100)
+        claim.severity = SMEMFIX_NOTE;
     if (stray->is_early)
         claim.advice = "call cluster.sync() before the first access to another block";
     const char *what =

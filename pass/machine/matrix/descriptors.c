@@ -4,9 +4,10 @@
  * of the swizzle after the last, and a line that is longer than the span goes on elsewhere. */
 #include "machine/matrix/descriptors.h"
 
+#include "machine/access.h"
 #include "machine/matrix/fragments.h"
 
-enum { ADDRESS_MASK = 0x3ffff, SWIZZLE_ROW = 128, GROUP = 8 };
+enum { SWIZZLE_ROW = 128, GROUP = 8 };
 
 static struct smf_descriptor fields_of(uint64_t bits, uint32_t span) {
     return (struct smf_descriptor){
@@ -104,92 +105,144 @@ SMF_INLINE uint32_t offset_of(const struct walk *walk, uint32_t start, unsigned 
     uint32_t group = line >> walk->group_shift, member = line - (group << walk->group_shift);
     uint32_t at = start + (group * walk->next_group) + (member * walk->descriptor.span);
     uint32_t pattern = ((at / SWIZZLE_ROW) - walk->descriptor.base_offset) & walk->swizzle_mask;
-    return (at ^ pattern << walk->swizzle_shift) & ADDRESS_MASK;
+    return (at ^ pattern << walk->swizzle_shift) % SMF_DESCRIBED_BYTES;
 }
+
+enum { MOST_CHUNKS = SMF_FACTOR_BYTES / SMF_CHUNK };
 
 struct reader {
     struct walk walk;
     struct smf_access access;
-    uint32_t rank_bits;
     struct smf_product *product;
     struct smf_factor *factor;
-    const struct smf_memory *memory;
+    struct smf_memory *memory;
+    struct smf_backlog *backlog;
     bool has_unwritten;
 };
 
-static void tell_pieces(struct reader *reader, const uint64_t addresses[SMF_LANES],
-                        unsigned count) {
-    struct smf_access *access = &reader->access;
+static void note_marks(struct reader *reader) {
+    uint8_t bytes[SMF_LANES * SWIZZLE_ROW], bits[SMF_LANES * SWIZZLE_ROW];
+    struct smf_payload payload = {.bytes = bytes, .unwritten_bits = bits};
+    smf_access_read(&reader->access, &payload);
+    reader->product->is_made_up |= payload.made_up != 0;
+    reader->has_unwritten |= payload.unwritten != 0;
+    if (payload.unwritten)
+        smf_unwritten_bits_of(reader->product, reader->factor, payload.origin);
+}
+
+static void tell_faulty_pieces(struct reader *reader, const uint32_t *offsets, uint32_t pieces) {
+    uint64_t addresses[SMF_LANES];
     struct smf_cursor cursor;
-    for (uint32_t left = (uint32_t)smf_ones(count);
-         smf_next_access(access, &cursor, addresses, &left);) {
-        if (!smf_may_be_marked(access->memory, access->low, access->high))
-            continue;
-        uint8_t bytes[SMF_LANES * SWIZZLE_ROW], bits[SMF_LANES * SWIZZLE_ROW];
-        struct smf_payload payload = {.bytes = bytes, .unwritten_bits = bits};
-        smf_access_read(access, &payload);
-        reader->product->is_made_up |= payload.made_up != 0;
-        reader->has_unwritten |= payload.unwritten != 0;
-        if (payload.unwritten)
-            smf_unwritten_bits_of(reader->product, reader->factor, payload.origin);
+    SMF_ALL (i)
+        addresses[i] = reader->memory->block->rank << SMF_RANK_SHIFT | offsets[i];
+    while (smf_next_access(&reader->access, &cursor, addresses, &pieces))
+        note_marks(reader);
+}
+
+static bool is_in_bounds(const struct smf_access *access, uint32_t low, uint32_t high) {
+    uint64_t start, end;
+    smf_shared_bounds(access->warp->cluster->run, smf_named_place(access), low, &start, &end);
+    return low >= start && high <= end;
+}
+
+/* Returns whether the backlog has taken it. */
+SMF_INLINE bool put_off(struct reader *reader, const uint32_t *offsets, size_t count) {
+    uint32_t low = UINT32_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        low = SMF_MIN(low, offsets[i]);
+        high = SMF_MAX(high, offsets[i] + SMF_CHUNK);
     }
+    if (!is_in_bounds(&reader->access, low, high) || smf_may_be_marked(reader->memory, low, high))
+        return false;
+    smf_note_reached(&reader->access);
+    smf_backlog_add(reader->backlog, offsets, count, low, high);
+    return true;
+}
+
+/* Those of the 32 offsets that are not in `pieces` mean nothing. */
+SMF_INLINE void tell_pieces(struct reader *reader, const uint32_t *offsets, uint32_t pieces) {
+    struct smf_access *access = &reader->access;
+    uint32_t least = UINT32_MAX, most = 0, steps[SMF_LANES];
+    SMF_EACH_OF (i, SMF_LANES) {
+        uint32_t mask = smf_lane_mask(pieces, (unsigned)i);
+        least = SMF_MIN(least, offsets[i] | ~mask);
+        most = SMF_MAX(most, offsets[i] & mask);
+    }
+    if (!is_in_bounds(access, least, most + access->size)) {
+        tell_faulty_pieces(reader, offsets, pieces);
+        return;
+    }
+    SMF_ALL (i)
+        steps[i] = (offsets[i] - least) & smf_lane_mask(pieces, i);
+    access->shape = SMF_SCATTERED;
+    access->lanes = pieces;
+    access->memory = reader->memory;
+    access->low = least;
+    access->high = most + access->size;
+    access->steps = steps;
+    smf_note_reached(access);
+    smf_announce(access);
+    if (smf_may_be_marked(access->memory, access->low, access->high))
+        note_marks(reader);
+    access->steps = NULL;
 }
 
 /* The swizzle keeps an aligned run of chunks together, and without one a group's lines touch. */
-SMF_INLINE void tell_accesses(struct reader *reader) {
-    const struct walk walk = reader->walk;
-    bool is_plain =
-        walk.descriptor.span == SMF_CHUNK && (walk.first_line | walk.lines) % GROUP == 0;
-    uint32_t terms = walk.descriptor.span | walk.descriptor.start | walk.next_group |
-                     (walk.first_chunk | walk.chunks) * SMF_CHUNK;
-    if ((walk.first_chunk + walk.chunks) * SMF_CHUNK > walk.descriptor.span)
-        terms |= walk.next_span;
-    uint32_t run = terms & -terms;
-    unsigned step = is_plain ? GROUP : 1, count = 0;
-    uint64_t addresses[2 * SMF_LANES];
-    reader->access.size = run * step;
-    for (unsigned chunk = 0; chunk < walk.chunks; chunk += run / SMF_CHUNK) {
-        uint32_t start = start_of_chunk(&walk, chunk);
-        for (unsigned line = 0; line < walk.lines; line += SMF_LANES * step) {
-            SMF_ALL (i)
-                addresses[count + i] =
-                    reader->rank_bits | (offset_of(&walk, start, line + (i * step)) & -run);
-            count += SMF_MIN((walk.lines - line) / step, SMF_LANES);
-            if (count < SMF_LANES)
-                continue;
-            tell_pieces(reader, addresses, SMF_LANES);
-            count -= SMF_LANES;
-            memcpy(addresses, addresses + SMF_LANES, count * sizeof *addresses);
-        }
-    }
-    if (count)
-        tell_pieces(reader, addresses, count);
+SMF_INLINE void tell_accesses(struct reader *reader, const struct walk *walk,
+                              const uint32_t *offsets) {
+    uint32_t span = walk->descriptor.span;
+    bool is_plain = span == SMF_CHUNK && (walk->first_line | walk->lines) % GROUP == 0;
+    uint32_t terms = span | walk->descriptor.start | walk->next_group |
+                     (walk->first_chunk | walk->chunks) * SMF_CHUNK;
+    if ((walk->first_chunk + walk->chunks) * SMF_CHUNK > span)
+        terms |= walk->next_span;
+    uint32_t run = terms & -terms, starts[MOST_CHUNKS + (2 * SMF_LANES)];
+    size_t count = 0, lines = walk->lines;
+    reader->access.size = is_plain ? GROUP * SMF_CHUNK : run;
+    for (size_t line = 0; is_plain && line < walk->chunks * lines; line += GROUP)
+        starts[count++] = offsets[line];
+    for (size_t chunk = 0; !is_plain && chunk < walk->chunks;
+         chunk += run / SMF_CHUNK, count += lines)
+        for (size_t line = 0; line < lines; line += SMF_LANES)
+            SMF_EACH_OF (i, SMF_LANES)
+                starts[count + line + i] = offsets[(chunk * lines) + line + i] & -run;
+    if (count % SMF_LANES)
+        memset(starts + count, 0, SMF_SLOT_BYTES);
+    for (size_t first = 0; first < count; first += SMF_LANES)
+        tell_pieces(reader, starts + first,
+                    (uint32_t)smf_ones((unsigned)SMF_MIN(count - first, SMF_LANES)));
 }
 
-SMF_INLINE void copy_chunks(const struct walk *given, uint8_t *to, const uint8_t *from) {
-    const struct walk walk = *given;
-    for (unsigned chunk = 0; chunk < walk.chunks; chunk++) {
-        uint32_t start = start_of_chunk(&walk, chunk), offsets[SMF_LANES];
-        uint8_t *next = to + walk.to + (chunk * walk.to_next_chunk);
-        for (unsigned line = 0; line < walk.lines; line += SMF_LANES) {
-            SMF_ALL (i)
-                offsets[i] = offset_of(&walk, start, line + i);
-            for (unsigned i = 0; i < SMF_MIN(walk.lines - line, SMF_LANES);
-                 i++, next += walk.to_next_line)
-                memcpy(next, from + offsets[i], SMF_CHUNK);
-        }
+SMF_INLINE void copy_chunks(const struct walk *walk, const uint32_t *offsets, uint8_t *to,
+                            const uint8_t *from) {
+    for (size_t chunk = 0; chunk < walk->chunks; chunk++) {
+        uint8_t *next = to + walk->to + (chunk * walk->to_next_chunk);
+        _Pragma("GCC unroll 4") for (size_t line = 0; line < walk->lines;
+                                     line++, next += walk->to_next_line)
+            memcpy(next, from + *offsets++, SMF_CHUNK);
     }
 }
 
 SMF_VECTORIZED_ON(read_matrix, struct reader *, reader) {
+    const struct walk walk = reader->walk;
     struct smf_factor *factor = reader->factor;
-    tell_accesses(reader);
-    if (reader->access.failed)
+    uint32_t offsets[MOST_CHUNKS + SMF_LANES]; /* by chunk, and then by line */
+    for (unsigned chunk = 0; chunk < walk.chunks; chunk++) {
+        uint32_t start = start_of_chunk(&walk, chunk),
+                 *own = offsets + ((size_t)chunk * walk.lines);
+        for (unsigned line = 0; line < walk.lines; line += SMF_LANES, own += SMF_LANES)
+            SMF_ALL (i)
+                own[i] = offset_of(&walk, start, line + i);
+    }
+    if (!reader->backlog || !put_off(reader, offsets, (size_t)walk.chunks * walk.lines))
+        tell_accesses(reader, &walk, offsets);
+    if (reader->access.failed) {
         memset(factor->bytes, 0, sizeof factor->bytes);
-    else
-        copy_chunks(&reader->walk, factor->bytes, reader->memory->bytes);
-    if (reader->has_unwritten && !reader->access.failed)
-        copy_chunks(&reader->walk, factor->unwritten_bits, reader->memory->unwritten);
+        return;
+    }
+    copy_chunks(&walk, offsets, factor->bytes, reader->memory->bytes);
+    if (reader->has_unwritten)
+        copy_chunks(&walk, offsets, factor->unwritten_bits, reader->memory->unwritten);
 }
 
 /* A matrix belongs to the variable that it starts in. */
@@ -216,9 +269,10 @@ void smf_factor_from_shared(struct smf_product *product, struct smf_factor *fact
                                        .effects = SMF_ACCESS_READS,
                                        .threads = reading->async->lanes,
                                        .async = reading->async},
-                            .rank_bits = reading->block->rank << SMF_RANK_SHIFT,
+
                             .product = product,
                             .factor = factor,
+                            .backlog = reading->backlog,
                             .memory = &reading->block->shared};
     read_matrix[product->settings.simd](&reader);
 }

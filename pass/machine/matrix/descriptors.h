@@ -2,7 +2,7 @@
 #ifndef SMF_MATRIX_DESCRIPTORS_H
 #define SMF_MATRIX_DESCRIPTORS_H
 
-#include "machine/matrix/product.h"
+#include "machine/matrix/backlog.h"
 
 /* In bytes. */
 struct smf_descriptor {
@@ -29,9 +29,10 @@ bool smf_take_descriptor(struct smf_warp *warp, const struct smf_op *op, size_t 
 struct smf_reading {
     struct smf_warp *warp;
     const struct smf_async *async; /* which has the op, and the threads */
-    const struct smf_block *block; /* whose memory it is */
+    struct smf_block *block;       /* whose memory it is */
     struct smf_descriptor descriptor;
     unsigned from_row, to_row, rows;
+    struct smf_backlog *backlog; /* NULL, or where a read with no fault and no mark is left */
 };
 
 void smf_factor_from_shared(struct smf_product *product, struct smf_factor *factor,

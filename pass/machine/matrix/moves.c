@@ -108,15 +108,17 @@ static void load_matrix(struct smf_warp *warp, const struct smf_op *op, uint32_t
     uint32_t rows = lanes & (uint32_t)smf_ones(((const struct move *)op->data)->lines);
     uint64_t addresses[SMF_LANES];
     smf_addresses(warp, op, op->addresses, addresses);
-    SMF_EACH_LANE (lane, lanes & ~rows) {
-        if (addresses[lane] % ROW_BYTES == 0)
-            continue;
+    uint32_t misaligned = 0;
+    SMF_EACH_LANE (lane, rows == lanes ? 0 : lanes)
+        misaligned |= (uint32_t)(addresses[lane] % ROW_BYTES != 0) << lane;
+    if (misaligned && !(misaligned & rows)) {
+        unsigned lane = smf_first_lane(misaligned);
         struct smf_access access = access_of(warp, op, lanes);
         access.effects = SMF_ACCESS_READS;
         smf_tell_fault(&(struct smf_fault){
-            SMF_SPARE_LANE_MISALIGNED, &access, lane, SMF_SHARED_MEMORY, (uint32_t)addresses[lane],
+            SMF_SPARE_LANE_MISALIGNED, &access, lane, SMF_SHARED_MEMORY,
+            addresses[lane] & SMF_OFFSET_MASK,
             .place = smf_place_at(warp->cluster->run->kernel, addresses[lane] & SMF_OFFSET_MASK)});
-        break;
     }
     load(warp, op, lanes, addresses, rows);
 }

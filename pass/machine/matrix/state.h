@@ -8,7 +8,10 @@ enum { SMF_WARPGROUP = 4 /* warps */ };
 
 struct smf_matrix_state {
     struct smf_product *product;
-    struct smf_warpgroup *warpgroups; /* see warpgroups.c */
+    struct smf_backlog *backlogs;      /* of wgmma's A and B */
+    const struct smf_op *next_product; /* NULL, or the wgmma that they wait for */
+    uint64_t cluster_number;           /* in which */
+    struct smf_warpgroup *warpgroups;  /* see warpgroups.c */
 };
 
 static inline struct smf_matrix_state *smf_matrix_state(struct smf_cluster *cluster) {

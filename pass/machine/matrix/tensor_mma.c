@@ -90,7 +90,7 @@ static void read_a(struct issue *issue, struct smf_block *block) {
             smf_factor_from_shared(product, a,
                                    &(struct smf_reading){issue->access.warp, &issue->async, block,
                                                          issue->descriptors[0], 0, row,
-                                                         issue->plan.rows});
+                                                         issue->plan.rows, NULL});
         return;
     }
     struct cells cells = read_cells(issue, block, area_of_a(issue));
@@ -264,7 +264,7 @@ static void multiply_for_block(struct issue *issue, struct smf_block *block) {
         smf_factor_from_shared(product, &product->b,
                                &(struct smf_reading){warp, &issue->async, issue->blocks[i],
                                                      issue->descriptors[1], shift - within,
-                                                     i * rows, rows});
+                                                     i * rows, rows, NULL});
     if (plan->settings.is_sparse)
         read_metadata(issue, block);
     for (unsigned i = 0; plan->settings.scale_count && i < 2; i++)

@@ -72,7 +72,7 @@ static smf_handler bind_tcgen05(struct smf_binder *binder) {
 }
 
 static void commit(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
-    const uint64_t rank_bits = UINT32_MAX & ~(uint32_t)SMF_OFFSET_MASK;
+    const uint64_t base = op->addresses->space == SMF_IN_GENERIC ? SMF_SHARED_BASE : 0;
     uint64_t addresses[SMF_LANES];
     smf_addresses(warp, op, op->addresses, addresses);
     SMF_EACH_LANE (lane, lanes) {
@@ -83,7 +83,7 @@ static void commit(struct smf_warp *warp, const struct smf_op *op, uint32_t lane
                        is_multicast ? (uint32_t)smf_agreed(warp, op, 1, 1U << lane, "mask") : 1) {
             uint64_t address = addresses[lane];
             if (is_multicast)
-                address = (address & ~rank_bits) | (uint64_t)rank << SMF_RANK_SHIFT;
+                address = base + ((uint64_t)rank << SMF_RANK_SHIFT) + (address & SMF_OFFSET_MASK);
             signal.mbarrier = smf_mbarrier_at(warp, op, op->addresses, lane, address);
             smf_signal_later(warp->cluster, signal);
         }

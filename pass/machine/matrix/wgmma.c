@@ -13,6 +13,52 @@ struct wgmma {
     bool has_a_in_registers, saturates;
 };
 
+static void multiply(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes);
+
+static bool is_same_line(const struct smf_location *a, const struct smf_location *b) {
+    for (; a && b && a != b; a = a->inlined_at, b = b->inlined_at)
+        if (a->file != b->file || a->line != b->line)
+            return false;
+    return a == b;
+}
+
+/* The wgmma of the same source line that a whole warp runs next, with only arithmetic between. */
+static const struct smf_op *next_product(const struct smf_op *op) {
+    const struct smf_op *next = op + 1;
+    while (next->flags & SMF_PURE)
+        next++;
+    bool is_certain = next->run == multiply && !(next->flags & SMF_GUARDED);
+    return is_certain && is_same_line(op->location, next->location) ? next : NULL;
+}
+
+/* Nothing can happen between such products, so the last tells what all of them have read. */
+static void read_shared(struct smf_product *product, struct smf_warp *warp,
+                        const struct smf_async *async, const uint64_t descriptors[2]) {
+    const struct wgmma *wgmma = async->op->data;
+    struct smf_cluster *cluster = warp->cluster;
+    struct smf_matrix_state *state = cluster->matrix;
+    if (!state->backlogs)
+        state->backlogs = smf_alloc(cluster->arena, 2, sizeof *state->backlogs);
+    bool follows = state->next_product == async->op && state->cluster_number == cluster->number;
+    bool is_plain = async->lanes == SMF_ALL_LANES && !(warp->made_up_addresses | warp->steered);
+    state->next_product = is_plain ? next_product(async->op) : NULL;
+    state->cluster_number = cluster->number;
+    for (size_t i = 0; i < 2; i++) {
+        struct smf_backlog *backlog = &state->backlogs[i];
+        if (!follows) /* a cluster that was halted may have left some */
+            smf_backlog_tell(backlog, warp, NULL);
+        if (i || !wgmma->has_a_in_registers)
+            smf_factor_from_shared(
+                product, i ? &product->b : &product->a,
+                &(struct smf_reading){
+                    warp, async, warp->block, smf_wgmma_descriptor(descriptors[i]),
+                    i ? 0 : warp->index_in_block % SMF_WARPGROUP * SMF_STRIP, 0,
+                    wgmma->formats[i].rows, follows || state->next_product ? backlog : NULL});
+        if (!state->next_product)
+            smf_backlog_tell(backlog, warp, async);
+    }
+}
+
 static void multiply(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     const struct wgmma *wgmma = op->data;
     struct smf_product *product =
@@ -28,15 +74,7 @@ static void multiply(struct smf_warp *warp, const struct smf_op *op, uint32_t la
     unsigned columns = wgmma->formats[1].rows;
     if (wgmma->has_a_in_registers)
         smf_factor_from_registers(product, &product->a, warp, op, wgmma->factors[0], SMF_STRIP);
-    else
-        smf_factor_from_shared(
-            product, &product->a,
-            &(struct smf_reading){warp, &async, warp->block, smf_wgmma_descriptor(descriptors[0]),
-                                  warp->index_in_block % SMF_WARPGROUP * SMF_STRIP, 0, SMF_STRIP});
-    smf_factor_from_shared(product, &product->b,
-                           &(struct smf_reading){warp, &async, warp->block,
-                                                 smf_wgmma_descriptor(descriptors[1]), 0, 0,
-                                                 columns});
+    read_shared(product, warp, &async, descriptors);
     if (wgmma->settings.is_sparse)
         smf_metadata_from_register(product, warp, op, wgmma->metadata, wgmma->selector);
 

@@ -1,139 +1,12 @@
 """A kernel for each form of Hopper's matrix instructions, with inputs whose sums are exact.
 
-A kernel reads its registers and its shared memory from one array, runs one instruction, and writes
-what that changed to another. So these know no layout, and the GPU alone says what is right.
-"""
+These know no layout: the GPU alone says what is right."""
 
 import itertools
-import random
-import re
+import math
 import struct
-from dataclasses import dataclass
 
-HEADER = ".version 8.7\n.target sm_90a\n.address_size 64\n"
-BITS = {"b1": 1, "s4": 4, "u4": 4, "s8": 8, "u8": 8, "e4m3": 8, "e5m2": 8, "f16": 16, "bf16": 16}
-BITS |= {"tf32": 32, "f32": 32, "s32": 32, "f64": 64}
-ORDERED = [0b0100, 0b1000, 0b1001, 0b1100, 0b1101, 0b1110]
-UNORDERED = [0b0001, 0b0010, 0b0110, 0b0011, 0b0111, 0b1011]
-
-
-def encode(kind, value):
-    single = struct.unpack("I", struct.pack("f", value))[0]
-    half = struct.unpack("H", struct.pack("e", value))[0]
-    e4m3 = (single >> 24 & 0x80) | ((single >> 20 & 0x7FF) - (120 << 3)) if value else 0
-    double = struct.unpack("Q", struct.pack("d", value))[0]
-    codes = {"f16": half, "bf16": single >> 16, "e5m2": half >> 8, "e4m3": e4m3, "f64": double}
-    return codes.get(kind, single)
-
-
-def elements(rng, kind, size):
-    """`size` bytes of them. No sum of 64 products needs more than a half's 11 bits."""
-    if kind == "s32":  # some are close enough to a limit to overflow
-        words = [rng.choice([0, 1 << 31]) + rng.randint(-200, 200) for _ in range(size // 4)]
-        return b"".join((word % (1 << 32)).to_bytes(4, "little") for word in words)
-    if kind == "f64":  # its order is that of fma, so these may round
-        return b"".join(struct.pack("d", rng.uniform(-1, 1)) for _ in range(size // 8))
-    if kind[0] in "su" or kind == "b1":
-        return rng.randbytes(size)
-    width = BITS[kind] // 8
-    codes = [encode(kind, value) for value in (-3, -2, -1.5, -1, 0, 0.5, 1, 2, 3)]
-    if kind == "tf32":  # the low 13 bits do not count
-        codes = [code | rng.getrandbits(13) for code in codes]
-    return b"".join(
-        rng.choices([code.to_bytes(width, "little") for code in codes], k=size // width)
-    )
-
-
-@dataclass
-class Case:
-    name: str
-    ptx: str
-    threads: int
-    data: bytes
-    output_size: int
-
-
-class Kernel:
-    def __init__(self, name, threads=32):
-        self.name, self.threads = name, threads
-        self.rng = random.Random(name)
-        self.data, self.output_size = b"", 0
-        self.lines, self.after, self.count = [], [], 0
-
-    def _register(self, width):
-        self.count += 1
-        self.lines.append(f".reg .b{8 * width} r{self.count};")
-        return f"r{self.count}"
-
-    def given(self, data, width=4):
-        """A register that has these bytes, `width` for each thread."""
-        name = self._register(width)
-        self.lines.append(f"ld.global.b{8 * width} {name}, [in{width}+{len(self.data)}];")
-        self.data += data
-        return name
-
-    def sources(self, kind, count):
-        width = 8 if kind == "f64" else 4
-        size = width * self.threads
-        return [self.given(elements(self.rng, kind, size), width) for _ in range(count)]
-
-    def kept(self, names, width=4):
-        for name in names:
-            self.after.append(f"st.global.b{8 * width} [out{width}+{self.output_size}], {name};")
-            self.output_size += width * self.threads
-        return names
-
-    def results(self, kind, count):
-        width = 8 if kind == "f64" else 4
-        return self.kept([self._register(width) for _ in range(count)], width)
-
-    def metadata(self, kind, is_ordered):
-        valid = [0b0100, 0b1110] if kind == "tf32" else ORDERED + UNORDERED * (not is_ordered)
-        pairs = [low | high << 4 for low in valid for high in valid]
-        return self.given(bytes(self.rng.choices(pairs, k=4 * self.threads)))
-
-    def _each_word(self, label, size, body):
-        return [
-            f"shl.b32 i, t, 2; {label}: cvt.u64.u32 wide, i; add.u32 at, base, i; {body}",
-            f"add.u32 i, i, {4 * self.threads}; setp.lt.u32 p, i, {size}; @p bra {label};",
-        ]
-
-    def tile(self, data, is_kept=False):
-        """Fills shared memory from `base`, which is a multiple of 1024."""
-        self.lines.append(f".shared .align 1024 .b8 tile[{len(data)}]; mov.u32 base, tile;")
-        load = f"add.u64 wide, wide, in; ld.global.b32 word, [wide+{len(self.data)}];"
-        self.lines += self._each_word("fill", len(data), load + " st.shared.b32 [at], word;")
-        self.lines.append("fence.proxy.async; bar.sync 0;")
-        self.data += data
-        if is_kept:
-            store = f"add.u64 wide, wide, out; st.global.b32 [wide+{self.output_size}], word;"
-            self.after.append("bar.sync 0;")
-            self.after += self._each_word("keep", len(data), "ld.shared.b32 word, [at]; " + store)
-            self.output_size += len(data)
-
-    def case(self, *lines):
-        start = """.visible .entry kernel(.param .u64 from, .param .u64 to) {
-.reg .b64 in, out, in4, in8, out4, out8, wide, a, b;
-.reg .b32 t, i, at, base, word;
-.reg .pred p;
-ld.param.u64 in, [from]; ld.param.u64 out, [to]; mov.u32 t, %tid.x;
-mad.wide.u32 in4, t, 4, in; mad.wide.u32 in8, t, 8, in;
-mad.wide.u32 out4, t, 4, out; mad.wide.u32 out8, t, 8, out;"""
-        text = "\n".join([HEADER, start, *self.lines, *lines, *self.after, "}\n"])
-        return Case(self.name, text, self.threads, self.data, self.output_size)
-
-
-def listed(*groups):
-    return ", ".join("{" + ", ".join(names) + "}" for names in groups)
-
-
-def sides(shape):
-    return map(int, re.findall(r"\d+", shape))
-
-
-def registers(kind, count):
-    """That a warp needs for this many elements."""
-    return count * min(BITS[kind], 32) // 1024
+from . import BITS, SMALL, Kernel, elements, listed, registers, sides
 
 
 def moves():
@@ -233,18 +106,19 @@ def fragment_registers(matrix, kind, shape):
     return 8 if kind == "f16" and matrix in "ab" else registers(kind, count)
 
 
-def fragment_move(matrix, kind, shape, layout, space):
+def fragment_move(matrix, kind, shape, layout, space, pitch=160):
     way = "store" if matrix == "d" else "load"
-    k = Kernel(f"wmma.{way}.{matrix}.sync.aligned.{layout}.{shape}{space}.{kind}")
+    name = f"wmma.{way}.{matrix}.sync.aligned.{layout}.{shape}{space}.{kind}"
+    k = Kernel(f"{name} {pitch}")
     k.tile(k.rng.randbytes(8192), is_kept=way == "store")
     count = fragment_registers(matrix, kind, shape)
-    address, stride = ("[base]", f", {160 * 8 // BITS[kind]}") if space else ("[wide]", "")
+    address, stride = ("[base]", f", {pitch * 8 // BITS[kind]}") if space else ("[wide]", "")
     wide = "f64" if kind == "f64" else "u8"
     if way == "load":
         operands = f"{listed(k.results(wide, count))}, {address}"
     else:
         operands = f"{address}, {listed(k.sources(wide, count))}"
-    return k.case("cvta.shared.u64 wide, tile;", f"{k.name} {operands}{stride};")
+    return k.case("cvta.shared.u64 wide, tile;", f"{name} {operands}{stride};")
 
 
 def fragments():
@@ -262,6 +136,13 @@ def fragments():
             seen |= {(matrix, d, shape, layout) for matrix in "cd" for layout in ("row", "col")}
     for move, space in itertools.product(sorted(seen), ("", ".shared")):
         yield fragment_move(*move, space)
+    for matrix, kind, pitch in (
+        ("c", "f32", 0),
+        ("c", "f16", 36),
+        ("a", "f16", 16),
+        ("d", "f32", 72),
+    ):
+        yield fragment_move(matrix, kind, "m16n16k16", "row", ".shared", pitch)
 
 
 def descriptor(rng, swizzle, is_transposed, is_odd):
@@ -301,7 +182,7 @@ def group_product(types, is_sparse, n, swizzle, transposes, in_registers, is_odd
     )
 
 
-def groups():
+def warpgroups():
     swizzles = 0, 32, 64, 128
     rotation = itertools.cycle(swizzles + swizzles[1:])
     for family, is_sparse in itertools.product(("f16", "bf16", "tf32", "e4m3", "s8", "b1"), (0, 1)):
@@ -317,5 +198,42 @@ def groups():
         yield group_product(("f32", "bf16", "bf16", ""), 0, n, 128, transposes, 0)
 
 
-def cases():
-    return [*moves(), *dense(), *sparse(), *fragments(), *groups()]
+def unusual_numbers():
+    values = {
+        "infinite": SMALL * 8 + (math.inf, -math.inf, math.nan),
+        "zeros": (-0.0, 0.0),
+        "tiny": (0, 2**-9, 3 * 2**-9, -(2**-8)),  # subnormal in e4m3, and their sums in a half
+    }
+    shapes = {"f16": "m16n8k16", "bf16": "m16n8k16", "tf32": "m16n8k8", "e4m3": "m16n8k32"}
+    for (shape, d, a, b, _), kind in itertools.product(forms(shapes), values):
+        name = f"mma.sync.aligned.{shape}.row.col.{d}.{a}.{b}.{d}"
+        k = Kernel(f"{name} {kind}")
+        k.values = values[kind]
+        yield k.case(
+            f"{name} {product(k, (registers(d, 128), 4, 2, registers(d, 128)), d, a, b, d)};"
+        )
+    name = "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"
+    k = Kernel(f"{name} infinite")
+    k.values = values["infinite"]
+    operands = product(k, (4, 4, 4, 4), "f32", "f16", "f16", "f32")
+    yield k.case(f"{name} {operands}, {k.metadata('f16', True)}, 0;")
+
+
+def shared_registers():
+    """D has registers that the instruction also reads."""
+    for order in (0, 1, 2, 3), (3, 0, 1, 2), (0, 0, 0, 0):
+        name = "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
+        k = Kernel(f"{name} {order}")
+        d = k.kept(k.sources("f32", 4))
+        yield k.case(f"{name} {listed(d, d, k.sources('tf32', 2), [d[i] for i in order])};")
+
+
+def groups_by_opcode():
+    """The launches of each family, apart by the first word of the instruction and its narrowest type."""
+    found = {}
+    for family in moves, dense, sparse, fragments, warpgroups, unusual_numbers, shared_registers:
+        for name, launch in family():
+            parts = name.split()[0].split(".")
+            kind = min((part for part in parts if part in BITS), key=BITS.get, default="b16")
+            found.setdefault(f"{family.__name__}.{parts[0]}.{kind}", []).append(launch)
+    return found
