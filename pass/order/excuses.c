@@ -32,6 +32,16 @@ static bool is_own_value(const struct case_at_hand *at) {
     return at->conflict->has_own_value;
 }
 
+/* A block publishes its count only when it has loaded its items, so a later block that has waited
+ * for the count may store over them. */
+static bool is_look_back(const struct case_at_hand *at) {
+    const struct smf_conflict *conflict = at->conflict;
+    return conflict->has_relaxed_flags && at->read->kind == SMF_READ &&
+           !(at->write->flags & SMF_STRONG) &&
+           (at->write->flags & SMF_SILENT ||
+            (at->write == &conflict->later && conflict->has_looked_back));
+}
+
 /* Adding twice is not the same as adding once, so a test before an addition is a real race. */
 static bool is_peek(const struct case_at_hand *at) {
     enum smf_operation operation = at->write->op->form->operation;
@@ -57,6 +67,19 @@ static bool is_warp_operand(const struct smf_party *party) {
 /* The second waits for all lanes to have run the first. */
 static bool are_warp_operands(const struct case_at_hand *at) {
     return is_one_warp(at->conflict) && is_warp_operand(at->read) && is_warp_operand(at->write);
+}
+
+/* An instruction of the whole warp starts only when that lane has come. */
+static bool has_one_lane_waited(const struct case_at_hand *at) {
+    const struct smf_party *earlier = &at->conflict->earlier, *later = &at->conflict->later;
+    if (at->conflict->is_between_clusters || !(later->op->flags & SMF_WHOLE_WARP) ||
+        (is_one_warp(at->conflict) && smf_actor_kind(earlier->actor) <= SMF_COPIES))
+        return false;
+    struct smf_moment moment = {earlier->actor, 1U << earlier->thread % SMF_LANES, earlier->time};
+    for (uint32_t lane = 0; lane < SMF_LANES; lane++)
+        if (smf_follows(at->order, (later->thread / SMF_LANES * SMF_LANES) + lane, moment))
+            return true;
+    return false;
 }
 
 /* Whether the later comes at least after some lane has issued the earlier. */
@@ -98,17 +121,20 @@ static bool is_in_reserved_bytes(const struct case_at_hand *at) {
            at->conflict->offset < at->order->cluster->run->kernel->reserved_bytes;
 }
 
-/* One that has no test is applied where its order is made. */
+/* One that has no test is applied where its idiom is seen. */
 static const struct {
     const char *name;
     bool (*applies)(const struct case_at_hand *at);
 } table[SMF_EXCUSE_COUNT] = {
     [SMF_SAME_VALUE] = {"same-value", is_same_value},
     [SMF_OWN_VALUE] = {"own-value", is_own_value},
+    [SMF_UNREAD_COLLISION] = {"unread-collision", NULL},
+    [SMF_LOOK_BACK] = {"look-back", is_look_back},
     [SMF_PEEK] = {"peek", is_peek},
     [SMF_DISCARDED_READ] = {"discarded-read", NULL},
     [SMF_VOLATILE_FLAG] = {"volatile-flag", is_volatile_flag},
     [SMF_WARP_OPERANDS] = {"warp-operands", are_warp_operands},
+    [SMF_ONE_LANE_WAITS] = {"one-lane-waits", has_one_lane_waited},
     [SMF_TENSOR_PIPELINE] = {"tensor-pipeline", is_tensor_pipeline},
     [SMF_RELAXED_CLUSTER_BARRIER] = {"relaxed-cluster-barrier", passed_relaxed_barrier},
     [SMF_INVALIDATION] = {"invalidation", is_invalidation},

@@ -6,18 +6,19 @@
 #include "order/traits.h"
 
 enum smf_excuse {
-    /* These are tested of two accesses. */
     SMF_SAME_VALUE,
     SMF_OWN_VALUE,
+    SMF_UNREAD_COLLISION,
+    SMF_LOOK_BACK,
     SMF_PEEK,
     SMF_DISCARDED_READ,
     SMF_VOLATILE_FLAG,
     SMF_WARP_OPERANDS,
+    SMF_ONE_LANE_WAITS,
     SMF_TENSOR_PIPELINE,
     SMF_RELAXED_CLUSTER_BARRIER,
     SMF_INVALIDATION,
     SMF_RESERVED_BYTES,
-    /* These give order. */
     SMF_UNFENCED_READER,
     SMF_DEFAULT_SCOPE,
     SMF_WARPGROUP_WAIT,

@@ -103,7 +103,7 @@ void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint3
 struct smf_party {
     const struct smf_op *op;
     uint32_t thread, issued;
-    uint32_t actor; /* of its end */
+    uint32_t actor, time; /* of its end */
     uint8_t kind, flags;
 };
 
@@ -116,9 +116,11 @@ struct smf_conflict {
     struct smf_party earlier, later;
     const struct smf_memory *memory;
     uint64_t offset;
-    uint32_t size;              /* of an element */
-    bool is_one_instruction;    /* two lanes of it, at once */
-    bool is_between_clusters;   /* the threads and the times are then not known */
+    uint32_t size;            /* of an element */
+    bool is_one_instruction;  /* two lanes of it, at once */
+    bool is_between_clusters; /* the threads and the times are then not known */
+    /* Between clusters: the kernel reads flags but releases nothing, and the later has read one. */
+    bool has_relaxed_flags, has_looked_back;
     bool is_equal;              /* two stores of one value */
     bool is_made_up_and_common; /* that value is made up, and so small that it may be chance */
     bool has_own_value; /* a read and a store, whose value the reader's warp has stored too */
