@@ -212,6 +212,19 @@ static const struct smf_window *window_of(const struct smf_kernel *kernel) {
     return smf_map_get(&module->window_of, kernel->function);
 }
 
+static bool has_plain_shared(const struct smf_function *kernel) {
+    size_t dynamic_names = 0;
+    SMF_EACH (each, kernel->reached) {
+        const struct smf_variable *variable = *each;
+        bool is_static =
+            variable->storage == SMF_STATIC && variable->size && !variable->may_be_empty;
+        if (variable->kept || variable->forced_dynamic ||
+            (!is_static && (variable->storage != SMF_DYNAMIC || dynamic_names++)))
+            return false;
+    }
+    return true;
+}
+
 static void load_kernel(void *context) {
     enum { NAME_WIDTH = 60 };
     struct smf_kernel *kernel = context;
@@ -235,7 +248,8 @@ static void load_kernel(void *context) {
                                        .local_bytes = code->local_bytes,
                                        .most_registers = code->most_registers,
                                        .largest_cluster = code->largest_cluster,
-                                       .needs_cluster = code->needs_cluster};
+                                       .needs_cluster = code->needs_cluster,
+                                       .has_plain_shared = has_plain_shared(kernel->function)};
     memcpy(facts->required_block, code->required_block, sizeof code->required_block);
     memcpy(facts->largest_block, code->largest_block, sizeof code->largest_block);
     memcpy(facts->cluster, code->cluster, sizeof code->cluster);

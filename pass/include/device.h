@@ -96,6 +96,9 @@ struct smf_kernel_facts {
     uint32_t required_block[3], largest_block[3], cluster[3];
     uint32_t most_registers, largest_cluster;
     bool needs_cluster;
+    /* It has only ordinary static variables and one dynamic name at most, none of them named by an
+     * option. The rules on declarations then have nothing to say of it. */
+    bool has_plain_shared;
 };
 
 /* Returns NULL when out of memory. */

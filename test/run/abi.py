@@ -65,7 +65,7 @@ class Abi(unittest.TestCase):
 
     def test_lookup_gives_what_the_header_means(self):
         """A name at its newest version is the form that cuda.h defines it as."""
-        header = (tools().cuda_include / "cuda.h").read_text().split("typedef", 1)[0]
+        header = (tools().cuda_include / "cuda.h").read_text().split("CUDA_VERSION 1", 1)[0]
         forms = dict(re.findall(r"#define (cu\w+) +(?:__CUDA_API_PT\w+\()?(\1_v\d)", header))
         typedefs = (tools().cuda_include / "cudaTypedefs.h").read_text()
         known = functions(library(13, "libcuda.so"))

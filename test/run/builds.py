@@ -1,9 +1,7 @@
 # RUN: %python %s %t
 """Programs as each way of building makes them."""
 
-import os
 import unittest
-from pathlib import Path
 
 from harness import main, run, tools
 from under_run import INPUTS, ran
@@ -39,11 +37,13 @@ class Builds(unittest.TestCase):
             self.assertEqual(kernel["arch"], f"sm_{chosen}")
 
     def test_clang(self):
-        flags = (tools().build / "test/cuda-flags.txt").read_text()
-        Path("flags.txt").write_text(flags.replace("--cuda-device-only", ""))
-        clang = tools().llvm_bin / "clang", "@flags.txt", "--cuda-include-ptx=all", "-O2", "-fPIC"
-        environment = {"PATH": f"{tools().cuda}/bin:{os.environ['PATH']}"}
-        run(*clang, "-DWHOLE", "-c", SOURCES[0], "-o", "clang.o", env=environment)
+        """By steps, since clang 21 cannot drive CUDA 13's fatbinary."""
+        source = "-O1", "-DWHOLE", SOURCES[0]
+        run(tools().clang, *source, "-S", "-o", "clang.ptx")
+        image = "--image3=kind=ptx,sm=90,file=clang.ptx"
+        run(tools().cuda / "bin/fatbinary", "-64", "--create=clang.fatbin", image)
+        host = "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang", "clang.fatbin"
+        run(tools().clang, *host, *source, "-fPIC", "-c", "-o", "clang.o")
         run(NVCC, "--no-device-link", "clang.o", "-o", "clang")
         self.assertEqual(ran("./clang").stdout, "cudaSuccess 42\n")
 

@@ -6,11 +6,13 @@ import unittest
 from harness import main
 from under_run import INPUTS, build, ran, recorded_calls
 
-# The status and the errors of the parts that have any. Those that launch nothing give 2.
+# The status and the findings of the parts that have any. Those that launch nothing give 2.
 OUTCOMES = {
     "budgets": (1, {"over-budget"}),
     "stray": (1, {"out-of-bounds"}),
     "misaligned": (1, {"misaligned-offset"}),
+    "assertion": (0, {"not-checked"}),
+    "trap": (0, {"not-checked"}),
     "bad_modules": (2, set()),
 }
 

@@ -92,13 +92,17 @@ class Findings(unittest.TestCase):
         self.assertEqual(finding["related"][-1]["line"], line_of("OVERRUNS"))
         self.assertIn("freed", ran("./program", "freed", status=1).report["findings"][0]["message"])
 
+    def test_too_many_bytes_are_the_launchs_fault(self):
+        (finding,) = ran("./program", "greedy", status=1).report["findings"]
+        self.assertEqual((finding["rule"], finding["line"]), ("over-budget", line_of("ASKS")))
+
     def test_comment_speaks_for_its_own_launch(self):
         self.assertIn("1 ignored", ran("./program", "excused").closing)
         self.assertEqual(ran("./program", "excused", "racy", status=1).found, RACE)
 
     def test_options_choose_what_is_checked(self):
         both = "./program", "racy", "guarded"
-        ran(*both, options=["--disable=race"])
+        ran(*both, options=["--disable=race,uninitialized"])
         chosen = ran(*both, options=["--kernel=guarded(int*, unsigned int)", "--jobs=1"])
         self.assertEqual(len(chosen.report["kernels"]), 1)
         self.assertIn("matches no kernel", ran(*both, options=["--kernel=x"], status=2).stderr)

@@ -39,6 +39,14 @@ class FoundingFaults(unittest.TestCase):
         self.assertEqual(outcome(tools().bare_clang), (1, [("warning", "dynamic-alias")]))
         self.assertEqual(outcome(tools().bare_clang_with_plugin), (2, []))
 
+    def test_two_dynamic_names_are_shown_where_they_are_used(self):
+        ptx = run(tools().to_ptx, GPU_INPUTS / "two_names.cu", "-o", "-").stdout
+        Path("kernel.ptx").write_text(ptx)
+        result = ran(
+            gpu.launcher([{"path": "kernel.ptx", "dynamic": 4}]), options=["--arch=sm_90a"]
+        )
+        self.assertRegex(result.stderr, r"two_names.cu:6:\d+: warning: .*\[dynamic-alias\]")
+
     def test_flangs_managed_pointer_is_null_and_then_right(self):
         managed_programs.prepare("-lcudart")
         managed_programs.check(command())

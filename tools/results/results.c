@@ -147,7 +147,8 @@ static size_t merge_finding(struct merge *merge, const struct result_finding *ea
         remember(results, loose, results->findings.count);
         remember(results, exact, results->findings.count);
         struct result_finding added = *each;
-        if (added.is_in_source && smemfix_rule_has(added.finding.rule, SMEMFIX_JUDGES_TOTAL))
+        if (added.is_in_source && !added.names_host_line &&
+            smemfix_rule_has(added.finding.rule, SMEMFIX_JUDGES_TOTAL))
             source_move_to_declaration(results, &added.finding);
         SMF_PUSH(results->arena, results->findings, added);
         return results->findings.count - 1;

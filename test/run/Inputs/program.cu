@@ -1,4 +1,5 @@
 // A program for the tests of the command. Each argument names a step.
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -79,8 +80,14 @@ static void threads() {
 
 // Another thread is launching meanwhile.
 static void forks() {
-    count_to(1);
-    std::thread busy(count_to, 300);
+    std::atomic<int> rounds{0};
+    std::atomic<bool> is_wanted{true};
+    std::thread busy([&] {
+        for (; is_wanted; rounds++)
+            count_to(5), std::this_thread::yield();
+    });
+    while (!rounds)
+        std::this_thread::yield();
     for (int i = 0; i < 3; i++) {
         fflush(stdout);
         if (fork() == 0)
@@ -89,6 +96,7 @@ static void forks() {
         wait(&status);
         printf("%d ", WEXITSTATUS(status));
     }
+    is_wanted = false;
     busy.join();
 }
 
@@ -128,6 +136,8 @@ static void step(const std::string &name, int *words) {
         reverse<false><<<1, THREADS>>>(words); // smemfix: ignore[race]
     if (name == "guarded")
         guarded<<<1, 1>>>(words, 0);
+    if (name == "greedy")
+        guarded<<<1, 1, 60000>>>(words, 0); // ASKS
     if (name == "overrun")
         poke<<<1, 1>>>(words, THREADS); // OVERRUNS
     if (name == "freed")

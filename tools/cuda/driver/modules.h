@@ -10,7 +10,7 @@ struct module {
     struct code code;
     struct smf_image *image; /* NULL after a reset, until it is used again */
     struct function *functions;
-    smemfix_report **static_reports; /* of each unit, once a kernel has been launched */
+    smemfix_report **static_reports; /* of each unit, once they are needed */
 };
 
 /* A kernel's launches that are not yet in the session's records. */

@@ -171,7 +171,7 @@ bool queue_await_host(void *context) {
     double now = now_in_seconds();
     if (queue.hopeful_ticket != queue.done + 1 || (queue.has_thread && !driver.waiters)) {
         queue.hopeful_ticket = queue.done + 1;
-        queue.hopeful_until = now + PATIENCE_SECONDS;
+        queue.hopeful_until = now + (double)PATIENCE_SECONDS;
     }
     bool has_hope = now < queue.hopeful_until;
     unlock();

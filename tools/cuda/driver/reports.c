@@ -165,6 +165,13 @@ static void keep_new_findings(struct results *results, const struct function *fu
             continue;
         note = note.message ? note : note_of_launch(arena, caller, function->name);
         related[finding->related_count - 1] = note;
+        /* Too many shared bytes are the launch's fault, and are cured there. */
+        if (note.line && smemfix_rule_has(finding->rule, SMEMFIX_JUDGES_TOTAL)) {
+            finding->file = note.file;
+            finding->line = note.line;
+            finding->column = 0;
+            each->is_in_source = true;
+        }
         results->findings.items[kept++] = *each;
     }
     results->findings.count = kept;

@@ -1,6 +1,6 @@
-/* The rules that need no launch, applied once to each module that makes one. They are those on what
- * a declaration means, which a launch can only show by its effect. The other rules listen to the
- * launch, which settles what they could only suspect. */
+/* The rules that need no launch, applied once to a module that launches a kernel which they may
+ * concern. They are those on what a declaration means, which a launch can only show by its effect.
+ * The other rules listen to the launch, which settles what they could only suspect. */
 #include "cuda/driver/modules.h"
 #include "cuda/driver/reports.h"
 #include "results/results.h"
@@ -56,12 +56,12 @@ static void take_layout(struct result_kernel *launched, const struct results *un
         }
 }
 
-/* A finding of no one kernel comes with the module's first launch. */
+/* A finding of no one kernel comes with the launch that has the module checked. */
 void static_rules_apply(struct function *function, struct results *results) {
     struct module *module = function->module;
     struct result_kernel *launched = results->kernels.items;
     bool is_first = !module->static_reports;
-    if (!launched)
+    if (!launched || (function->facts->has_plain_shared && !driver.settings.wants_layout))
         return;
     if (is_first)
         check_module(results->arena, module);
