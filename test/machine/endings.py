@@ -40,7 +40,7 @@ def launch(instruction, status):
     text = KERNEL.format("sm_100a", instruction)
     assemble(text)
     Path("kernel.ptx").write_text(text)
-    command = gpu.launcher([{"path": "kernel.ptx", "threads": 128, "words": 1}])
+    command = gpu.launcher([{"path": "kernel.ptx", "threads": 128, "words": 4}])
     result = ran(command, options=["--arch=sm_100a", "--disable=race"], status=status)
     return json.loads(result.stdout), result.stderr
 
@@ -52,4 +52,8 @@ for instruction, reason in REFUSED.items():
     assert f"{instruction.split()[0]} at line 7 of the PTX cannot be run: {reason}" in said, said
 for instruction in "trap", "brkpt":
     assert launch(instruction, None)[0] == "CUDA_ERROR_LAUNCH_FAILED"
-assert launch("setmaxnreg.dec.sync.aligned.u32 40", 0)[0] == [7]
+for instruction in (
+    "setmaxnreg.dec.sync.aligned.u32 40",
+    "cp.async.bulk.prefetch.L2.global [%d], 16",
+):
+    assert launch(instruction, 0)[0] == [7, 0, 0, 0]

@@ -124,7 +124,9 @@ def hints(w):
 
 def stack(w):
     saved = w.get(64, "stacksave.u64")
-    first, second = (w.get(64, "alloca.u64", w.pick(16, 24, 40), w.pick(8, 16)) for _ in "ab")
+    # The optimiser of ptxas 13.0 can take two of one size for the same.
+    sizes = w.chance.sample([16, 24, 40], 2)
+    first, second = (w.get(64, "alloca.u64", size, w.pick(8, 16)) for size in sizes)
     for at in first, second:
         w.do("st.local.b64", f"[{at}+8]", w.value("b64"))
     w.fold(w.get(64, "ld.local.b64", f"[{first}+8]"))

@@ -19,7 +19,10 @@ SCALARS += [f"lanemask_{each}" for each in ("eq", "lt", "le", "gt", "ge")]
 
 
 def is_portable(form):
-    """The manual and a GPU differ on a sum that reads a difference's flag, and the reverse."""
+    """The optimiser of ptxas 13.0 changes the result of a `set` that gives one half. The manual and
+    a GPU differ on a sum that reads a difference's flag, and the reverse. Sweeps have both."""
+    if form.name == "set" and form.results[0] in ("f16", "bf16"):
+        return False
     return ("carry" if form.name.startswith("sub") else "borrow") not in form.results + form.inputs
 
 
@@ -60,7 +63,7 @@ def is_cut_short(count):
 def arithmetic(w, form=None):
     guard = w.maybe_negated(w.predicate()) if not form and w.sometimes() else None
     form = form or w.pick(*w.pick(*FAMILIES))
-    if form.name == "set":
+    if form.name in ("set", "testp"):
         guard = None  # ptxas 13.0 expands it, and guards only a part
     kind = form.results[0]
     sizes = [
