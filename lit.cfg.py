@@ -47,6 +47,7 @@ if tools.llvm == 7:
 # These make builds of their own, so a second pass would only repeat the first.
 if tools.asan_runtime:
     config.excludes += ["packaging", "crate.py", "fuzz", "lint", "cutlass"]
+    config.excludes += ["builds.py"]  # nvcc cannot compile with the sanitizer preloaded
     config.excludes += ["browser.py"]  # contents.py, beside it, runs the same C
 if not everything:
     config.excludes += ["rust", "all-llvms", "cutlass"]

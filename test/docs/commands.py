@@ -46,7 +46,11 @@ class Commands(unittest.TestCase):
         steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", sessions, re.M)
         self.assertTrue(steps)
         for command, shown in steps:
-            host = f"{shlex.join(tools().host)} " if command.startswith("opt ") else ""
+            host = (
+                f"{shlex.join(tools().host)} "
+                if command.startswith(("opt ", "smemfix run "))
+                else ""
+            )
             status = 1 if ": error: " in shown else 0
             result = run(
                 "bash", "-c", f"{host}{command} 2>&1", env=environment, cwd=folder, status=status
