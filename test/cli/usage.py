@@ -28,7 +28,7 @@ class Usage(unittest.TestCase):
             "fix a b": "takes one input",
             "fix a -o": "-o needs a file name",
             "check a -o b": "only 'fix' takes -o",
-            "fix a --format=json": "only 'check' and 'layout'",
+            "fix a --format=json": "only 'check', 'layout' and 'run'",
             "check a --format=xml": "one of 'text', 'json', 'sarif'",
             "layout a --format=sarif": "only 'check' and 'run' take --format=sarif",
             "layout a --baseline=b": "only 'check', 'exec' and 'run' take --baseline",
