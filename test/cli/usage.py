@@ -90,6 +90,10 @@ class Usage(unittest.TestCase):
                 "column": 1,
                 "kernel": "",
                 "arch": "",
+                "space": "shared",
+                "label": "",
+                "launch": "",
+                "help": "",
                 "related": [],
             },
         )
