@@ -359,9 +359,23 @@ void smf_detector_detach(void *state) {
         SMF_PUSH(arena, detection->grid_races, **race);
 }
 
+/* The same whichever of the two came first. */
+static void rank_race(const struct smf_grid_race *race, uint64_t ranks[4]) {
+    const struct smf_party *a = &race->conflict.earlier, *b = &race->conflict.later;
+    ranks[0] = race->address;
+    ranks[1] = a->kind + b->kind;
+    ranks[2] = (uintptr_t)(a->op->at < b->op->at ? a->op->at : b->op->at);
+    ranks[3] = (uintptr_t)(a->op->at < b->op->at ? b->op->at : a->op->at);
+}
+
 static int compare_races(const void *left, const void *right) {
-    const struct smf_grid_race *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
+    uint64_t a[4], b[4];
+    rank_race(left, a);
+    rank_race(right, b);
+    for (size_t i = 0; i < SMF_COUNT(a); i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
 }
 
 void smf_detection_finish(struct smf_detection *detection) {

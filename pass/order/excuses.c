@@ -64,9 +64,15 @@ static bool is_warp_operand(const struct smf_party *party) {
     return action_of(party) >= SMF_DO_LOAD_MATRIX && action_of(party) <= SMF_DO_MOVE_FRAGMENT;
 }
 
+static bool publishes_map(const struct smf_party *party) {
+    return action_of(party) == SMF_DO_TENSOR_MAP && party->op->flags & SMF_WHOLE_WARP;
+}
+
 /* The second waits for all lanes to have run the first. */
 static bool are_warp_operands(const struct case_at_hand *at) {
-    return is_one_warp(at->conflict) && is_warp_operand(at->read) && is_warp_operand(at->write);
+    return is_one_warp(at->conflict) &&
+           ((is_warp_operand(at->read) && is_warp_operand(at->write)) || publishes_map(at->read) ||
+            publishes_map(at->write));
 }
 
 /* An instruction of the whole warp starts only when that lane has come. */

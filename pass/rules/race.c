@@ -185,10 +185,27 @@ static const char *advise_on_order(const struct race *race) {
                       barrier);
 }
 
+/* A kernel's malloc gives out freed memory again only when the heap has no room for the chunk. */
+static bool may_be_reused(const struct race *race) {
+    const struct smf_allocation *allocation = race->conflict->memory->allocation;
+    if (race->conflict->memory->kind != SMF_GLOBAL_MEMORY || !allocation->is_heap)
+        return false;
+    struct smf_heap *heap = race->run->machine->space.heap;
+    uint64_t start = allocation->mapping.address, end = start + allocation->mapping.size;
+    struct smf_chunk last = smf_heap_find(heap, end - 1);
+    return last.address + last.room +
+               (2 * smf_heap_find(heap, start + race->conflict->offset).room) >=
+           end;
+}
+
 static void claim_race(const struct smf_claimant *claimant, const struct smf_cluster *cluster,
                        const struct race *race) {
     static const char *const asides[] = {
         [ONE_WARP] = ", in the same warp,", [ONE_BLOCK] = ", in another warp,", [ONE_GRID] = NULL};
+    if (may_be_reused(race)) {
+        smf_claim_gap(claimant, cluster, "races in memory that malloc has reused are not checked");
+        return;
+    }
     struct smf_arena *arena = race->arena;
     const struct smf_conflict *conflict = race->conflict;
     bool is_in_grid = race->within == ONE_GRID;
