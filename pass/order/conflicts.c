@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { WIDEST_ELEMENT = 16, VERDICTS = 16 };
+enum { WIDEST_ELEMENT = 16, VERDICTS = 16, DEEPEST_KEPT = 96 };
 
 struct check {
     struct smf_shadow *shadow;
@@ -204,25 +204,30 @@ static bool compare(struct check *check, const struct smf_record *record, unsign
     return is_ordered;
 }
 
-/* Whoever comes after a copy comes after all that the copy came after, in those bytes; which its
- * signal to an mbarrier does not otherwise pass on. */
-static bool stands_for(const struct check *check, const struct smf_record *record, unsigned kind) {
+/* Whether a record that the piece comes after can go. Most stay, so that a race with them is still
+ * told. One under a copy must go, since a signal to an mbarrier does not pass that order on. */
+static bool stands_for(const struct check *check, const struct smf_record *record, unsigned kind,
+                       unsigned depth) {
     const struct smf_touch *touch = check->touch;
-    return touch->kind == SMF_WRITE &&
-           ((check->access->async && check->order->cluster->mbarriers.count) ||
-            (kind == SMF_WRITE && record->site == check->site &&
-             !(touch->silent & check->piece->parts)));
+    const struct smf_async *async = check->access->async;
+    if (touch->kind != SMF_WRITE)
+        return false;
+    if (async && (async->queue != SMF_COPY_GROUPS || check->order->signals_copies))
+        return true;
+    return !(touch->silent & check->piece->parts) &&
+           ((kind == SMF_WRITE && record->site == check->site) ||
+            (depth > DEEPEST_KEPT && !(touch->flags & SMF_STRONG)));
 }
 
 static void check_list(struct check *check, struct smf_record **link, unsigned kind) {
     const struct smf_piece *piece = check->piece;
     uint32_t floor = check->order->floor;
-    while (*link) {
+    for (unsigned depth = 0; *link; depth++) {
         struct smf_record *record = *link;
         if (smf_actor_kind(record->moment.actor) == SMF_THREADS && record->moment.time <= floor)
             record->mask = 0;
         else if (record->mask & piece->mask && compare(check, record, kind) &&
-                 stands_for(check, record, kind))
+                 stands_for(check, record, kind, depth))
             record->mask &= ~piece->mask;
         if (record->mask)
             link = &record->next;

@@ -52,6 +52,7 @@ struct smf_order {
     struct smf_clock *base; /* and knows this */
     bool has_news;          /* some thread may know more than those two and its warp's floor */
     bool is_used;           /* there may be clocks to drop */
+    bool signals_copies;    /* it has run cp.async.mbarrier.arrive */
     bool follows_proxies;
     struct smf_view *views;
     struct smf_excuse_log excuses;

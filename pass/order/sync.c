@@ -173,6 +173,7 @@ static void pass(struct smf_order *order, const struct smf_sync_event *event) {
 
 static void issue(struct smf_order *order, const struct smf_sync_event *event) {
     const struct smf_async *async = event->async;
+    order->signals_copies |= async->op->form->action == SMF_DO_ASYNC_ARRIVE;
     if (async->queue != SMF_TCGEN05_OPS || !smf_traits_of(&order->traits, async->op)->commits)
         return;
     struct smf_clock *clock = smf_order_snapshot(order, async->warp->index, async->lanes);

@@ -124,11 +124,16 @@ class Kernel:
         return f"""
 .visible .entry {self.name}(.param .u64 out) .reqntid {self.threads} {{
 .shared .align 16 .b8 pool[{BYTES}];
+.shared .align 8 .b64 mbarriers[32];
+.shared .align 8 .b64 counters[32];
 .reg .b32 %t, %at, %pool, %sum, %v<4>; .reg .b64 %out, %from; .reg .pred %p;
 .loc 1 {self.line(-1)} 1
 ld.param.u64 %out, [out]; mov.u32 %t, %tid.x; mov.u32 %pool, pool; mov.u32 %sum, 0;
 mad.lo.u32 %at, %t, 4, %pool;
 {clear}
+setp.lt.u32 %p, %t, 32;
+mov.u32 %at, mbarriers; mad.lo.u32 %at, %t, 8, %at; @%p mbarrier.init.shared.b64 [%at], {self.threads};
+mov.u32 %at, counters; mad.lo.u32 %at, %t, 8, %at; @%p st.shared.u32 [%at], 0;
 bar.sync 0;
 {body}
 cp.async.wait_all; mad.wide.u32 %out, %t, 4, %out; st.global.u32 [%out], %sum;
@@ -144,8 +149,24 @@ cp.async.wait_all; mad.wide.u32 %out, %t, 4, %out; st.global.u32 [%out], %sum;
             8: "and.b32 %at, %t, 24; shl.b32 %at, 255, %at; bar.warp.sync %at;",
             32: "bar.warp.sync -1;",
             64: "shr.u32 %at, %t, 6; add.u32 %at, %at, 1; bar.sync %at, 64;",
-            256: "bar.sync 0;",
+            256: self.block_barrier(index),
         }[step.group]
+
+    def block_barrier(self, index):
+        """One of several ways in which all threads can meet."""
+        mbarrier, counter = f"[mbarriers+{8 * index}]", f"[counters+{8 * index}]"
+        again = f"{counter}; setp.lt.u32 %p, %at, {self.threads}; @%p bra wait{index};"
+        ways = [
+            "bar.sync 0;",
+            "barrier.cluster.arrive; barrier.cluster.wait;",
+            f"mbarrier.arrive.shared.b64 _, {mbarrier}; wait{index}: "
+            f"mbarrier.try_wait.parity.shared.b64 %p, {mbarrier}, 0; @!%p bra wait{index};",
+            f"red.release.cta.shared.add.u32 {counter}, 1; "
+            f"wait{index}: ld.acquire.cta.shared.u32 %at, {again}",
+            f"fence.acq_rel.cta; red.relaxed.cta.shared.add.u32 {counter}, 1; "
+            f"wait{index}: ld.relaxed.cta.shared.u32 %at, {again} fence.acq_rel.cta;",
+        ]
+        return ways[(self.seed + index) % len(ways)]
 
     def access_text(self, index, access):
         count = max(access.width // 4, 1)
