@@ -29,7 +29,7 @@ struct candidates {
     unsigned of_blocks[32], of_warps[32];
 };
 
-// Only the struct says that there are at most 32 blocks.
+// Only the struct says that there are at most 32 blocks, so a guess of more gets a warning.
 extern "C" __global__ void members(unsigned *data, unsigned blocks) {
     __shared__ candidates best;
     if (T % 32 == 0)
@@ -37,6 +37,7 @@ extern "C" __global__ void members(unsigned *data, unsigned blocks) {
     __syncthreads();
     data[T] = best.of_warps[T % 4];
     if (T < blocks)
+        // GUESSED: :[[@LINE+2]]:{{.*}} warning: data race on best[32] [race]
         // LONG: :[[@LINE+1]]:{{.*}} error: {{.*}}best[{{32|33}}]{{.*}}[race]
         best.of_blocks[T] = data[T + 128];
     __syncthreads();
