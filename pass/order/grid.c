@@ -141,18 +141,49 @@ static void observe(struct smf_grid_user *user, const struct smf_piece *piece) {
                                      cluster};
 }
 
+/* Whatever races with another read of such a line races with those of the finished clusters too.
+ * So a matrix that every block reads soon takes no lock. */
+struct smf_covered_line {
+    uint64_t line;
+    uint32_t site, flags;
+};
+
+enum { COVERED_LINES = 1 << 14, COVERED_UNNOTED = 1024 };
+
+static struct smf_covered_line *covered_slot(const struct smf_grid_user *user, uint64_t line,
+                                             uint32_t site) {
+    return &user->covered[(line + site) % COVERED_LINES];
+}
+
+static bool is_covered(const struct smf_grid_user *user, const struct smf_touch *touch,
+                       uint64_t line, uint32_t site) {
+    const struct smf_covered_line *slot = user->covered ? covered_slot(user, line, site) : NULL;
+    return slot && slot->line == line && slot->site == site && slot->flags == touch->flags &&
+           touch->kind == SMF_READ;
+}
+
+static void note_covered(struct smf_grid_user *user, const struct smf_grid_visit *visit) {
+    if (!user->covered && ++user->covered_count == COVERED_UNNOTED)
+        user->covered = smf_alloc(user->order->arena, COVERED_LINES, sizeof *user->covered);
+    if (user->covered)
+        *covered_slot(user, visit->piece->line, visit->site) =
+            (struct smf_covered_line){visit->piece->line, visit->site, visit->touch->flags};
+}
+
 void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allocation,
                     const struct smf_access *access, const struct smf_touch *touch,
                     const smf_pieces *pieces) {
     const struct smf_traits *traits = smf_traits_of(&user->order->traits, touch->op);
     bool is_narrow = touch->kind == SMF_UPDATE && !smf_reaches_grid(touch->op, touch->flags);
-    /* Scattered lanes miss the cache twice each, and this lets the misses overlap. */
+    user->has_read_flag |= reads_flag(touch->op);
+    /* Scattered lanes miss the cache, and this lets the misses overlap. */
     for (size_t i = 1; i < pieces->count; i++)
         __builtin_prefetch(chunk_of(user, allocation, pieces->items[i].line), 1);
-    for (size_t i = 1; !user->grid->has_many_jobs && i < pieces->count; i++)
-        __builtin_prefetch(chunk_of(user, allocation, pieces->items[i].line)->records[touch->kind]);
-    user->has_read_flag |= reads_flag(touch->op);
     SMF_EACH (piece, *pieces) {
+        if (traits->observes)
+            observe(user, piece);
+        if (is_covered(user, touch, piece->line, traits->site))
+            continue;
         struct smf_grid_visit visit = {.user = user,
                                        .access = access,
                                        .touch = touch,
@@ -164,13 +195,13 @@ void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allo
                                        .flags = touch->flags |
                                                 (piece->parts & ~touch->silent ? 0 : SMF_SILENT),
                                        .cluster = user->order->cluster->number};
-        if (traits->observes)
-            observe(user, piece);
         lock(user, visit.chunk);
         smf_check_grid_piece(&visit);
         unlock(visit.chunk);
         SMF_EACH (conflict, user->found)
             keep(user, conflict);
         user->found.count = 0;
+        if (visit.is_covered)
+            note_covered(user, &visit);
     }
 }

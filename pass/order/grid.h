@@ -27,7 +27,9 @@ struct smf_grid_user {
     struct smf_grid_record *spare;
     int64_t credit;                        /* records that it may make before it asks the grid */
     SMF_VECTOR(struct smf_conflict) found; /* under the current lock */
-    struct smf_names observations;         /* by line */
+    struct smf_covered_line *covered;      /* see grid.c; NULL until it pays */
+    uint32_t covered_count;
+    struct smf_names observations; /* by line */
     struct smf_names race_index;
     SMF_VECTOR(struct smf_grid_race *) races;
 };

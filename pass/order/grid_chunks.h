@@ -58,6 +58,7 @@ struct smf_grid_visit {
     uint32_t site, flags;
     uint64_t cluster;
     smf_byte_mask stored; /* by this cluster, earlier */
+    bool is_covered;      /* finished clusters have read the whole line from the same place */
 };
 
 static inline bool smf_reaches_grid(const struct smf_op *op, unsigned flags) {
