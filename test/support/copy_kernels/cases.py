@@ -38,6 +38,7 @@ class Case:
     numbers: list = field(default_factory=list)  # n0 and so on; h0 and so on have 16 bits of them
     expected: tuple = (0,)  # by each block's mbarrier, in bytes
     map: Map | None = None
+    target: str = "sm_90a"
 
 
 def coordinates(rng, made, is_stored):

@@ -14,8 +14,8 @@ BLOCK_BYTES = SHARED_BYTES + 16  # and then whether the mbarrier's phase ended
 
 # The wait is bounded, so that a wrong count of bytes is a result, and not a hang.
 KERNEL = """
-.version 8.3
-.target sm_90a
+.version {version}
+.target {target}
 .address_size 64
 .global .align 128 .b8 spare_map[128];
 .visible .entry kernel(.param .align 64 .b8 given[128], .param .u64 tensor_at, .param .u64 io_at,
@@ -99,6 +99,8 @@ def kernel_of(case):
 
     is_cluster = len(case.expected) > 1
     return KERNEL.format(
+        version="8.3" if case.target == "sm_90a" else "8.8",
+        target=case.target,
         cluster=".reqnctapercluster 2" * is_cluster,
         size=SHARED_BYTES,
         last=int(is_cluster),
@@ -122,6 +124,11 @@ def data(seed, size):
     return struct.pack(f"<{len(halves)}H", *halves)
 
 
+def initial_memory():
+    """Of two blocks' shared memory, and of the buffer that holds the tensor."""
+    return data(1, 2 * BLOCK_BYTES), data(2, TENSOR_BYTES + 2 * MARGIN)
+
+
 def case_of(family, seed):
     if family == "edges":
         return EDGE_CASES[seed]
@@ -131,7 +138,7 @@ def case_of(family, seed):
 class Launcher:
     def __init__(self):
         self.driver, self.kernels = Driver(), {}
-        self.initial = [data(1, 2 * BLOCK_BYTES), data(2, TENSOR_BYTES + 2 * MARGIN)]
+        self.initial = initial_memory()
         self.buffers = [self.driver.upload(each) for each in self.initial]
         self.tensor = self.buffers[1].value + MARGIN
         self.room = ctypes.create_string_buffer(256)
