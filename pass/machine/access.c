@@ -33,10 +33,8 @@ void smf_tell_fault(const struct smf_fault *fault) {
     SMF_TELL(access->warp->cluster, fault, fault);
     if (fault->kind == SMF_MISALIGNED)
         smf_fail(access->warp, access->op, SMF_LAUNCH_MISALIGNED_ADDRESS);
-    else if (fault->kind == SMF_BAD_SIZE)
-        smf_fail(access->warp, access->op, SMF_LAUNCH_ILLEGAL_INSTRUCTION);
     else if (fault->kind != SMF_OUTSIDE_VARIABLE && fault->kind != SMF_IN_RESERVED &&
-             fault->kind != SMF_SPARE_LANE_MISALIGNED)
+             fault->kind != SMF_BAD_SIZE && fault->kind != SMF_SPARE_LANE_MISALIGNED)
         smf_fail(access->warp, access->op, SMF_LAUNCH_ILLEGAL_ADDRESS);
 }
 

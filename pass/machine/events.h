@@ -66,16 +66,16 @@ static inline uint64_t smf_offset_of(const struct smf_access *access, unsigned l
 }
 
 enum smf_fault_kind {
-    /* These two take effect, as on a GPU. */
+    /* These three take effect, as on a GPU. */
     SMF_OUTSIDE_VARIABLE, /* `place` is the one that it was derived from, or else the nearest */
     SMF_IN_RESERVED,      /* the same, where it falls into the bytes before the first */
+    SMF_BAD_SIZE,         /* of a bulk copy, whose odd bytes are dropped */
     /* These fail the launch. */
     SMF_OUTSIDE_MEMORY, /* the window, any allocation, the stack or the allocated tensor memory */
     SMF_AFTER_FREE,
     SMF_READ_ONLY,
     SMF_WRONG_SPACE, /* a shared offset as a generic or global address, or the reverse */
     SMF_MISALIGNED,
-    SMF_BAD_SIZE, /* of a bulk copy */
     /* This does neither: a lane of ldmatrix that selects no row, but that an older GPU checks. */
     SMF_SPARE_LANE_MISALIGNED,
 };

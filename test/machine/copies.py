@@ -99,11 +99,11 @@ class Rules(unittest.TestCase):
     def test_unwritten_bytes_are_stored_only_if_they_are_inside_the_tensor(self):
         def storing(size):
             case = store_with(rows(1, sizes=[size, 64]), [0, 0])
-            start = "mov.u32 tile, draft; @one st.shared.v2.u32 [tile], {0, 0}; fence.proxy.async;"
+            start = "mov.u32 tile, draft; @one st.shared.v2.u64 [tile], {0, 0}; fence.proxy.async;"
             case.text = start + case.text
             return case
 
-        self.check("uninitialized", storing(3), storing(2))
+        self.check("uninitialized", storing(8), storing(4))
 
     def test_an_odd_size(self):
         def sized(size):

@@ -1,5 +1,5 @@
-// A dynamic buffer that follows 48 bytes of mbarriers is aligned to 16, and a tensor copy needs 128.
-// The program fails as it does on a GPU, and passes once it is built under exec.
+// A dynamic buffer that follows 48 bytes of mbarriers is aligned to 16, and a tensor copy needs
+// 128. The program fails as it does on a GPU, and passes once it is built under exec.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // DEFINE: %{build} = %nvcc -arch=compute_90 -lineinfo -cudart shared %s
 // RUN: %{build} -o plain

@@ -77,7 +77,7 @@ static void copy(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes)
     if (lanes != partial)
         smf_load(&source, addresses, lanes & ~partial, &payload);
     read_parts(source, addresses, sizes, partial, &payload);
-    payload.made_up |= warp->made_up_sources & lanes;
+    payload.made_up |= (warp->made_up_sources | warp->steered) & lanes;
     smf_addresses(warp, op, destination.operand, addresses);
     smf_store(&destination, addresses, lanes, &payload);
 }

@@ -68,10 +68,7 @@ static bool read_map(struct copy *copy, const struct smf_address *operand, uint6
         smf_halt(warp, transfer->op, SMF_LAUNCH_ILLEGAL_ADDRESS);
         return false;
     }
-    if (payload.made_up) {
-        transfer->is_made_up = true;
-        warp->made_up_sources |= self;
-    }
+    warp->made_up_sources |= payload.made_up ? self : 0;
     struct smf_unknown_map unknown = {.warp = warp,
                                       .op = transfer->op,
                                       .address = address,

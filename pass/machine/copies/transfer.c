@@ -17,6 +17,8 @@ void smf_stage(struct smf_transfer *transfer, uint32_t size, struct smf_stage st
     for (unsigned i = 0; i < 2; i++, room += (size_t)size * 2)
         stages[i] = (struct smf_stage){room, room + size, size};
     transfer->spare = room;
+    const struct smf_warp *warp = transfer->warp;
+    transfer->is_made_up |= (warp->made_up_sources | warp->steered) >> transfer->lane & 1;
 }
 
 static struct smf_access access_of(const struct smf_transfer *transfer,
@@ -108,7 +110,6 @@ static void read_pieces(const struct smf_pieces *pieces, struct smf_access *acce
     if (payload->unwritten && !transfer->has_unwritten) {
         transfer->has_unwritten = true;
         transfer->origin = payload->origin;
-        transfer->is_raw = payload->is_raw;
         memset(stage->unwritten_bits, 0, stage->size);
     }
     SMF_EACH_LANE (lane, lanes) {
@@ -124,10 +125,21 @@ static bool are_zeros(const uint8_t *bytes, size_t size) {
     return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
+/* More is unwritten than a struct's padding would be, as an ordinary copy would show too. */
+static bool has_unwritten_chunk(const uint8_t *bits, uint32_t size) {
+    uint8_t ones[SMF_CHUNK];
+    memset(ones, UINT8_MAX, sizeof ones);
+    for (uint32_t at = 0; at + SMF_CHUNK <= size; at += SMF_CHUNK)
+        if (memcmp(bits + at, ones, SMF_CHUNK) == 0)
+            return true;
+    return false;
+}
+
 static void write_pieces(const struct smf_pieces *pieces, struct smf_access *access, uint32_t lanes,
                          struct smf_payload *payload) {
     const struct smf_transfer *transfer = pieces->transfer;
     const struct smf_stage *stage = pieces->stage;
+    payload->is_raw = true;
     SMF_EACH_LANE (lane, lanes) {
         size_t at = (size_t)lane * pieces->size;
         memcpy(payload->bytes + at, stage->bytes + pieces->offsets[lane], pieces->size);
@@ -135,11 +147,11 @@ static void write_pieces(const struct smf_pieces *pieces, struct smf_access *acc
         if (transfer->has_unwritten && !are_zeros(bits, pieces->size)) {
             memcpy(payload->unwritten_bits + at, bits, pieces->size);
             payload->unwritten |= 1U << lane;
+            payload->is_raw &= !has_unwritten_chunk(bits, pieces->size);
         }
     }
     payload->made_up = transfer->is_made_up ? lanes : 0;
     payload->origin = transfer->origin;
-    payload->is_raw = transfer->is_raw;
     if (transfer->reduction.operation == SMF_INT_NONE)
         smf_store(access, pieces->addresses, lanes, payload);
     else

@@ -22,7 +22,7 @@ struct smf_transfer {
     struct smf_reduction reduction;
 
     /* Of all that has been read so far. */
-    bool has_unwritten, is_made_up, is_raw;
+    bool has_unwritten, is_made_up;
     struct smf_origin origin;
     uint8_t *spare; /* see smf_stage */
 };
