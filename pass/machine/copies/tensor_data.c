@@ -2,7 +2,6 @@
  * image in shared memory. */
 #include "machine/copies/tensor_data.h"
 #include "machine/arithmetic/formats.h"
-#include "machine/arithmetic/reductions.h"
 
 enum { ROWS, IMAGE, LINE = 128 /* a swizzle moves nothing out of its line */ };
 
@@ -158,7 +157,7 @@ static void spill(const struct smf_transfer *transfer, uint64_t address, const u
         memcpy(&old, allocation->memory.bytes + offset + at, element);
         memcpy(&value, bytes + at, element);
         if (reduction.operation)
-            value = smf_reduce(reduction.operation, reduction.type, old, value, reduction.flushes);
+            value = smf_reduced(reduction, old, value);
         memcpy(allocation->memory.bytes + offset + at, &value, element);
     }
     smf_unlock(transfer->warp->cluster);

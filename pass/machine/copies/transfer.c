@@ -54,6 +54,12 @@ enum smf_operation smf_take_reduction(struct smf_binder *binder) {
     return operations[smf_take_one(binder, "add min max inc dec and or xor") + 1];
 }
 
+/* As a global atomic would, but that a sum of floats is flushed only where a tensor's type says. */
+uint64_t smf_reduced(struct smf_reduction reduction, uint64_t old, uint64_t value) {
+    return smf_reduce(reduction.operation, reduction.type, old, value,
+                      reduction.type != SMF_F32 || reduction.flushes);
+}
+
 static uint64_t element_at(const uint8_t *bytes, size_t at, unsigned size) {
     uint64_t value = 0;
     memcpy(&value, bytes + at, size);
@@ -65,9 +71,8 @@ static void reduce_lane(struct smf_payload *old, const struct smf_payload *broug
     unsigned element = smf_bits_of(reduction.type) / 8;
     bool was_unwritten = old->unwritten >> lane & 1, is_unwritten = brought->unwritten >> lane & 1;
     for (size_t at = (size_t)lane * size; at < (size_t)(lane + 1) * size; at += element) {
-        uint64_t result =
-            smf_reduce(reduction.operation, reduction.type, element_at(old->bytes, at, element),
-                       element_at(brought->bytes, at, element), reduction.flushes);
+        uint64_t result = smf_reduced(reduction, element_at(old->bytes, at, element),
+                                      element_at(brought->bytes, at, element));
         memcpy(old->bytes + at, &result, element);
         if (!was_unwritten && !is_unwritten)
             continue;

@@ -14,6 +14,8 @@ struct smf_reduction {
     bool flushes; /* subnormal floats */
 };
 
+uint64_t smf_reduced(struct smf_reduction reduction, uint64_t old, uint64_t value);
+
 struct smf_transfer {
     struct smf_warp *warp;
     const struct smf_op *op;

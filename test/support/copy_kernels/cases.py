@@ -242,6 +242,8 @@ def edge_cases():
         store_with(tiled(maps.F64), [0, 0], operation="max"),
         store_with(tiled(maps.F16), [0, 0], operation="or"),
         rebuilt(load_with(tiled(sizes=[0, 9]), [0, 0])),
+        *(load_with(tiled(sizes=[30, size]), [0, 0]) for size in (2**31, 2**31 + 1, 2**32)),
+        load_with(tiled(sizes=[2**31 + 4, 9]), [0, 0]),
         load_with(im2col(sizes=[8, 4, 4, 3], strides=[32, 128, 512], steps=[1] * 4,
                          lower=[0, 0], upper=[0, 0]), [0, 0, 0, 0], shifts=[257, 0]),
     ]  # fmt: skip
