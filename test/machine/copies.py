@@ -56,10 +56,12 @@ class Rules(unittest.TestCase):
         self.assertEqual(launch(correct, arch)[1], [])
 
     def test_a_box_overruns_its_variable(self):
-        last = SHARED_BYTES - 256
-        self.check(
-            "out-of-bounds", store_with(rows(5), [0, 0], last), store_with(rows(), [0, 0], last)
-        )
+        def of(count):
+            case = load_with(rows(count), [0, 0])
+            case.text = "mov.u32 tile, draft;" + case.text
+            return case
+
+        self.check("out-of-bounds", of(3), of(2))
 
     def test_a_map_is_larger_than_its_allocation(self):
         def at(row):

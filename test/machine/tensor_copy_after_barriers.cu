@@ -26,7 +26,7 @@ __global__ void load(const __grid_constant__ CUtensorMap map, int *out) {
     if (threadIdx.x == 0) {
         asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(full));
         asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], 4096;" ::"r"(full));
-        // FOUND: after_barriers.cu:[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}128{{.*}}[alignment]
+        // FOUND: after_barriers.cu:[[@LINE+3]]:{{[0-9]+}}: error: {{.*}}128{{.*}}[alignment]
         asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes "
                      "[%0], [%1, {0, 0}], [%2];" ::"r"(to),
                      "l"(&map), "r"(full)
