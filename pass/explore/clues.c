@@ -136,6 +136,9 @@ static void read_op(struct reader *reader, const struct smf_node *node) {
     clues->has_warpgroups |= action == SMF_DO_WGMMA || clues->trades_registers;
     clues->uses_cluster |=
         action == SMF_DO_MAP_ADDRESS ||
+        (action == SMF_DO_ASYNC_STORE && smf_spelling_has(form->spelling, "shared::cluster")) ||
+        (action == SMF_DO_BULK_COPY && form->spaces[0] == SMF_IN_CLUSTER &&
+         form->spaces[1] == SMF_IN_SHARED) ||
         (action >= SMF_DO_BULK_COPY && (smf_spelling_has(form->spelling, "multicast::cluster") ||
                                         smf_spelling_has(form->spelling, "cta_group::2")));
 }

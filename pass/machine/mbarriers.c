@@ -9,7 +9,7 @@
 enum { BYTES = 8, LARGEST_COUNT = (1 << 20) - 1 };
 
 /* An op's `mode`. */
-enum { EXPECTS = 1, DROPS = 2, COMPLETES = 4, BY_PARITY = 8, BLOCKS = 16 };
+enum { EXPECTS = 1, DROPS = 2, COMPLETES = 4, BY_PARITY = 8, BLOCKS = 16, HAS_LIMIT = 32 };
 
 static struct smf_mbarrier *mbarrier_in(struct smf_block *block, uint64_t offset) {
     struct smf_cluster *cluster = block->cluster;
@@ -242,6 +242,7 @@ static uint32_t test_phase(struct smf_warp *warp, const struct smf_op *op, uint3
     SMF_EACH_LANE (lane, group & ~passing)
         warp->awaited_mbarriers[lane] = mbarrier->offset;
     uint32_t blocked = op->mode & BLOCKS ? group & ~passing & ~warp->impatient : 0;
+    blocked &= op->mode & HAS_LIMIT ? SMF_ALL_LANES : warp->failed_waits;
     mbarrier->waiting |= (uint32_t)(blocked != 0) << warp->index_in_block;
     smf_park(warp, blocked, SMF_AT_MBARRIER);
     if (group & ~passing & ~blocked)
@@ -250,7 +251,8 @@ static uint32_t test_phase(struct smf_warp *warp, const struct smf_op *op, uint3
     return passing;
 }
 
-/* A try_wait blocks until nothing else can run, as the manual allows. */
+/* A try_wait blocks until nothing else can run, as the manual allows. With no time limit it first
+ * gives up once, as it may on a GPU, so that a program that does not try again is found out. */
 static void wait(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     uint64_t addresses[SMF_LANES];
     uint32_t passing = 0;
@@ -395,8 +397,10 @@ static smf_handler bind_test(struct smf_binder *binder) {
 static smf_handler bind_try(struct smf_binder *binder) {
     binder->op.mode = BLOCKS;
     smf_handler handler = bind_test(binder);
-    if (smf_peek(binder))
-        smf_skip(binder); /* the time limit */
+    if (smf_peek(binder)) {
+        binder->op.mode |= HAS_LIMIT;
+        smf_skip(binder);
+    }
     return handler;
 }
 

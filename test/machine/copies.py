@@ -129,6 +129,14 @@ class Rules(unittest.TestCase):
     def test_a_coordinate_between_chunks(self):
         self.check("undefined-use", load_with(rows(), [2, 0]), load_with(rows(), [4, 0]))
 
+    def test_a_try_wait_may_give_up(self):
+        def waiting(retry):
+            wait = f"spin: mbarrier.try_wait.parity.shared.b64 flag, [bar], 0; {retry}"
+            use = "ld.shared.u32 word, [tile]; @one st.global.u32 [far+512], word;"
+            return then(load_with(rows(), [0, 0]), f"bar.warp.sync -1; {wait} {use}")
+
+        self.check("race", waiting(""), waiting("@!flag bra spin;"))
+
     def test_an_mbarrier_covers_the_copies_before_its_arrival(self):
         def ordered(*steps):
             parts = {

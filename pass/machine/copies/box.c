@@ -49,9 +49,10 @@ static void measure_column(struct smf_box *box) {
     unsigned pixel_dimensions = box->mode == SMF_IM2COL ? map->last_dimension - 1U : 1;
     for (unsigned i = 0; i < pixel_dimensions; i++) {
         unsigned dimension = i + first_outer(map);
-        box->at[dimension] += box->offsets[i];
-        box->again[dimension] = map->lower_corner[i] + box->offsets[i];
-        box->limit[dimension] = size_of(map, dimension) + map->upper_corner[i] + box->offsets[i];
+        int offset = box->offsets[i] % (1 << 16 / pixel_dimensions);
+        box->at[dimension] += offset;
+        box->again[dimension] = map->lower_corner[i] + offset;
+        box->limit[dimension] = size_of(map, dimension) + map->upper_corner[i] + offset;
     }
     box->limit[map->last_dimension] = INT64_MAX;
 }
@@ -88,6 +89,9 @@ const char *smf_box_flaw(const struct smf_box *box, bool is_stored) {
     for (unsigned i = 0; is_stored && box->mode != SMF_FOUR_ROWS && i < SMF_MOST_DIMENSIONS; i++)
         if (box->start[i] < 0)
             return "stores a box that starts at a negative coordinate";
+    for (unsigned i = 0; i <= map->last_dimension; i++)
+        if (map->last_index[i] > INT32_MAX)
+            return "copies from or to a tensor that has a size of zero, or of more than 2^31";
     if (is_stored && map->type == SMF_TENSOR_B4_PADDED)
         return "stores a tensor of padded 4-bit elements, which can only be loaded";
     if (box->mode == SMF_FOUR_ROWS && map->box[1] != 1)

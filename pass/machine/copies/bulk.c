@@ -67,11 +67,17 @@ static void read_between_edges(struct smf_transfer *transfer, const struct smf_s
 
 static void copy_to_shared(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     const struct bulk_op *bulk = op->data;
+    if (op->addresses[SOURCE].space == SMF_IN_SHARED && !smf_is_in_cluster(warp, op, lanes))
+        return;
     SMF_EACH_LANE (lane, lanes) {
         struct smf_transfer transfer = {
             .warp = warp, .op = op, .lane = lane, .reduction = bulk->reduction};
-        struct smf_route route = {&op->addresses[DESTINATION], &op->addresses[MBARRIER],
-                                  bulk->is_multicast, false, 0};
+        struct smf_route route = {&op->addresses[DESTINATION],
+                                  &op->addresses[MBARRIER],
+                                  bulk->is_multicast,
+                                  false,
+                                  0,
+                                  false};
         if (bulk->is_multicast)
             route.blocks = (uint32_t)smf_get(warp, op, bulk->mask, lane);
         uint32_t size = (uint32_t)whole_units(&transfer, route.destination,
@@ -236,8 +242,12 @@ static smf_handler bind_clear(struct smf_binder *binder) {
 static void try_cancel(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     SMF_EACH_LANE (lane, lanes) {
         struct smf_transfer transfer = {.warp = warp, .op = op, .lane = lane};
-        struct smf_route route = {&op->addresses[0], &op->addresses[1], op->mode, false,
-                                  (1U << warp->cluster->block_count) - 1};
+        struct smf_route route = {&op->addresses[0],
+                                  &op->addresses[1],
+                                  op->mode,
+                                  false,
+                                  (1U << warp->cluster->block_count) - 1,
+                                  true};
         struct smf_receivers receivers;
         smf_find_receivers(&transfer, route, &receivers);
         smf_issue_to(&transfer, &receivers);

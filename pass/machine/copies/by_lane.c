@@ -193,16 +193,19 @@ static void store_and_signal(struct smf_warp *warp, const struct smf_op *op, uin
     uint32_t size = store->count * smf_bits_of(store->reduction.type) / 8;
     uint64_t mbarriers[SMF_LANES];
     smf_addresses(warp, op, &op->addresses[1], mbarriers);
+    if (!smf_is_in_cluster(warp, op, lanes))
+        return;
     if (warp->cluster->block_count == 1)
         smf_undefined(warp, op, lanes, "stores to its cluster, which has only one block");
     while (lanes) {
         uint32_t alike = like_first(mbarriers, lanes);
         struct smf_receivers receivers = {0};
         SMF_EACH_LANE (lane, alike)
-            smf_find_receivers(
-                &(struct smf_transfer){.warp = warp, .op = op, .lane = lane},
-                (struct smf_route){.destination = &op->addresses[0], .mbarrier = &op->addresses[1]},
-                &receivers);
+            smf_find_receivers(&(struct smf_transfer){.warp = warp, .op = op, .lane = lane},
+                               (struct smf_route){.destination = &op->addresses[0],
+                                                  .mbarrier = &op->addresses[1],
+                                                  .must_agree = true},
+                               &receivers);
         struct smf_async async = smf_async_issue(warp, op, alike, SMF_OWN_MBARRIER, false);
         async.mbarrier = receivers.items[0].mbarrier;
         store_lanes(warp, op, alike, &async);

@@ -152,8 +152,8 @@ static void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes)
     const struct tensor_op *tensor = op->data;
     SMF_EACH_LANE (lane, lanes) {
         struct copy copy = {.transfer = {.warp = warp, .op = op, .lane = lane}};
-        struct smf_route route = {&op->addresses[0], &op->addresses[2], tensor->is_multicast,
-                                  tensor->is_paired, 0};
+        struct smf_route route = {
+            &op->addresses[0], &op->addresses[2], tensor->is_multicast, tensor->is_paired, 0, true};
         if (tensor->is_multicast)
             route.blocks = (uint32_t)smf_get(warp, op, tensor->mask, lane);
         struct smf_receivers receivers;

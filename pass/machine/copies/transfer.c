@@ -218,10 +218,14 @@ void smf_find_receivers(const struct smf_transfer *transfer, struct smf_route ro
     receivers->count = 0;
     if (!route.is_multicast) {
         uint32_t rank = smf_rank_at(warp, route.destination, address);
-        if (rank < count && signalled < count && (rank ^ signalled) > route.is_paired)
-            smf_undefined(warp, transfer->op, self,
-                          "copies to block %u of its cluster, but names an mbarrier in block %u",
-                          rank, signalled);
+        if (rank < count && signalled < count && (rank ^ signalled) > route.is_paired) {
+            if (route.must_agree)
+                smf_undefined(
+                    warp, transfer->op, self,
+                    "copies to block %u of its cluster, but names an mbarrier in block %u", rank,
+                    signalled);
+            mbarrier = in_block(mbarrier, rank); /* as on a GPU */
+        }
         receivers->items[receivers->count++] =
             (struct smf_receiver){.address = address,
                                   .mbarrier = smf_mbarrier_at(warp, transfer->op, route.mbarrier,
@@ -241,6 +245,14 @@ void smf_find_receivers(const struct smf_transfer *transfer, struct smf_route ro
             .mbarrier = smf_mbarrier_at(warp, transfer->op, route.mbarrier, transfer->lane,
                                         in_block(mbarrier, owner))};
     }
+}
+
+bool smf_is_in_cluster(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
+    if (warp->cluster->run->is_explicit_cluster || warp->cluster->block_count > 1)
+        return true;
+    smf_undefined(warp, op, lanes, "writes to its cluster, but the launch has no clusters");
+    smf_halt(warp, op, SMF_LAUNCH_ILLEGAL_INSTRUCTION);
+    return false;
 }
 
 void smf_issue_to(const struct smf_transfer *transfer, struct smf_receivers *receivers) {

@@ -84,10 +84,14 @@ struct smf_route {
     bool is_multicast;
     bool is_paired;  /* .cta_group::2: the mbarrier may be the other block's of a pair */
     uint32_t blocks; /* of a multicast, as a mask */
+    bool must_agree; /* the manual wants the mbarrier's address to name the receiving block */
 };
 
 void smf_find_receivers(const struct smf_transfer *transfer, struct smf_route route,
                         struct smf_receivers *receivers);
+/* For what goes from one block's shared memory or registers to another's. If not, the launch fails.
+ */
+bool smf_is_in_cluster(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes);
 /* Issues the operation of each. */
 void smf_issue_to(const struct smf_transfer *transfer, struct smf_receivers *receivers);
 void smf_signal_receivers(const struct smf_transfer *transfer,
