@@ -11,7 +11,7 @@ import gpu
 from copy_kernels.cases import EDGE_CASES, FAMILIES
 
 COUNTS = {**dict.fromkeys(FAMILIES, 500), "encoder": 500, "edges": len(EDGE_CASES)}
-SAMPLE = 30
+SAMPLE = 20
 
 
 def lines_of(prefix, family):

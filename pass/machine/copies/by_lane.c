@@ -84,7 +84,7 @@ static void copy(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes)
 
 static smf_handler bind_copy(struct smf_binder *binder) {
     bool has_policy = smf_take_hints(binder);
-    if (smf_take_space(binder) != SMF_IN_SHARED || smf_take_space(binder) != SMF_IN_GLOBAL)
+    if (smf_take_space(binder) != SMF_IN_SHARED || !smf_take(binder, "global"))
         return NULL;
     smf_address(binder, SMF_IN_SHARED);
     smf_address(binder, SMF_IN_GLOBAL);
