@@ -122,7 +122,8 @@ static smf_byte_mask stored_by_own_cluster(const struct smf_grid_visit *visit) {
     smf_byte_mask stored = 0;
     for (const struct smf_grid_record *record = visit->chunk->records[SMF_WRITE];
          record && visit->piece->mask & ~stored; record = record->next)
-        if (record->cluster == visit->cluster && !(record->flags & (SMF_FORGOTTEN | SMF_ATOMIC)))
+        if (record->cluster == visit->cluster &&
+            !(record->flags & ((unsigned)SMF_FORGOTTEN | SMF_ATOMIC)))
             stored |= record->masks[visit->line];
     return stored;
 }
