@@ -50,6 +50,8 @@ static inline void copy(uint8_t *to, const uint8_t *from, size_t size) {
         memcpy(to, from, 8);
     else if (size == 16)
         memcpy(to, from, 16);
+    else if (size == 128)
+        memcpy(to, from, 128);
     else
         memcpy(to, from, size);
 }

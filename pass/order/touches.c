@@ -95,6 +95,7 @@ static uint32_t lanes_between(uint64_t first, uint64_t last) {
 static void cut_regular(struct smf_arena *arena, const struct smf_touch *touch,
                         smf_pieces *pieces) {
     bool is_contiguous = touch->shape == SMF_CONTIGUOUS;
+    bool needs_parts = is_contiguous && !(touch->flags & SMF_COLLECTIVE && touch->kind == SMF_READ);
     uint64_t end = touch->low + ((uint64_t)touch->size * (is_contiguous ? SMF_LANES : 1));
     for (uint64_t at = touch->low, next; at < end; at = next) {
         next = (at | (SMF_LINE_BYTES - 1)) + 1;
@@ -105,7 +106,7 @@ static void cut_regular(struct smf_arena *arena, const struct smf_touch *touch,
                                   touch->lanes,
                                   0,
                                   0};
-        if (is_contiguous && next - at != end - touch->low)
+        if (needs_parts && next - at != end - touch->low)
             piece.parts = lanes_between((uint32_t)(at - touch->low) / touch->size,
                                         (uint32_t)(next - 1 - touch->low) / touch->size);
         if (is_contiguous && !(touch->flags & SMF_COLLECTIVE)) {
@@ -145,6 +146,8 @@ static void add_part(struct smf_arena *arena, const struct smf_touch *touch, smf
     unsigned byte = at % SMF_LINE_BYTES;
     bool is_collective = touch->flags & SMF_COLLECTIVE;
     size_t stop = pieces->count > LOOK_BACK ? pieces->count - LOOK_BACK : 0;
+    if (is_collective && size == SMF_LINE_BYTES) /* a row of a box, which no other shares */
+        stop = pieces->count;
     for (size_t i = pieces->count; i-- > stop;) {
         struct smf_piece *piece = &pieces->items[i];
         if (piece->line != line)

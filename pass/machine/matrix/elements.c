@@ -51,7 +51,7 @@ SMF_INLINE void spread_panels(const struct smf_spreading *job, unsigned width, u
     }
 }
 
-SMF_INLINE void spread_any(const struct smf_spreading *job, unsigned width) {
+SMF_INLINE void spread_by_size(const struct smf_spreading *job, unsigned width) {
     switch (job->format->bits) {
     case 32:
         spread_panels(job, width, 32);
@@ -86,13 +86,19 @@ SMF_INLINE float from_small(uint32_t code, unsigned exponent_bits, unsigned frac
         }                                                                                          \
     break
 
-SMF_INLINE void decode(const struct smf_factor_format *format, float *values) {
+SMF_INLINE void decode(enum smf_simd simd, const struct smf_factor_format *format, float *values) {
     size_t count = (size_t)format->rows * smf_depth_of(format);
     unsigned shift = format->bits == 8 ? smf_shift_in_byte(4) : 0;
     uint32_t sign = smf_is_signed(format->type) ? 1U << (format->bits - 1) : 0;
     switch (format->type) {
     case SMF_F16:
-        DECODE(smf_from_half(code));
+        for (size_t first = 0; first < count; first += SMF_LANES) {
+            uint16_t halves[SMF_LANES];
+            SMF_ALL (i)
+                halves[i] = (uint16_t)smf_float_bits(values[first + i]);
+            smf_from_halves(simd, values + first, halves, SMF_LANES);
+        }
+        break;
     case SMF_BF16:
         DECODE(smf_from_bfloat(code));
     case SMF_TF32:
@@ -115,11 +121,11 @@ SMF_INLINE void decode(const struct smf_factor_format *format, float *values) {
 
 SMF_VECTORIZED_ON(spread, const struct smf_spreading *, job) {
     if (job->width == SMF_STRIP)
-        spread_any(job, SMF_STRIP);
+        spread_by_size(job, SMF_STRIP);
     else
-        spread_any(job, SMF_PANEL);
+        spread_by_size(job, SMF_PANEL);
     if (job->decodes)
-        decode(job->format, job->to);
+        decode(simd, job->format, job->to);
 }
 
 void smf_spread(enum smf_simd simd, const struct smf_spreading *spreading) {

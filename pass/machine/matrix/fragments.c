@@ -179,18 +179,45 @@ SMF_INLINE void add_tile(const struct smf_accumulation *job, size_t tile, float 
     }
 }
 
+/* The usual case, with nothing to decide for each tile. */
+SMF_INLINE void add_floats(const struct smf_accumulation *job, size_t panel) {
+    const float (*sums)[SMF_STRIP] = &job->product->sums[panel * SMF_PANEL];
+    for (size_t odd = 0; odd < 2; odd++) {
+        _Alignas(64) float by_lane[2 * SMF_LANES];
+        SMF_EACH_OF (row, SMF_STRIP)
+            for (size_t pair = 0; pair < 4; pair++)
+                by_lane[(4 * row) + pair] = sums[(2 * pair) + odd][row];
+        for (size_t half = 0; half < 2; half++) {
+            size_t index = (4 * panel) + (2 * half) + odd;
+            const float *c = smf_f32(job->warp, job->op, job->c + index);
+            uint32_t *d = smf_u32(job->warp, job->op, job->d + index);
+            SMF_ALL (lane)
+                d[lane] = smf_canonical(by_lane[(half * SMF_LANES) + lane] + c[lane]);
+        }
+    }
+}
+
+SMF_INLINE void add_panel(const struct smf_accumulation *job, size_t panel) {
+    const float (*sums)[SMF_STRIP] = &job->product->sums[panel * SMF_PANEL];
+    _Alignas(64) float by_lane[2][2 * SMF_LANES];
+    for (size_t odd = 0; odd < 2; odd++)
+        SMF_EACH_OF (row, SMF_STRIP)
+            for (size_t pair = 0; pair < 4; pair++)
+                by_lane[odd][(4 * row) + pair] = sums[(2 * pair) + odd][row];
+    for (size_t half = 0; half < job->halves; half++)
+        add_tile(job, (panel * job->halves) + half, by_lane[0] + (half * SMF_LANES),
+                 by_lane[1] + (half * SMF_LANES));
+}
+
 SMF_VECTORIZED_ON(add_sums, const struct smf_accumulation *, given) {
     const struct smf_accumulation job = *given;
+    bool is_usual =
+        job.d_type == SMF_F32 && job.c_type == SMF_F32 && job.halves == 2 && !job.ignores_c;
     for (size_t panel = 0; panel < job.panels; panel++) {
-        const float (*sums)[SMF_STRIP] = &job.product->sums[panel * SMF_PANEL];
-        _Alignas(64) float by_lane[2][2 * SMF_LANES];
-        for (size_t odd = 0; odd < 2; odd++)
-            SMF_EACH_OF (row, SMF_STRIP)
-                for (size_t pair = 0; pair < 4; pair++)
-                    by_lane[odd][(4 * row) + pair] = sums[(2 * pair) + odd][row];
-        for (size_t half = 0; half < job.halves; half++)
-            add_tile(&job, (panel * job.halves) + half, by_lane[0] + (half * SMF_LANES),
-                     by_lane[1] + (half * SMF_LANES));
+        if (is_usual)
+            add_floats(&job, panel);
+        else
+            add_panel(&job, panel);
     }
 }
 

@@ -21,23 +21,26 @@ enum {
 /* Like SMF_VECTORIZED, for a function of one pointer. It is called as name[simd](pointer). */
 #if SMF_HAS_X86_PATHS
 #define SMF_VECTORIZED_ON(name, type, pointer)                                                     \
-    SMF_INLINE void name##_body(type pointer);                                                     \
+    SMF_INLINE void name##_body(type pointer, enum smf_simd simd __attribute__((unused)));         \
     static void name##_portable(type pointer) {                                                    \
-        name##_body(pointer);                                                                      \
+        name##_body(pointer, SMF_SIMD_PORTABLE);                                                   \
     }                                                                                              \
     SMF_AVX2 static void name##_avx2(type pointer) {                                               \
-        name##_body(pointer);                                                                      \
+        name##_body(pointer, SMF_SIMD_AVX2);                                                       \
     }                                                                                              \
     SMF_AVX512 static void name##_avx512(type pointer) {                                           \
-        name##_body(pointer);                                                                      \
+        name##_body(pointer, SMF_SIMD_AVX512);                                                     \
     }                                                                                              \
     static void (*const name[])(type) = {name##_portable, name##_avx2, name##_avx512};             \
-    SMF_INLINE void name##_body(type pointer)
+    SMF_INLINE void name##_body(type pointer, enum smf_simd simd __attribute__((unused)))
 #else
 #define SMF_VECTORIZED_ON(name, type, pointer)                                                     \
-    static void name##_body(type);                                                                 \
-    static void (*const(name)[])(type) = {name##_body, name##_body, name##_body};                  \
-    static void name##_body(type pointer)
+    SMF_INLINE void name##_body(type pointer, enum smf_simd simd);                                 \
+    static void name##_any(type pointer) {                                                         \
+        name##_body(pointer, SMF_SIMD_PORTABLE);                                                   \
+    }                                                                                              \
+    static void (*const(name)[])(type) = {name##_any, name##_any, name##_any};                     \
+    SMF_INLINE void name##_body(type pointer, enum smf_simd simd __attribute__((unused)))
 #endif
 
 /* A short loop that is to become vector instructions, and not to be unrolled first. */
