@@ -1,6 +1,7 @@
 /* The table of excuses, their tests, and the count of their uses. */
 #include "order/excuses.h"
 
+#include "machine/execute.h"
 #include "order/touches.h"
 
 #include <string.h>
@@ -21,15 +22,34 @@ static bool is_one_warp(const struct smf_conflict *conflict) {
            conflict->earlier.thread / SMF_LANES == conflict->later.thread / SMF_LANES;
 }
 
+static bool initializes_mbarrier(const struct smf_party *party) {
+    return party->flags & SMF_ON_MBARRIER && smf_spelling_has(party->op->form->spelling, "init");
+}
+
+/* The later one has not run yet, so the mbarrier still has the count of the earlier. */
+static bool has_same_count(const struct case_at_hand *at) {
+    const struct smf_conflict *conflict = at->conflict;
+    const struct smf_party *later = &conflict->later;
+    const struct smf_warp *warp = &at->order->cluster->warps[later->thread / SMF_LANES];
+    const struct smf_mbarrier *mbarrier =
+        conflict->memory->block->mbarriers[conflict->offset / sizeof(uint64_t)];
+    return (uint32_t)mbarrier->expected == smf_u32(warp, later->op, 1)[later->thread % SMF_LANES];
+}
+
 static bool is_same_value(const struct case_at_hand *at) {
     const struct smf_conflict *conflict = at->conflict;
+    if (initializes_mbarrier(at->read) && initializes_mbarrier(at->write))
+        return conflict->memory->kind == SMF_SHARED_MEMORY && has_same_count(at);
     return conflict->is_equal &&
            !(conflict->is_made_up_and_common &&
              smf_traits_of(&at->order->traits, conflict->later.op)->stores_own_datum);
 }
 
+/* An update that leaves the value as it was only shows that the data is dull, as zeros are to a
+ * sum. */
 static bool is_own_value(const struct case_at_hand *at) {
-    return at->conflict->has_own_value;
+    return at->conflict->has_own_value &&
+           !smf_traits_of(&at->order->traits, at->write->op)->updates_in_place;
 }
 
 /* A block publishes its count only when it has loaded its items, so a later block that has waited
@@ -42,12 +62,15 @@ static bool is_look_back(const struct case_at_hand *at) {
             (at->write == &conflict->later && conflict->has_looked_back));
 }
 
-/* Adding twice is not the same as adding once, so a test before an addition is a real race. */
+/* Adding twice is not the same as adding once, so a test before an addition is a real race, unless
+ * the addition's result is tested too. */
 static bool is_peek(const struct case_at_hand *at) {
     enum smf_operation operation = at->write->op->form->operation;
+    bool accumulates = operation == SMF_INT_ADD || operation == SMF_INT_INC ||
+                       operation == SMF_INT_DEC || operation == SMF_INT_XOR;
     return action_of(at->read) == SMF_DO_LOAD && action_of(at->write) == SMF_DO_ATOMIC &&
-           !(at->read->flags & SMF_STRONG) && operation != SMF_INT_ADD &&
-           operation != SMF_INT_INC && operation != SMF_INT_DEC && operation != SMF_INT_XOR &&
+           !(at->read->flags & SMF_STRONG) &&
+           (!accumulates || smf_traits_of(&at->order->traits, at->write->op)->decides) &&
            smf_leads_to_atomic(at->read->op, at->write->op);
 }
 

@@ -8,7 +8,8 @@
 enum {
     PAGE_CHUNKS = 64,
     PAGE_LINES = SMF_CHUNK_LINES * PAGE_CHUNKS,
-    /* Records that a launch may have: these, and two for each chunk that it has touched. */
+    /* Each chunk may have a few records. Beyond those, a launch may have these, and one for each
+       chunk that it has touched. */
     FREE_RECORDS = 1 << 19,
 };
 

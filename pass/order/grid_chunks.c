@@ -14,7 +14,7 @@ static void unlink_if_empty(struct smf_grid_visit *visit, struct smf_grid_record
     **link = record->next;
     record->next = visit->user->spare;
     visit->user->spare = record;
-    visit->user->credit++;
+    visit->user->credit += visit->chunk->count > LOOK_BACK;
     visit->chunk->count--;
 }
 
@@ -233,7 +233,7 @@ static void add(struct smf_grid_visit *visit) {
     struct smf_grid_user *user = visit->user;
     struct smf_grid_chunk *chunk = visit->chunk;
     bool may_release = user->grid->may_release;
-    user->credit += chunk->count ? 0 : 2;
+    user->credit += !chunk->count;
     struct smf_grid_record *record =
         may_release ? find_ordered_record(visit) : find_unordered_record(visit);
     if (!record && may_release && chunk->count >= LOOK_BACK && !has_credit(user)) {
@@ -243,7 +243,7 @@ static void add(struct smf_grid_visit *visit) {
     if (!record) {
         record = user->spare;
         user->spare = record->next;
-        user->credit--;
+        user->credit -= chunk->count >= LOOK_BACK;
         *record = (struct smf_grid_record){
             .next = chunk->records[visit->kind],
             .op = visit->touch->op,

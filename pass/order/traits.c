@@ -183,6 +183,7 @@ static struct smf_traits find(struct smf_arena *arena, const struct smf_op *op) 
     traits.commits = action == SMF_DO_TCGEN05 && smf_spelling_has(op->form->spelling, "commit");
     traits.stores_global_data = action == SMF_DO_STORE && stores_global_data(op);
     traits.stores_own_datum = action == SMF_DO_STORE && stores_own_datum(op);
+    traits.updates_in_place = smf_updates_in_place(op, NULL);
     if (action == SMF_DO_LOAD && op->order == SMF_WEAK) {
         if (has_fixed_address(op))
             traits.speculation = smf_find_speculation(arena, op, &traits.may_be_discarded);

@@ -18,6 +18,7 @@ struct smf_traits {
     /* Of a store: its value comes from a load whose address hangs on the thread's number. */
     bool stores_own_datum;
     bool stores_global_data; /* or from any load of global memory */
+    bool updates_in_place;   /* or from a load of the same place */
     /* Of a plain load: see speculation.h. */
     bool may_be_discarded;
     struct smf_speculation *speculation;

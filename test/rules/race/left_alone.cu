@@ -73,6 +73,23 @@ KERNEL(load_spares_an_atomic) {
     data[T] = most;
 }
 
+KERNEL(load_spares_an_addition_that_is_tested) {
+    __shared__ int taken;
+    taken = 0;
+    __syncthreads();
+    if (taken < 100 && __nvvm_atom_add_gen_i(&taken, 1) < 100)
+        data[T] = 1;
+}
+
+KERNEL(each_warp_initialises_one_mbarrier) {
+    __shared__ Mbarrier done;
+    if (T % 32 == 0)
+        INIT(&done, blockDim.x);
+    __syncthreads();
+    ARRIVE(&done);
+    WAIT(&done, 0);
+}
+
 KERNEL(volatile_flag_after_a_fence) {
     __shared__ unsigned message;
     __shared__ volatile unsigned flag;

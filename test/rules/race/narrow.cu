@@ -103,3 +103,13 @@ KERNEL(two_dynamic_arrays) {
     // CHECK: help: {{.*}}at an offset
     data[T] = keys[63 - T];
 }
+
+KERNEL(sum_of_zeros) {
+    __shared__ unsigned row[64];
+    row[T] = data[T] - 1;
+    SYNC_WARP(~0U);
+    unsigned other = row[T ^ 1];
+    REPAIR(SYNC_WARP(~0U));
+    // CHECK: :[[@LINE+1]]:{{.*}} data race on row[{{.*}}[race]
+    ((volatile unsigned *)row)[T] += other;
+}

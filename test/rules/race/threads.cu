@@ -90,6 +90,13 @@ KERNEL(cleared_while_counted) {
     data[T] = count;
 }
 
+KERNEL(mbarrier_given_two_counts) {
+    __shared__ Mbarrier done;
+    if (T % 32 == 0)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}done{{.*}}[race]
+        INIT(&done, FAULTY_OR(T + 1, 128));
+}
+
 KERNEL(flag_cleared_for_the_next_round) {
     __shared__ volatile unsigned found;
 #pragma nounroll

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { KIB = 1024, FIRST_TO_RESERVE = 80, FIRST_WITH_CLUSTERS = 90 };
+enum { KIB = 1024, FIRST_TO_RESERVE = 80, FIRST_WITH_L2_POLICIES = 80, FIRST_WITH_CLUSTERS = 90 };
 
 /* The best-known GPU of each architecture, or the one before it. */
 static const struct model {
@@ -92,6 +92,10 @@ int device_attribute(enum device_attribute attribute) {
         return (int)smemfix_block_budget(driver.settings.arch, 1);
     case DEVICE_SM_SHARED: /* Four blocks divide every SM evenly. */
         return 4 * ((int)smemfix_block_budget(driver.settings.arch, 4) + reserved);
+    case DEVICE_PERSISTING_L2: /* These two limit hints, which change no result. */
+        return driver.sm >= FIRST_WITH_L2_POLICIES ? 30 * KIB * KIB : 0;
+    case DEVICE_POLICY_WINDOW:
+        return driver.sm >= FIRST_WITH_L2_POLICIES ? 128 * KIB * KIB : 0;
     case DEVICE_CLUSTERS:
     case DEVICE_TENSOR_MAPS:
         return driver.sm >= FIRST_WITH_CLUSTERS;
