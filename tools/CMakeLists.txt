@@ -62,7 +62,7 @@ add_subdirectory(python)
 include(../cmake/Libraries.cmake)
 add_subdirectory(cuda)
 file(GLOB cli_sources CONFIGURE_DEPENDS binaries/*.c cli/*.c exec/summary.c formats/*.c io/*.c
-     results/baseline*.c results/gate.c survey/*.c)
+     results/baseline*.c results/gate.c results/python.c survey/*.c)
 file(RELATIVE_PATH folder_from_program /${CMAKE_INSTALL_BINDIR} /${private_folder})
 add_executable(smemfix ${cli_sources})
 target_link_libraries(smemfix PRIVATE smemfix_exec smemfix_loader smemfix_common smemfix_json smemfix_unpackers)

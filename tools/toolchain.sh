@@ -190,6 +190,7 @@ use_front_ends() {
         pip_env cutlass nvidia-cutlass==4.2.0.0 --no-deps &&
         pip_env numba numba-cuda==0.30.4 'numpy<2.4' numba==0.68.1 cuda-core==1.3.1 'cuda-bindings>=13.5,<14' \
             'cuda-toolkit[nvvm,nvrtc,cudart,cccl]==13.0.*' &&
+        pip_env pytest pytest==9.2.0 pytest-xdist==3.9.0 &&
         pip_env jit triton==3.9.0 cupy-cuda13x==14.2.0 'cuda-bindings>=13.5,<14' \
             'cuda-toolkit[nvrtc,cudart,cccl]==13.0.*'
 }

@@ -2,6 +2,8 @@
 
 #include "ptx/constant.h"
 
+#include <string.h>
+
 enum { DEEPEST_SCOPE = 1024 };
 
 static struct smf_source_position read_position(struct smf_lexer *lexer) {
@@ -11,20 +13,49 @@ static struct smf_source_position read_position(struct smf_lexer *lexer) {
     return (struct smf_source_position){numbers[0], numbers[1], numbers[2]};
 }
 
+/* By the comments that LLVM puts around it. */
+static bool is_in_assembly(const char *from, const char *to, bool was) {
+    static const char begin[] = "// begin inline asm", end[] = "// end inline asm";
+    for (const char *at = from; (at = memchr(at, '/', (size_t)(to - at))); at++)
+        if ((size_t)(to - at) >= strlen(begin) && memcmp(at, begin, strlen(begin)) == 0)
+            was = true;
+        else if ((size_t)(to - at) >= strlen(end) && memcmp(at, end, strlen(end)) == 0)
+            was = false;
+    return was;
+}
+
+/* Newer LLVMs number the lines of inline assembly on from its statement's, as if the source had
+ * them all there. Triton's source has one call, so its waits would be put on the lines that follow.
+ */
+static bool is_counted_on(struct smf_statements *statements, struct smf_source_position position,
+                          const char *at) {
+    struct smf_source_position last = statements->source;
+    statements->is_in_assembly =
+        statements->last_location && position.file == last.file && position.column == last.column &&
+        position.line >= last.line &&
+        is_in_assembly(statements->last_location, at, statements->is_in_assembly);
+    statements->last_location = at;
+    return statements->is_in_assembly && position.line > last.line;
+}
+
 /* .loc file line column [, function_name label [+ offset], inlined_at file line column] */
 static void read_location(struct smf_statements *statements) {
     struct smf_lexer *lexer = statements->lexer;
+    const char *at = lexer->token.start;
     smf_lexer_next(lexer);
-    statements->source = read_position(lexer);
-    statements->inlined_at = (struct smf_source_position){0};
+    struct smf_source_position position = read_position(lexer), inlined_at = {0};
     while (smf_lexer_accept(lexer, ',')) {
         struct smf_text attribute = smf_lexer_take(lexer);
         if (smf_text_is(attribute, "function_name"))
             smf_lexer_next(lexer);
         else if (smf_text_is(attribute, "inlined_at"))
-            statements->inlined_at = read_position(lexer);
+            inlined_at = read_position(lexer);
         while (lexer->kind == SMF_TOKEN_NUMBER || lexer->kind == '+')
             smf_lexer_next(lexer);
+    }
+    if (!is_counted_on(statements, position, at)) {
+        statements->source = position;
+        statements->inlined_at = inlined_at;
     }
 }
 

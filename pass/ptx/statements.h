@@ -24,6 +24,8 @@ struct smf_statements {
     struct smf_label_scope *scope;
     size_t depth;
     struct smf_source_position source, inlined_at; /* of the last .loc */
+    const char *last_location; /* where that one stands, or a later one that was passed over */
+    bool is_in_assembly;
 };
 
 enum smf_statement {

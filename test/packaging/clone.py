@@ -16,6 +16,7 @@ import zipfile
 from pathlib import Path
 
 from harness import llc, main, run, tools
+from pytest_suites import SUITES, caches, packages_of
 from repository import make_repository
 from samples import SIZED_PTX, UNSIZED, rust_cuda
 
@@ -222,6 +223,24 @@ class Clone(unittest.TestCase):
             result = run(prefix / "bin/smemfix", "exec", "--", script)
             self.assertEqual(result.stdout, "1 dynamic symbol\n")
             self.assertIn("[dynamic-alias]", result.stderr)
+
+    def test_pytest_over_numba_and_triton(self):
+        python = [self.venvs[0] / "bin/python", "-m"]
+        self.assertIn("smemfix ", run(python, "smemfix", "--version").stdout)
+        folders = os.pathsep.join(map(packages_of, ["pytest", "jit"]))
+        for suite, fault, path in [
+            ("numba_suite.py", "lost_count", packages_of("pytest")),
+            ("triton_suite.py", "pending", folders),
+        ]:
+            shutil.copy(SUITES / suite, ".")
+            chosen = f"(test_right and not gluon) or {fault}"
+            environment = caches() | {"PYTHONPATH": path}
+            result = run(
+                python, "pytest", "--smemfix", suite, "-k", chosen, env=environment, status=1
+            )
+            self.assertRegex(
+                result.stdout, rf"(?s){suite}:\d+:\d+: error: data race.*1 failed, 1 passed"
+            )
 
     def test_race_from_python(self):
         for prefix in self.venvs:

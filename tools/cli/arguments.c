@@ -150,8 +150,11 @@ static const char *read_option(struct reader *reader, char *word) {
         {"--baseline", "FILE", CHECK | EXEC | RUN, .text = &reader->baseline},
         {"--write-baseline", "FILE", CHECK | EXEC | RUN, .text = &cli->gate.new_baseline},
         {"--report", "FILE", EXEC | RUN, .text = &cli->report},
+        {"--judge", "FOLDER", RUN, .text = &cli->judged},
+        {"--for-pytest", NULL, RUN, .flag = &cli->leaves_report},
         {"--error-exitcode", "N", EXEC, .set = set_error_exit_status},
     };
+    SMF_PUSH(cli->arena, cli->given_options, word);
     for (size_t i = 0; i < SMF_COUNT(options); i++) {
         const char *rest = value_of(word, options[i].name);
         if (rest && (!*rest || *rest == '='))
@@ -191,7 +194,7 @@ static const char *check_usage(struct reader *reader) {
     const struct command *command = reader->command;
     if (!command)
         return "a command is needed: fix, check, layout, exec or run";
-    if (!cli->inputs.count)
+    if (!cli->inputs.count && !cli->judged)
         return smf_format(cli->arena, "'%s' needs %s", command->name,
                           command->bit & (EXEC | RUN) ? "a command to run"
                                                       : "an input, or '-' for standard input");

@@ -18,6 +18,11 @@ struct cli {
     word_list inputs; /* or the command, for `exec` and `run` */
     const char *output;
     const char *report;
+    /* For `run`. The pytest plugin has `judged` reported, and starts a run that `leaves_report` to
+     * it. */
+    const char *judged;
+    bool leaves_report;
+    word_list given_options;
     int error_exit_status; /* for `exec` */
     struct gate gate;
     const char *arch;

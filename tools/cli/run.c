@@ -11,7 +11,9 @@
 #include "survey/workers.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -67,9 +69,21 @@ static bool write_settings(struct cli *cli, const char *session) {
     return fclose(file) == 0 && !has_failed;
 }
 
+static bool write_options(struct cli *cli, const char *session) {
+    char folder[PATH_MAX];
+    FILE *file = fopen(smf_format(cli->arena, "%s/" SMF_RUN_OPTIONS, session), "we");
+    if (!file)
+        return false;
+    fprintf(file, "%s%c", getcwd(folder, sizeof folder) ? folder : "/", '\0');
+    SMF_EACH (word, cli->given_options)
+        fprintf(file, "%s%c", *word, '\0');
+    bool has_failed = ferror(file);
+    return fclose(file) == 0 && !has_failed;
+}
+
 /* Some clients load the driver as libcuda.so, and a wheel cannot hold that link. */
 static bool fill_session(struct cli *cli, const char *session) {
-    return write_settings(cli, session) &&
+    return write_settings(cli, session) && write_options(cli, session) &&
            symlink(stand_in_path(cli, stand_ins[0]),
                    smf_format(cli->arena, "%s/libcuda.so", session)) == 0;
 }
@@ -79,6 +93,7 @@ static void activate(struct cli *cli, const char *session) {
     const char *folder = stand_in_path(cli, "");
     for (size_t i = 0; i < SMF_COUNT(stand_ins); i++)
         preload(cli, folder, stand_ins[i]);
+    preload(cli, smf_format(cli->arena, "%s/" SMF_HOOK_FOLDER, cli->folder), SMF_HOOK);
     add_to_variable(cli, "LD_LIBRARY_PATH", smf_format(cli->arena, "%s:%s", folder, session), ':',
                     true);
     const char *links = stand_in_path(cli, "link");
@@ -86,6 +101,7 @@ static void activate(struct cli *cli, const char *session) {
                     true);
     add_to_variable(cli, "CMAKE_LIBRARY_PATH", links, ':', true);
     set_variable(cli, SMF_RUN_SESSION, session);
+    set_variable(cli, SMF_RUN_TEST, NULL);
 }
 
 struct listener {
@@ -182,13 +198,51 @@ static int conclude(struct cli *cli, struct listener *listener, int wait_status)
     return is_usable ? EXIT_CLEAN : EXIT_UNUSABLE;
 }
 
+/* Reports one test's records, as text on standard error and JSON on standard output, and clears
+ * them. */
+static int judge(struct cli *cli) {
+    const char *path = smf_records_path(cli->arena, cli->judged);
+    FILE *file = can_access(cli, path, R_OK | W_OK) ? fopen(path, "r+e") : NULL;
+    if (!file)
+        return EXIT_UNUSABLE;
+    smf_arena_defer_close(cli->arena, file);
+    struct listener listener = {.log.whole.arena = cli->arena};
+    flock(fileno(file), LOCK_EX);
+    for (struct smf_record record; smf_record_read(cli->arena, file, &record);)
+        launch_log_add(&listener.log, &record.results);
+    const char *loss =
+        ftruncate(fileno(file), 0) ? strerror(errno) : session_loss(cli, cli->judged);
+    flock(fileno(file), LOCK_UN);
+    struct results *results = launch_log_close(&listener.log);
+    if (loss)
+        results_add_unchecked(results, "smemfix", GAP_UNUSABLE, "%s", loss);
+    tell_failures(&listener);
+    cli->gate.new_baseline = NULL;
+    cli->gate.is_quiet = cli->style.is_quiet = true;
+    gate_apply(&cli->gate, results);
+    write_findings(results, cli->style);
+    write_check_json(results, stdout);
+    if (results_count(results, SMEMFIX_ERROR))
+        return EXIT_ERRORS;
+    return results_have_unusable(results) ? EXIT_UNUSABLE : EXIT_CLEAN;
+}
+
+/* The plugin has reported each launch that ended, and only this process knows of the others. */
+static int conclude_for_pytest(struct listener *listener) {
+    tell_failures(listener);
+    return results_have_unusable(&listener->log.whole) ? EXIT_UNUSABLE : EXIT_CLEAN;
+}
+
 int cli_run(struct cli *cli) {
+    if (cli->judged)
+        return judge(cli);
     struct smf_arena *lifetime = smf_arena_child(cli->arena);
     const char *session = is_ready(cli) ? session_open(cli, lifetime, fill_session) : NULL;
     if (!session)
         return EXIT_UNUSABLE;
-    struct listener listener = {.log.whole.arena = cli->arena,
-                                .records = fopen(smf_records_path(cli->arena, session), "re")};
+    struct listener listener = {.log.whole.arena = cli->arena};
+    if (!cli->leaves_report)
+        listener.records = fopen(smf_records_path(cli->arena, session), "re");
     if (listener.records)
         smf_arena_defer_close(lifetime, listener.records);
     activate(cli, session);
@@ -205,6 +259,7 @@ int cli_run(struct cli *cli) {
     if (loss)
         results_add_unchecked(&listener.log.whole, "smemfix", GAP_UNUSABLE, "%s", loss);
     smf_arena_reset(lifetime);
-    int status = conclude(cli, &listener, wait_status);
+    int status =
+        cli->leaves_report ? conclude_for_pytest(&listener) : conclude(cli, &listener, wait_status);
     return status ? status : process_end_alike(wait_status);
 }

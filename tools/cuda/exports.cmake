@@ -24,6 +24,8 @@ ${functions}const struct export exports[] = {\n${rows}    {0},\n};\n")
   file(CONFIGURE OUTPUT ${stem}.ld CONTENT "${aliases}")
   file(CONFIGURE OUTPUT ${stem}.map CONTENT "${version} {
   global: cu[A-Z]*; cuda[A-Z]*; __cuda*; smemfix_refuse; smemfix_lacks_symbol; smemfix_allocate;
+    smemfix_follow_compiler; smemfix_set_locator; smemfix_lend; smemfix_take_back; smemfix_tell;
+    smemfix_end_test;
   local: *;
 };\n")
   target_sources(${target} PRIVATE ${stem}.c)

@@ -2,10 +2,16 @@
 #ifndef SMF_CUDA_SESSION_H
 #define SMF_CUDA_SESSION_H
 
+#include "exec/variables.h"
+
 #include <stdbool.h>
 
-/* The variable that names the folder. It is not exec's, since either command may run the other. */
-#define SMF_RUN_SESSION "SMEMFIX_RUN"
+/* The pytest plugin sets this to a folder whose records get a copy of each. After each test it has
+ * `run --judge=FOLDER` report and clear them. */
+#define SMF_RUN_TEST "SMEMFIX_TEST"
+
+/* For that: the folder that `run` started in, and its options, each ended by a NUL. */
+#define SMF_RUN_OPTIONS "options"
 
 /* A struct run_settings, and then the library's options, each ended by a NUL. */
 #define SMF_RUN_SETTINGS "settings"

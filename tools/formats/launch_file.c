@@ -7,8 +7,11 @@
 
 #include "engine/cleanups.h"
 #include "io/json_file.h"
+#include "io/read.h"
 
+#include <inttypes.h>
 #include <json-c/json.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct translator {
@@ -152,6 +155,29 @@ static void put_tensor_maps(struct translator *translator, const char *path, jso
     put(translator, ")");
 }
 
+/* The file's bytes, in the widest words that divide them. */
+static void put_file(struct translator *translator, const char *path, const char *file) {
+    char *bytes = NULL;
+    size_t size = 0;
+    int error = read_whole(file, SMEMFIX_LARGEST_INPUT, &bytes, &size);
+    smf_arena_defer(translator->arena, free, bytes);
+    if (error || !size) {
+        fail(translator, path, "%s: %s", file,
+             error ? read_failure(translator->arena, error, SMEMFIX_LARGEST_INPUT) : "it is empty");
+        return;
+    }
+    size_t width = size % 8 ? size & -size : 8;
+    put(translator, smf_format(translator->arena, "ptr(u%zu", 8 * width));
+    for (size_t at = 0; at < size; at += width) {
+        uint64_t word = 0;
+        char text[32];
+        memcpy(&word, bytes + at, width);
+        snprintf(text, sizeof text, "%c%" PRIu64, at ? ',' : ':', word);
+        put(translator, text);
+    }
+    put(translator, ")");
+}
+
 static void put_buffer(struct translator *translator, const char *path, json_object *buffer) {
     json_object *values = json_object_object_get(buffer, "values");
     json_object *fill = json_object_object_get(buffer, "fill");
@@ -210,16 +236,18 @@ static void put_object(struct translator *translator, const char *path, json_obj
             put_struct(translator, inner, value);
         } else if (strcmp(key, "tensormap") == 0) {
             put_tensor_map(translator, inner, value);
+        } else if (strcmp(key, "file") == 0 && json_object_is_type(value, json_type_string)) {
+            put_file(translator, inner, json_object_get_string(value));
         } else if (is_among(key, types)) {
             put(translator, smf_format(translator->arena, "%s=", key));
             put_scalar(translator, inner, value);
         } else {
-            fail(translator, path, "unknown field '%s'; expected ptr, struct, tensormap, %s", key,
-                 types);
+            fail(translator, path, "unknown field '%s'; expected ptr, file, struct, tensormap, %s",
+                 key, types);
         }
     }
     if (count != 1)
-        fail(translator, path, "expected just one of ptr, struct, tensormap, %s", types);
+        fail(translator, path, "expected just one of ptr, file, struct, tensormap, %s", types);
 }
 
 /* "1,024" would be two arguments. */

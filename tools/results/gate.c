@@ -3,6 +3,7 @@
 #include "io/terminal.h"
 #include "results/baseline.h"
 #include "results/comments.h"
+#include "results/python.h"
 #include "support/glob.h"
 #include "support/prefix.h"
 
@@ -154,8 +155,7 @@ static bool write_new_baseline(const struct gate *gate, struct results *results)
     return true;
 }
 
-bool gate_apply(const struct gate *gate, struct results *results) {
-    make_findings_of_gaps(gate, results);
+static bool silence(const struct gate *gate, struct results *results) {
     SMF_EACH (each, results->findings)
         if (!each->finding.repaired && is_ignored_by_comment(results, &each->finding))
             each->silence = SILENCED_BY_COMMENT;
@@ -166,4 +166,12 @@ bool gate_apply(const struct gate *gate, struct results *results) {
         say(results->arena, "smemfix", "note", "%s in the baseline did not come up",
             counted(results->arena, unused, "finding"));
     return true;
+}
+
+bool gate_apply(const struct gate *gate, struct results *results) {
+    make_findings_of_gaps(gate, results);
+    python_place(results);
+    bool is_done = silence(gate, results);
+    python_reword(results);
+    return is_done;
 }

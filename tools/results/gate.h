@@ -31,7 +31,8 @@ bool gate_check_names(const struct gate *gate, struct results *results);
 void gate_require_code(struct results *results, bool are_modules_named, const char *advice);
 
 /* Makes findings of the gaps, silences findings by their comments and by the baseline, and writes a
- * new baseline if one is asked for. Returns false, with a message, if that fails. */
+ * new baseline if one is asked for. Last it words them for Python. Returns false, with a message,
+ * if that fails. */
 bool gate_apply(const struct gate *gate, struct results *results);
 
 #endif

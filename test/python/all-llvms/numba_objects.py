@@ -39,6 +39,17 @@ def excused(values):
     values[0] = tile[32]  # smemfix: ignore[out-of-bounds]
 
 
+@cuda.jit
+def count(places, out):
+    bins = cuda.shared.array(128, int32)
+    t = cuda.threadIdx.x
+    bins[t] = 0
+    cuda.syncthreads()
+    bins[int32(places[300_000 - t]) % 128] += 1
+    cuda.syncthreads()
+    out[t] = bins[t]
+
+
 class Kernels(unittest.TestCase):
     def test_layout_by_values_or_types(self):
         for args in [VALUES, True], [float32[::1], int32]:
@@ -53,14 +64,24 @@ class Kernels(unittest.TestCase):
         self.assertRaisesRegex(smemfix.Error, "no kernel", smemfix.check, device_function)
 
     def test_the_manuals_example(self):
-        code = re.search(
+        blocks = re.findall(
             r"(?s)```python\n(.*?)```", (tools().source / "docs/python.md").read_text()
-        )[1]
+        )
+        code = next(each for each in blocks if "smemfix.simulate(reverse" in each)
         Path("right.py").write_text(code)
         runpy.run_path("right.py")["test_reverse"]()
         Path("wrong.py").write_text(code.replace("cuda.syncthreads()", ""))
         with self.assertRaisesRegex(AssertionError, r"wrong.py:\d+.*\[race\]\n.*wrong.py:\d+"):
             runpy.run_path("wrong.py")["test_reverse"]()
+
+    def test_large_array_by_name_and_findings_in_python(self):
+        for step, rules in (1, []), (2, ["race"]):
+            places = numpy.arange(300_001, dtype="float32") // step
+            report = smemfix.simulate(count[1, 128], args={"out": VALUES, "places": places})
+            self.assertEqual([each.rule for each in report.faults], rules)
+        (race,) = report.faults
+        self.assertEqual(race.demangled, "bins")
+        self.assertIn("cuda.atomic.add", race.help)
 
     def test_ignore_comment(self):
         smemfix.check(excused, args=[VALUES]).assert_clean()

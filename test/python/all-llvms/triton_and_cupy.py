@@ -1,6 +1,7 @@
 # RUN: env TRITON_CACHE_DIR=%t/cache %with-module %toolchain/jit/bin/python %s %t
 """Triton and CuPy kernels, on a machine that may have no GPU."""
 
+import linecache
 import unittest
 from pathlib import Path
 
@@ -12,12 +13,35 @@ import triton.language as tl
 from harness import main
 from samples import SIZED_PTX
 from triton.backends.compiler import GPUTarget
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
+from triton.experimental.gluon.nvidia.hopper import TensorDescriptor
 
 
 @triton.jit
 def total(values, out, count, size: tl.constexpr):
     places = tl.arange(0, size)
     tl.store(out, tl.sum(tl.load(values + places, mask=places < count)))
+
+
+@gluon.jit
+def fetch(source, size: gl.constexpr, spare: gl.constexpr):
+    tiles = gl.allocate_shared_memory(gl.float32, [spare, 32, 32], source.layout)
+    full = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(full, count=1)
+    mbarrier.expect(full, size)
+    tma.async_load(source, [0, 0], full, tiles.index(0))
+    mbarrier.wait(full, 0)
+
+
+# Right, waiting for too many bytes, and too large for the GPU.
+SIZES = (4096, 1), (8192, 1), (4096, 64)
+
+
+class Tensor(numpy.ndarray):
+    def data_ptr(self):
+        return 0
 
 
 class Triton(unittest.TestCase):
@@ -45,7 +69,28 @@ class Triton(unittest.TestCase):
         self.assertEqual({each.rule for each in short.faults}, {"dynamic-size"})
 
     def test_not_compiled(self):
-        self.assertRaisesRegex(smemfix.Error, "triton.compile", smemfix.check, total)
+        self.assertRaisesRegex(smemfix.Error, "args= lacks values", smemfix.check, total)
+        values = numpy.zeros(5000, "float32")
+        args = {"values": values, "out": values, "count": 1000, "size": 1024}
+        smemfix.simulate(total[(2,)], args=args).assert_clean()
+        with self.assertRaisesRegex(smemfix.Error, "no parameter 'n'"):
+            smemfix.simulate(self.kernel, args={"n": 1})
+
+    def test_autotuned_kernel_with_a_descriptor(self):
+        layout = gl.NVMMASharedLayout.get_default_for([32, 32], gl.float32)
+        tensor = numpy.zeros((32, 32), "float32").view(Tensor)
+        source = TensorDescriptor(tensor, [32, 32], [32, 1], [32, 32], layout)
+        configs = [triton.Config({"size": size, "spare": spare}) for size, spare in SIZES]
+        tuned = triton.autotune(configs, key=[])(fetch)
+        report = smemfix.simulate(tuned, grid=lambda named: (1,), args=[source])
+        found = [
+            (each.severity, each.rule) for each in report.findings if each.rule != "not-checked"
+        ]
+        self.assertEqual(found, [("error", "deadlock"), ("note", "over-budget")])
+        self.assertIn("size: 8192", report.findings[0].launch)
+        self.assertIn("mbarrier.wait", linecache.getline(__file__, report.findings[0].line))
+        too_large = smemfix.check(fetch, args=[source, *SIZES[-1]])
+        self.assertEqual([each.rule for each in too_large.faults], ["over-budget"])
 
 
 CODE = """\
@@ -73,7 +118,8 @@ class CuPy(unittest.TestCase):
         )
         report = smemfix.simulate(kernel, block=64, args=["ptr", numpy.int32(63)])
         (race,) = [each for each in report.faults if each.rule == "race"]
-        self.assertEqual({race.line, race.related[0].line}, {10, 11})
+        lines = {linecache.getline(each.file, each.line) for each in (race, race.related[0])}
+        self.assertEqual(lines, set(CODE.splitlines(keepends=True)[9:11]))
 
     def test_module(self):
         module = cupy.RawModule(code=CODE, options=("-DWORDS=1",), name_expressions=["reverse<32>"])

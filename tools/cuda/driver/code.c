@@ -1,6 +1,7 @@
 #include "cuda/driver/code.h"
 
 #include "binaries/fatbin.h"
+#include "cuda/driver/kept.h"
 #include "cuda/driver/reports.h"
 #include "io/read.h"
 
@@ -11,6 +12,10 @@
 const char advice_for_ptx[] =
     "build it with nvcc -arch=sm_NN or -gencode arch=compute_NN,code=compute_NN, or with clang "
     "--cuda-include-ptx=all";
+
+static const char advice_for_cubin[] =
+    "load PTX or a fatbin that has it; or, if NVRTC or nvJitLink made this cubin, clear the "
+    "program's cache of kernels so that it is made under 'smemfix run'";
 
 /* The result of a link: this, each text with its NUL, and one more NUL. */
 static const char link_magic[] = "smemfix link";
@@ -115,23 +120,41 @@ static bool starts_with(const void *image, size_t size, const void *magic, size_
     return size >= length && strncmp(image, magic, length) == 0;
 }
 
-status code_add(struct code *code, const void *image, size_t size, const char *name) {
+static status add_image(struct code *code, const void *image, size_t size, const char *name);
+
+static status add_kept(struct code *code, const void *cubin, size_t size, const char *name) {
+    struct text sources;
+    if (!kept_find(cubin, size, &sources)) {
+        code->lacks_units = true;
+        return SUCCESS;
+    }
+    status error = SUCCESS;
+    for (struct text rest = sources, each; !error && (each = kept_next_source(&rest)).bytes;)
+        error = add_image(code, each.bytes, each.size, name);
+    free((void *)sources.bytes);
+    return error;
+}
+
+static status add_image(struct code *code, const void *image, size_t size, const char *name) {
     const uint32_t wrapper_magic = WRAPPER_MAGIC;
-    size_t count = code->count;
-    if (!image)
-        return BAD_VALUE;
     if (size == SIZE_MAX && starts_with(image, size, &wrapper_magic, sizeof wrapper_magic))
-        TRY(add_wrapped(code, image, name));
-    else if (starts_with(image, size, fatbin_magic, sizeof fatbin_magic))
-        TRY(add_fatbin(code, (struct span){image, size == SIZE_MAX ? PTRDIFF_MAX : size}, name));
-    else if (starts_with(image, size, link_magic, strlen(link_magic)))
-        TRY(add_linked(code, image, size, name));
-    else if (!starts_with(image, size, ELFMAG, SELFMAG))
-        TRY(add_text(code, image, size, name));
+        return add_wrapped(code, image, name);
+    if (starts_with(image, size, fatbin_magic, sizeof fatbin_magic))
+        return add_fatbin(code, (struct span){image, size == SIZE_MAX ? PTRDIFF_MAX : size}, name);
+    if (starts_with(image, size, link_magic, strlen(link_magic)))
+        return add_linked(code, image, size, name);
+    if (starts_with(image, size, ELFMAG, SELFMAG))
+        return add_kept(code, image, size, name);
+    return add_text(code, image, size, name);
+}
+
+status code_add(struct code *code, const void *image, size_t size, const char *name) {
+    size_t count = code->count;
+    TRY(image ? add_image(code, image, size, name) : BAD_VALUE);
     if (code->count > count)
         return SUCCESS;
     report_failure(name, "its GPU code has no PTX, and smemfix cannot run machine code; %s",
-                   advice_for_ptx);
+                   starts_with(image, size, ELFMAG, SELFMAG) ? advice_for_cubin : advice_for_ptx);
     return NO_CODE_FOR_DEVICE;
 }
 

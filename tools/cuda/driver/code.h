@@ -14,8 +14,9 @@ struct code {
 /* What to tell someone whose code has no PTX. */
 extern const char advice_for_ptx[];
 
-/* Adds the PTX of an image, which may be text, a fatbin, its wrapper, or the result of a link.
- * `size` is SIZE_MAX if it is not known. A failure is reported under `name`. */
+/* Adds the PTX of an image, which may be text, a fatbin, its wrapper, the result of a link, or a
+ * cubin whose PTX was kept. `size` is SIZE_MAX if it is not known. A failure is reported under
+ * `name`. */
 status code_add(struct code *code, const void *image, size_t size, const char *name);
 status code_add_file(struct code *code, const char *path);
 void code_free(struct code *code);

@@ -91,6 +91,25 @@ static bool is_named(const char *path, const char *const *prefixes) {
     return *prefixes;
 }
 
+/* Python packages whose wheels have NVIDIA's runtime linked in. Returns NULL for any other file. */
+static const char *advice_for_package(const char *path) {
+    static const struct {
+        const char *folder, *advice;
+    } packages[] = {
+        {"/cupy",
+         "give a RawKernel or RawModule to smemfix.simulate, or launch its source with cuda.core"},
+        {"/nvidia_cutlass_dsl/",
+         "set CUTE_DSL_KEEP_PTX=1, and give the PTX that it writes to 'smemfix check --simulate'"},
+        {"/cuda/bindings/", "use cuda.bindings.driver or cuda.core, and not cuda.bindings.runtime"},
+        {"/warp/", "set warp.config.cuda_output = \"ptx\", and give the PTX in Warp's kernel cache "
+                   "to 'smemfix check --simulate'"},
+    };
+    for (size_t i = 0; i < SMF_COUNT(packages); i++)
+        if (strstr(path, packages[i].folder))
+            return packages[i].advice;
+    return NULL;
+}
+
 /* Only NVIDIA's own code calls this. Its compilers do without an answer, and all else stops. */
 status cuGetExportTable(const void **table, const void *id) {
     static const char *const compilers[] = {"libnvrtc",    "libnvJitLink",     "libnvvm",
@@ -113,6 +132,11 @@ status cuGetExportTable(const void **table, const void *id) {
     else if (is_named(caller, (const char *const[]){"libcudart", NULL}))
         report_failure(caller, "smemfix stands in only for libcudart.so.12 and libcudart.so.13, "
                                "and only when they are loaded by those names");
+    else if (advice_for_package(caller))
+        report_failure(caller,
+                       "this package has NVIDIA's CUDA runtime linked in statically, which needs a "
+                       "real GPU; %s",
+                       advice_for_package(caller));
     else
         report_failure(caller, "it has NVIDIA's CUDA runtime linked in statically, which needs a "
                                "real GPU; link it with nvcc -cudart shared, or build it under "

@@ -108,6 +108,9 @@ static bool is_stand_in(const void *address) {
 
 smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack *stack,
                                const char *kernel) {
+    if (stack->python.file)
+        return (smemfix_related){stack->python.file, (unsigned)stack->python.line, 0,
+                                 "launched here"};
     /* The innermost frame may be a sanitizer's, around backtrace. */
     size_t first = 1;
     while (first + 1 < SMF_COUNT(stack->frames) && is_stand_in(stack->frames[first]))

@@ -2,12 +2,12 @@
 #ifndef SMF_CUDA_HOST_LINE_H
 #define SMF_CUDA_HOST_LINE_H
 
-#include "smemfix.h"
-#include "support/arena.h"
+#include "cuda/driver/python.h"
 
 /* Return addresses, innermost first, and then zeros. */
 struct call_stack {
     void *frames[24];
+    struct python_place python;
 };
 
 struct call_stack call_stack_here(void);

@@ -144,6 +144,7 @@ status launch_prepare(struct work *work, const struct launch_config *config,
 
 static status submit(const struct launch_config *config, struct function *function,
                      void **arguments, void **extra) {
+    struct python_place place = python_place_of(NULL);
     ENTER(NEEDS_CONTEXT);
     struct stream *stream = config->stream;
     TRY(stream == LEGACY_STREAM ? capture_forbids(BREAKS_BLOCKING_CAPTURE) : SUCCESS);
@@ -151,6 +152,7 @@ static status submit(const struct launch_config *config, struct function *functi
     output_flush();
     struct work work;
     status error = launch_prepare(&work, config, function, arguments, extra);
+    work.launch.caller.python = place;
     return error ? capture_break(stream, error) : stream_submit(stream, work);
 }
 

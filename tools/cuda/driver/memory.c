@@ -53,10 +53,11 @@ void memory_share_variable(void) {
     memory.shared_with_host++;
 }
 
-static bool add(struct smf_device *device, struct allocation wanted) {
+static bool add(struct smf_device *device, struct allocation wanted, const char *name) {
     const struct smf_mapping mapping = {.address = wanted.range.address,
                                         .size = wanted.range.size,
                                         .bytes = wanted.range.bytes,
+                                        .name = name,
                                         .is_read_only = wanted.kind == REGISTERED_MEMORY &&
                                                         wanted.flags & HOST_READ_ONLY,
                                         .is_host_visible = wanted.kind != DEVICE_MEMORY};
@@ -84,12 +85,17 @@ status memory_allocate(void **pointer, struct allocation wanted) {
         is_for_host ? OVERSUBSCRIPTION * device_memory() : device_memory() - memory.device_bytes;
     if (wanted.range.size > room || !range_reserve(&wanted.range, wanted.range.size, is_for_host))
         return NO_MEMORY;
-    if (!add(device, wanted)) {
+    if (!add(device, wanted, NULL)) {
         range_release(&wanted.range);
         return NO_MEMORY;
     }
     *pointer = pointer_to(wanted.range.address);
     return SUCCESS;
+}
+
+status memory_lend(void *bytes, size_t size, const char *name) {
+    struct allocation wanted = {.range = {(uintptr_t)bytes, size, bytes, NULL}};
+    return add(idle_device(), wanted, name) ? SUCCESS : ALREADY_REGISTERED;
 }
 
 void memory_release(struct allocation *allocation) {
@@ -165,7 +171,7 @@ status cuMemHostRegister_v2(void *pointer, size_t size, unsigned flags) {
     struct allocation wanted = {.range = {(uintptr_t)pointer, size, pointer, NULL},
                                 .kind = REGISTERED_MEMORY,
                                 .flags = flags};
-    return add(idle_device(), wanted) ? SUCCESS : ALREADY_REGISTERED;
+    return add(idle_device(), wanted, NULL) ? SUCCESS : ALREADY_REGISTERED;
 }
 
 /* `kinds` has a bit for each that this call may free. */

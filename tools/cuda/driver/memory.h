@@ -17,6 +17,9 @@ struct allocation {
 
 status memory_allocate(void **pointer, struct allocation wanted);
 
+/* Makes the host's own bytes device memory, with a name for findings. */
+status memory_lend(void *bytes, size_t size, const char *name);
+
 /* The one that starts here, or NULL. */
 struct allocation *memory_at(const void *pointer);
 void memory_release(struct allocation *allocation);

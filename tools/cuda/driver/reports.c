@@ -35,6 +35,8 @@ static bool is_news(const char *key) {
 
 static void record(const struct results *results) {
     smf_record_in(results->arena, driver.session, results);
+    if (driver.test)
+        smf_record_in(results->arena, driver.test, results);
 }
 
 struct notice {
@@ -69,6 +71,15 @@ void report_failure(const char *file, const char *format, ...) {
     char *reason = format_text(format, arguments);
     va_end(arguments);
     with_arena(record_notice, &(struct notice){file, reason, NULL, GAP_UNUSABLE});
+    free(reason);
+}
+
+void report_note(const char *file, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *reason = format_text(format, arguments);
+    va_end(arguments);
+    with_arena(record_notice, &(struct notice){file, reason, NULL, GAP_NOTE});
     free(reason);
 }
 
@@ -247,6 +258,14 @@ void reports_flush(struct function *function) {
 void reports_flush_all(void) {
     for (struct function *each = handle_newest(FUNCTION); each; each = handle_older(each))
         reports_flush(each);
+}
+
+void reports_start_over(void) {
+    reports_flush_all();
+    for (struct function *each = handle_newest(FUNCTION); each; each = handle_older(each))
+        each->tally.records = 0;
+    tdestroy(told, free);
+    told = NULL;
 }
 
 void reports_forget(void) {

@@ -10,6 +10,8 @@
 void report_failure(const char *file, const char *format, ...) SMF_PRINTF(2, 3);
 status refuse(const char *feature_format, ...) SMF_PRINTF(1, 2);
 
+void report_note(const char *file, const char *format, ...) SMF_PRINTF(2, 3);
+
 /* A launch that a GPU would refuse too. */
 void report_refusal(const struct function *function, const char *reason);
 
@@ -21,6 +23,9 @@ void reports_end(struct function *function, smemfix_report *report, const struct
 /* The counts of launches that found nothing new may wait until these. */
 void reports_flush(struct function *function);
 void reports_flush_all(void);
+
+/* Flushes, and forgets what has been told. */
+void reports_start_over(void);
 
 /* In the child of a fork. */
 void reports_forget(void);

@@ -196,6 +196,7 @@ static void read_settings(void *unused) {
     for (size_t at = sizeof driver.settings; at < text.size; at += strlen(text.bytes + at) + 1)
         SMF_PUSH(arena, driver.option_words, text.bytes + at);
     driver.session = smf_format(arena, "%s", folder);
+    driver.test = getenv(SMF_RUN_TEST) ? smf_format(arena, "%s", getenv(SMF_RUN_TEST)) : NULL;
 }
 
 static void start_device(void) {

@@ -12,6 +12,7 @@
 
 extern struct driver {
     const char *session; /* its folder */
+    const char *test;    /* the folder that SMF_RUN_TEST names, or NULL */
     struct run_settings settings;
     SMF_VECTOR(const char *) option_words;
     smemfix_options *options;

@@ -1,5 +1,6 @@
-/* A client finds and loads NVRTC or libNVVM as it always does, by any path. Only its calls that
- * concern a program are sent through our stand-in, whether it links them or looks them up. */
+/* A client finds and loads NVRTC, libNVVM or nvJitLink as it always does, by any path. Only its
+ * calls that concern a program are sent through our stand-ins, whether it links them or looks them
+ * up. */
 #include "exec/hook/hook.h"
 #include "exec/variables.h"
 
@@ -29,16 +30,41 @@
     X(nvvmGetProgramLogSize)                                                                       \
     X(nvvmGetProgramLog)
 
+#define LINKER_CALLS(X, major, minor)                                                              \
+    X(__nvJitLinkCreate_##major##_##minor)                                                         \
+    X(__nvJitLinkDestroy_##major##_##minor)                                                        \
+    X(__nvJitLinkAddData_##major##_##minor)                                                        \
+    X(__nvJitLinkAddFile_##major##_##minor)                                                        \
+    X(__nvJitLinkGetLinkedCubin_##major##_##minor)
+
+/* nvJitLink.h gives each call the version of its toolkit. */
+// clang-format off
+#define LINKER_CALLS_OF(X, major) \
+    LINKER_CALLS(X, major, 0) \
+    LINKER_CALLS(X, major, 1) \
+    LINKER_CALLS(X, major, 2) \
+    LINKER_CALLS(X, major, 3) \
+    LINKER_CALLS(X, major, 4) \
+    LINKER_CALLS(X, major, 5) \
+    LINKER_CALLS(X, major, 6) \
+    LINKER_CALLS(X, major, 7) \
+    LINKER_CALLS(X, major, 8) \
+    LINKER_CALLS(X, major, 9)
+// clang-format on
+
 struct host {
-    const char *library; /* how its file's name starts */
-    const char *stand_in;
+    const char *library;  /* how its file's name starts */
+    const char *stand_in; /* for `exec`, or NULL */
 };
 
 static const struct host *host_of(const char *call) {
     static const struct host nvrtc = {"libnvrtc", "nvrtc.so"};
     static const struct host nvvm = {"libnvvm", "libnvvm.so.4"};
+    static const struct host linker = {"libnvJitLink", NULL};
 #define QUOTED(name) #name,
     static const char *const calls[] = {ROUTED_CALLS(QUOTED) NULL};
+    if (starts_with(call, "nvJitLink") || starts_with(call, "__nvJitLink"))
+        return &linker;
     if (!starts_with(call, "nv"))
         return NULL;
     for (const char *const *each = calls; *each; each++)
@@ -83,15 +109,31 @@ static bool is_stand_in(Dl_info object) {
     return mark && object_at(mark).dli_fbase == object.dli_fbase;
 }
 
+/* The driver of `run` keeps the PTX of each cubin. Returns NULL for a call that it leaves alone. */
+static void *route_to_driver(const char *name, Dl_info library, Dl_info caller) {
+    void *(*follow)(const char *name, const char *path) = NULL;
+    *(void **)&follow = real_dlsym()(RTLD_DEFAULT, "smemfix_follow_compiler");
+    if (!follow || object_at((const void *)follow).dli_fbase == caller.dli_fbase)
+        return NULL;
+    char plain[64];
+    name += strspn(name, "_");
+    snprintf(plain, sizeof plain, "%.*s", (int)strcspn(name, "_"), name);
+    return follow(plain, library.dli_fname);
+}
+
 /* What a client gets in place of `real`. */
 static void *route(const char *name, void *real, const void *return_address) {
     const struct host *host = host_of(name);
     Dl_info library = object_at(real);
     Dl_info caller = object_at(return_address);
+    if (!starts_with(base_name(library.dli_fname), host->library) || is_toolkit_program() ||
+        caller.dli_fbase == library.dli_fbase || is_stand_in(caller) || is_stand_in(library))
+        return real;
+    void *followed = route_to_driver(name, library, caller);
+    if (followed)
+        return followed;
     char path[PATH_MAX];
-    if (!starts_with(base_name(library.dli_fname), host->library) || !getenv(SMF_SESSION) ||
-        is_toolkit_program() || caller.dli_fbase == library.dli_fbase || is_stand_in(caller) ||
-        is_stand_in(library) || !find_own_file(path, host->stand_in))
+    if (!getenv(SMF_SESSION) || !host->stand_in || !find_own_file(path, host->stand_in))
         return real;
     void *stand_in = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     bool (*adopt)(const char *path) = NULL;
@@ -153,7 +195,7 @@ static any_call *resolve(const char *name, const void *return_address) {
     return (any_call *)route(name, real, return_address);
 }
 
-/* To both libraries, 1 means out of memory. */
+/* To each library, 1 is an error. */
 #define STUB(name)                                                                                 \
     any_call name;                                                                                 \
     int name(intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f) {             \
@@ -161,3 +203,7 @@ static any_call *resolve(const char *name, const void *return_address) {
         return call ? call(a, b, c, d, e, f) : 1;                                                  \
     }
 ROUTED_CALLS(STUB)
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are NVIDIA's
+LINKER_CALLS_OF(STUB, 12)
+LINKER_CALLS_OF(STUB, 13)
+// NOLINTEND(bugprone-reserved-identifier)

@@ -130,14 +130,15 @@ __attribute__((constructor)) static void recognise_program(int count, char **wor
     find_own_path();
     char program[PATH_MAX];
     ssize_t length = readlink("/proc/self/exe", program, sizeof program - 1);
-    if (length <= 0 || count <= 0 || !getenv(SMF_SESSION) || getenv(SMF_WRAPPED))
+    if (length <= 0 || count <= 0 || getenv(SMF_WRAPPED) ||
+        (!getenv(SMF_SESSION) && !getenv(SMF_RUN_SESSION)))
         return;
     program[length] = '\0';
     is_nvlink = strcmp(base_name(program), "nvlink") == 0;
     if (starts_with(base_name(program), "python"))
         add_python_hook();
 
-    const char *role = role_of(program, words);
+    const char *role = getenv(SMF_SESSION) ? role_of(program, words) : NULL;
     char wrapper[PATH_MAX];
     if (!role || !find_own_file(wrapper, "wrap"))
         return;

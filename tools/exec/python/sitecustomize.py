@@ -1,4 +1,4 @@
-"""Starts the watchers in a Python under `smemfix exec`, and then leaves no trace.
+"""Starts the watchers in a Python under `smemfix exec` or `run`, and then leaves no trace.
 
 Any Python may run this file, so it keeps to what the oldest understands.
 """

@@ -12,7 +12,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
@@ -93,20 +93,24 @@ def watch_numba_cache(module: Any) -> None:
     module.CUDACache.load_overload = lambda *arguments: None
 
 
-WATCHERS = {
-    "numba.cuda.dispatcher": watch_numba_cache,
-    "triton.backends.nvidia.compiler": watch_triton_backend,
-    "triton.compiler.compiler": watch_triton_cache,
-}
+WATCHERS = [
+    ("numba.cuda.dispatcher", watch_numba_cache),
+    ("triton.backends.nvidia.compiler", watch_triton_backend),
+    ("triton.compiler.compiler", watch_triton_cache),
+]
 
 
 class Finder:
-    """Lets the usual finders load a module, and then hands it to its watcher."""
+    """Lets the usual finders load a module, and then hands it to its watchers."""
+
+    def __init__(self, watchers: Sequence[tuple[str, Callable[[Any], None]]]) -> None:
+        self.watchers = watchers
+        self.names = {name for name, _ in watchers}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name not in WATCHERS:
+        if name not in self.names:
             return None
         finders = (
             each for each in sys.meta_path if each is not self and hasattr(each, "find_spec")
@@ -122,14 +126,23 @@ class Finder:
             import contextlib
 
             exec_module(module)
-            # A loader may serve other modules too.
-            if module.__name__ == name:
-                with contextlib.suppress(AttributeError):
-                    WATCHERS[name](module)
+            # A loader may serve other modules too, and another finder may ask this one again.
+            if module.__name__ != name or vars(module).get("__smemfix__"):
+                return
+            vars(module)["__smemfix__"] = True
+            for watch in (watch for watched, watch in self.watchers if watched == name):
+                with contextlib.suppress(AttributeError, ImportError):
+                    watch(module)
 
         loader.exec_module = exec_and_watch
         return spec
 
 
 def install() -> None:
-    sys.meta_path.insert(0, Finder())
+    watchers: list[tuple[str, Any]] = [*WATCHERS] if "SMEMFIX_SESSION" in os.environ else []
+    if "SMEMFIX_RUN" in os.environ:
+        import smemfix_driver
+        import smemfix_run
+
+        watchers += smemfix_run.WATCHERS if smemfix_driver.connect() else []
+    sys.meta_path.insert(0, Finder(watchers))

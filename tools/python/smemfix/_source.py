@@ -1,13 +1,24 @@
 """Code to examine, and what the object that it came from knows of it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-Arguments = Sequence[object] | None
+from ._results import Error
 
+Arguments = Sequence[object] | Mapping[str, object] | None
+
+DEFAULT_ARCH = "sm_90"
 _PTX_START = re.compile(rb"^[ \t]*\.version\s", re.MULTILINE)
+
+
+def capability(arch: str | None) -> str:
+    """As in "90a"."""
+    found = re.fullmatch(r"(?:sm|compute)_(\d{2,3}[af]?)", arch or DEFAULT_ARCH)
+    if not found:
+        raise Error(f"'arch' takes a GPU architecture such as sm_90, not '{arch}'")
+    return found[1]
 
 
 @dataclass(frozen=True)
@@ -16,8 +27,10 @@ class Source:
     name: str = "<input>"
     options: dict[str, str] = field(default_factory=dict)
     launch: dict[str, str] = field(default_factory=dict)
-    # From the arguments of a call in Python to those of the kernel in PTX.
-    lower: Callable[[Arguments], Arguments] = lambda arguments: arguments
+    # One for each parameter of the kernel in PTX.
+    arguments: Sequence[object] | None = None
+    # Of Triton's autotuner.
+    configuration: str = ""
 
     @property
     def is_ptx(self) -> bool:
