@@ -42,6 +42,14 @@ static struct smf_shortfall find_shortfall(const struct smf_search *search,
     struct smf_shortfall shortfall = {.guess = verdict->excuse};
     SMF_EACH (trial, verdict->plausible)
         shortfall.cap = shortfall.cap ? shortfall.cap : (*trial)->claims.gap;
+    bool has_fault = false;
+    SMF_EACH (accepted, verdict->accepted)
+        has_fault |= accepted->severity != SMEMFIX_NOTE;
+    /* What was left out may be no more than the notes that were not. */
+    if (shortfall.cap && !has_fault && !search->subject->given.block[0])
+        shortfall =
+            (struct smf_shortfall){.guess = shortfall.guess ? shortfall.guess : shortfall.cap};
+    bool is_trap = base->misfit && !base->culprit;
     bool hangs_on_guess = base->has_made_up_branch && base->misfit == SMF_GRAVE_MISFIT;
     if (base->run.status == SMF_LAUNCH_UNSUPPORTED || !any_has_ended(verdict)) {
         if (base->endless)
@@ -52,7 +60,10 @@ static struct smf_shortfall find_shortfall(const struct smf_search *search,
             shortfall.guess =
                 smf_format(arena, "with made-up arguments or data, %s", say_failure(base));
         else if (!hangs_on_guess)
-            shortfall.stop = say_failure(base);
+            /* A fault that ends the launch is a finding already. */
+            *(has_fault && base->run.status < SMF_LAUNCH_UNSUPPORTED && !is_trap
+                  ? &shortfall.guess
+                  : &shortfall.stop) = say_failure(base);
     }
     uint64_t blocks = smf_volume(base->run.cluster_shape);
     if (!shortfall.guess && search->subject->given.grid[0] &&

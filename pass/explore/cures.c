@@ -266,18 +266,18 @@ static const char *try_fence(struct search *search) {
                          : NULL;
 }
 
-static bool lacks_proxy_fence(const struct smf_claim *claim) {
+bool smf_lacks_proxy_fence(const struct smf_claim *claim) {
     return claim->other && strcmp(claim->rule, "proxy-fence") == 0;
 }
 
 bool smf_may_have_cure(const struct smf_claim *claim) {
     return claim->op && claim->severity != SMEMFIX_NOTE && !claim->has_known_cause &&
-           (claim->is_race || lacks_proxy_fence(claim));
+           (claim->is_race || smf_lacks_proxy_fence(claim));
 }
 
 static const char *try_all(struct search *search) {
     const struct smf_claim *claim = search->claim;
-    if (lacks_proxy_fence(claim))
+    if (smf_lacks_proxy_fence(claim))
         return try_fence(search);
     if (!claim->other)
         return try_at_end(search,

@@ -19,6 +19,7 @@ struct exploration {
     struct smf_arena *kernel_arena, *program_arena;
     smemfix_options all_rules;
     struct smf_storage_pool storage;
+    struct smf_chunk_pool chunks;
     struct smf_program *program;
     uint64_t decoded;
     struct smf_map windows;   /* by kernel */
@@ -106,6 +107,7 @@ static void explore_kernel(struct exploration *exploration, const struct smf_fun
                                   .function = function,
                                   .window = smf_map_get(&exploration->windows, function),
                                   .storage = &exploration->storage,
+                                  .chunks = &exploration->chunks,
                                   .target = smf_unit_target(unit, function),
                                   .given = smf_given_launch(unit, function)};
     struct smf_shortfall shortfall = {.stop = open_kernel(exploration, &subject)};
@@ -141,6 +143,7 @@ void smf_explore(struct smf_unit *unit, size_t first_finding) {
     *exploration = (struct exploration){.unit = unit,
                                         .kernel_arena = smf_arena_child(unit->arena),
                                         .program_arena = smf_arena_child(unit->arena)};
+    exploration->chunks.arena = smf_arena_child(unit->arena);
     exploration->all_rules = *options;
     memset(exploration->all_rules.disabled, false, sizeof options->disabled);
     const smf_functions *entries = smf_unit_entries(unit);
@@ -167,6 +170,7 @@ void smf_explore(struct smf_unit *unit, size_t first_finding) {
         }
     }
     smf_arena_reset(exploration->program_arena);
+    smf_arena_reset(exploration->chunks.arena);
     size_t kept = first_finding;
     for (size_t i = first_finding; i < report->findings.count; i++)
         if (report->findings.items[i].rule)

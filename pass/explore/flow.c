@@ -226,8 +226,12 @@ const struct smf_node *smf_origin_of(const struct smf_flow *flow, const struct s
 
 static bool evaluate(const struct smf_flow *flow, const struct smf_node *node, size_t slot,
                      unsigned depth, int64_t *value) {
-    if (slot >= node->op->slot_count)
-        return false;
+    enum smf_operation operation = smf_operation_of(node);
+    if (slot >= node->op->slot_count) {
+        /* A shift has a literal count as its mode. */
+        *value = node->op->mode;
+        return operation == SMF_INT_SHL || operation == SMF_INT_SHR;
+    }
     struct smf_slot at = node->op->slots[slot];
     if (at.bank == SMF_CONSTANTS) {
         int32_t narrow = 0;

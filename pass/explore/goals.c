@@ -156,33 +156,18 @@ static void read_comparison(const struct smf_subject *subject, const struct smf_
     condition->tests_equality |= !smf_is_ordered(node->op->form);
 }
 
-static void read_scale(const struct smf_flow *flow, const struct smf_node *node,
-                       struct condition *condition) {
-    enum { LARGEST_SCALE = 1 << 16 };
-    int64_t number = 0;
-    if (!smf_constant_of(flow, node, smf_source_slot(node->op, 1), &number))
-        return;
-    number = (int32_t)number;
-    if (smf_operation_of(node) == SMF_INT_SHL || smf_operation_of(node) == SMF_INT_SHR)
-        number = (int64_t)1 << (number & 31);
-    number = number < 0 ? -number : number;
-    if (number > condition->scale && number <= LARGEST_SCALE)
-        condition->scale = number;
-}
-
 static struct condition read_condition(struct smf_subject *subject, const struct goal *goal) {
     struct condition condition = {0};
     unsigned parts = goal->op->flags & SMF_TOUCHES_SHARED ? SMF_SLICE_GUARD : SMF_SLICE_OPERANDS;
     condition.input_count =
         smf_inputs_behind(subject, goal->op, parts, condition.inputs, MOST_INPUTS);
+    condition.scale = smf_scale_of_slice(&subject->flow);
     const smf_indices *slice = &subject->flow.slice;
     for (size_t i = 0; i < slice->count; i++) {
         const struct smf_node *node = &subject->flow.nodes.items[slice->items[i]];
         condition.reads_thread |= smf_special_of(node) < SMF_CTAID;
         if (i < NEAR && node->op && node->op->form->action == SMF_DO_COMPARE)
             read_comparison(subject, node, &condition);
-        else if (i < NEAR && smf_operation_of(node))
-            read_scale(&subject->flow, node, &condition);
     }
     return condition;
 }

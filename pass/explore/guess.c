@@ -1,5 +1,6 @@
 #include "explore/guess.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_SHRUNK = 32, FEWEST_THREADS = 64 };
@@ -92,6 +93,40 @@ bool smf_shrink_guess(struct smf_subject *subject, struct smf_guess *guess, cons
             *choice = step->choice;
             has_changed = true;
         }
+    }
+    return has_changed;
+}
+
+int64_t smf_scale_of_slice(const struct smf_flow *flow) {
+    enum { NEAR = 16, LARGEST_SCALE = 1 << 16 };
+    int64_t scale = 1;
+    for (size_t i = 0; i < flow->slice.count && i < NEAR; i++) {
+        const struct smf_node *node = &flow->nodes.items[flow->slice.items[i]];
+        enum smf_operation operation = smf_operation_of(node);
+        int64_t number = 0;
+        if (!operation || !smf_constant_of(flow, node, smf_source_slot(node->op, 1), &number))
+            continue;
+        number = operation == SMF_INT_SHL || operation == SMF_INT_SHR ? (int64_t)1 << (number & 31)
+                                                                      : llabs((int32_t)number);
+        scale = number > scale && number <= LARGEST_SCALE ? number : scale;
+    }
+    return scale;
+}
+
+bool smf_shorten_loop(struct smf_subject *subject, struct smf_guess *guess,
+                      const struct smf_op *branch) {
+    enum { ROUNDS = 3, PIPELINE_ROUNDS = 16 };
+    uint32_t inputs[MOST_SHRUNK];
+    size_t count = smf_inputs_behind(subject, branch, SMF_SLICE_OPERANDS, inputs, MOST_SHRUNK);
+    bool is_pipelined = smf_block_of(&subject->flow, branch)->controlled.is_pipelined;
+    int64_t size = smf_scale_of_slice(&subject->flow) * (is_pipelined ? PIPELINE_ROUNDS : ROUNDS);
+    bool has_changed = false;
+    for (size_t i = 0; i < count; i++) {
+        struct smf_choice *choice = &guess->choices[inputs[i]];
+        if (subject->inputs.items[inputs[i]].kind != SMF_INTEGER_INPUT || choice->value <= size)
+            continue;
+        choice->value = size;
+        has_changed = true;
     }
     return has_changed;
 }

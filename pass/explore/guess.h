@@ -47,6 +47,9 @@ int64_t smf_busy_size(const struct smf_shape *shape);
 /* Makes the inputs that these parts of the op depend on one step tamer. */
 bool smf_shrink_guess(struct smf_subject *subject, struct smf_guess *guess, const struct smf_op *op,
                       unsigned parts);
+/* Gives the loop that this branch ends a few rounds, if it counts in steps that the code shows. */
+bool smf_shorten_loop(struct smf_subject *subject, struct smf_guess *guess,
+                      const struct smf_op *branch);
 /* Makes the sizes no multiple of any tile. */
 bool smf_add_tails(const struct smf_subject *subject, struct smf_guess *guess);
 
@@ -54,6 +57,9 @@ enum smf_difference { SMF_OTHER_SHAPE = 1, SMF_OTHER_NUMBERS = 2, SMF_OTHER_DATA
 
 unsigned smf_compare_guesses(const struct smf_subject *subject, const struct smf_guess *a,
                              const struct smf_guess *b);
+
+/* The largest constant that the nearest nodes of the latest slice add, multiply or shift by. */
+int64_t smf_scale_of_slice(const struct smf_flow *flow);
 
 /* The inputs that these parts of the op depend on, nearest first. A pointer is not its data. */
 size_t smf_inputs_behind(struct smf_subject *subject, const struct smf_op *op, unsigned parts,

@@ -137,7 +137,7 @@ static struct smf_element element_of(const struct smf_subject *subject, const st
 }
 
 static uint8_t *take_storage(struct smf_trial_memory *memory) {
-    struct smf_storage_pool *storage = memory->maps.subject->storage;
+    struct smf_chunk_pool *storage = memory->maps.subject->chunks;
     if (memory->chunk_count == storage->chunks.count)
         SMF_PUSH(storage->arena, storage->chunks, (struct smf_chunk_storage){0});
     struct smf_chunk_storage *chunk = &storage->chunks.items[memory->chunk_count++];

@@ -8,13 +8,18 @@
 /* Where the tensor of every tensor map lies. */
 #define SMF_TENSOR_ADDRESS ((uint64_t)1 << 44)
 
+/* Host memory that one trial after another uses. Start with the arena set. */
+struct smf_chunk_pool {
+    struct smf_arena *arena;
+    SMF_VECTOR(struct smf_chunk_storage) chunks;
+};
+
 /* What the trials of one program share. Start with the arena set. */
 struct smf_storage_pool {
     struct smf_arena *arena;
     /* Global and constant ones, as they are at the start of each trial; by address. */
     SMF_VECTOR(struct smf_placed_variable) variables[2];
     uint64_t variable_bytes[2];
-    SMF_VECTOR(struct smf_chunk_storage) chunks;
 };
 
 /* As the `place` of a program, whose context is a pool. */

@@ -1,15 +1,46 @@
 /* Tells the faults that a wrong guess would cause from those that are the kernel's own. */
+#include "explore/cures.h"
 #include "explore/trial.h"
 
 enum { DEEPEST = 12, WIDEST_MISS = 4, BYTE_VALUES = 256 };
 
+static bool is_store(const struct smf_op *op) {
+    return op->form->action == SMF_DO_STORE;
+}
+
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
     uint64_t bit = claim->place ? smf_place_bit(claim->place) : UINT64_MAX;
-    return claim->needs_order && ((trial->steered.fills & bit) || trial->has_made_up_maps);
+    return claim->needs_order && claim->op->form->action <= SMF_DO_MOVE_FRAGMENT &&
+           ((trial->steered.fills & bit) || trial->has_made_up_maps);
+}
+
+static bool is_placed_by_arguments(struct smf_subject *subject, const struct smf_op *op) {
+    enum { MOST_INPUTS = 8 };
+    uint32_t inputs[MOST_INPUTS];
+    size_t count =
+        op ? smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, inputs, MOST_INPUTS) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (subject->inputs.items[inputs[i]].kind == SMF_INTEGER_INPUT)
+            return true;
+    return false;
+}
+
+bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *trial,
+                        const struct smf_claim *claim) {
+    if (!claim->is_race || !claim->other ||
+        (claim->op->form->action > SMF_DO_MOVE_FRAGMENT ||
+         claim->other->form->action > SMF_DO_MOVE_FRAGMENT))
+        return false;
+    if (claim->has_made_up_address)
+        return trial->plan.guess.is_directed || is_placed_by_arguments(subject, claim->op) ||
+               is_placed_by_arguments(subject, claim->other);
+    return claim->has_made_up_path && claim->op != claim->other && is_store(claim->op) &&
+           is_store(claim->other) && !subject->given.arguments_text;
 }
 
 enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_claim *claim) {
-    if (claim->severity == SMEMFIX_NOTE || !claim->op || smf_is_moot(trial, claim))
+    if (claim->severity == SMEMFIX_NOTE || !claim->op || smf_is_moot(trial, claim) ||
+        smf_lacks_proxy_fence(claim))
         return SMF_NO_MISFIT;
     if (claim->is_race)
         return claim->op == claim->other ? SMF_SLIGHT_MISFIT : SMF_NO_MISFIT;

@@ -81,7 +81,8 @@ static struct smf_trial *shrink(struct smf_search *search, const struct smf_tria
         return NULL;
     }
     struct smf_guess guess = smf_copy_guess(search->subject, &trial->plan.guess);
-    while (op && smf_shrink_guess(search->subject, &guess, op, parts)) {
+    while (op && ((!trial->misfit && smf_shorten_loop(search->subject, &guess, op)) ||
+                  smf_shrink_guess(search->subject, &guess, op, parts))) {
         struct smf_trial *next = smf_try(search, smf_plan_for(search, guess));
         if (next)
             return next;
@@ -178,30 +179,38 @@ static void try_tails(struct smf_search *search) {
         smf_try(search, smf_plan_for(search, guess));
 }
 
-static bool indexes_by_data(const struct smf_subject *subject) {
-    SMF_EACH (instance, subject->kernel->instances)
-        SMF_EACH (op, (*instance)->code->ops)
-            if (op->address_count && op->addresses->variable &&
-                smf_has_bounded_index(subject, op,
-                                      (*instance)->places[op->addresses->variable - 1]))
-                return true;
-    return false;
+/* Returns whether there is any. */
+static bool scramble_bounded_indices(struct smf_subject *subject, struct smf_guess *guess) {
+    bool has_any = false;
+    SMF_EACH (instance, subject->kernel->instances) {
+        SMF_EACH (op, (*instance)->code->ops) {
+            uint32_t variable = op->address_count ? op->addresses->variable : 0, input = 0;
+            if (!variable ||
+                !smf_has_bounded_index(subject, op, (*instance)->places[variable - 1]) ||
+                !smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, &input, 1) ||
+                subject->inputs.items[input].kind != SMF_BUFFER_INPUT)
+                continue;
+            guess->choices[input] = (struct smf_choice){.pattern = SMF_RANDOM};
+            has_any = true;
+        }
+    }
+    return has_any;
 }
 
-/* It shows the whole range of an index, and whether a fault needs the first data. */
+/* It shows the whole range of an index, and whether a given launch's fault needs the first data. */
 static void try_random_data(struct smf_search *search) {
     struct smf_subject *subject = search->subject;
     const struct smf_trial *base = search->base;
-    if (!base->has_made_up_data ||
-        !((subject->given.block[0] && subject->given.arguments_text && base->has_made_up_branch) ||
-          indexes_by_data(subject)))
-        return;
     struct smf_guess guess = smf_copy_guess(subject, &base->plan.guess);
-    for (size_t i = 0; i < subject->inputs.count; i++)
+    bool wants_all =
+        subject->given.block[0] && subject->given.arguments_text && base->has_made_up_branch;
+    if (!base->has_made_up_data || !(wants_all || scramble_bounded_indices(subject, &guess)))
+        return;
+    for (size_t i = 0; wants_all && i < subject->inputs.count; i++)
         if (subject->inputs.items[i].kind == SMF_BUFFER_INPUT)
             guess.choices[i] = (struct smf_choice){.pattern = SMF_RANDOM};
     struct smf_trial_plan plan = smf_plan_for(search, guess);
-    plan.patience = (2 * base->run.steps) + LEAST_PATIENCE;
+    plan.patience = base->run.steps + LEAST_PATIENCE;
     smf_try(search, plan);
 }
 

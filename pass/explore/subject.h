@@ -42,6 +42,7 @@ struct smf_subject {
     const struct smf_function *function;
     const struct smf_window *window;
     struct smf_storage_pool *storage;
+    struct smf_chunk_pool *chunks;
     struct smf_target target;
     struct smf_launch given; /* with what the kernel declares */
 

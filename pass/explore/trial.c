@@ -62,6 +62,11 @@ static void hear_access(void *state, const struct smf_access *access) {
     struct runner *runner = state;
     if (access->memory->kind != SMF_SHARED_MEMORY)
         return;
+    const struct smf_place *place = smf_place_at(runner->trial->run.kernel, access->low);
+    /* Other data would have filled other elements. */
+    if (place && access->effects == SMF_ACCESS_WRITES &&
+        (access->warp->made_up_addresses & access->lanes))
+        runner->trial->steered.fills |= smf_place_bit(place);
     if (!runner->touched)
         runner->touched = smf_alloc(access->warp->cluster->arena, access->memory->size, 1);
     if (access->shape != SMF_SCATTERED)
@@ -135,7 +140,7 @@ static void prepare(struct runner *runner, struct smf_subject *subject) {
                                   .kernel = subject->kernel,
                                   .budget = trial->plan.budget,
                                   .made_up_specials = unknown,
-                                  .hides_weak_global = true,
+                                  .ignores_global_races = true,
                                   .arena = trial->arena};
     trial->run.request.is_cooperative = subject->kernel->specials >> SMF_WORKSPACE_LOW & 1;
     smf_choose_grid(subject, trial);

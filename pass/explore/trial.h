@@ -74,6 +74,9 @@ void smf_choose_grid(const struct smf_subject *subject, struct smf_trial *trial)
 enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_claim *claim);
 /* Whether the claim is of unwritten bytes that another guess may well have filled. */
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim);
+/* Whether a race may only show that made-up sizes or indices let two parts of an array overlap. */
+bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *trial,
+                        const struct smf_claim *claim);
 /* Whether the kernel itself bounds the loaded index of the access, and still lets it overrun. */
 bool smf_bounds_own_index(const struct smf_subject *subject, const struct smf_claim *claim);
 /* Whether the op's address is such an index. */

@@ -56,7 +56,8 @@ static bool holds_for_any_data(const struct smf_search *search, const struct smf
     const struct smf_launch *given = &search->subject->given;
     if (claim->op->form->action == SMF_DO_BARRIER)
         return given->block[0] && given->arguments_text;
-    return claim->has_made_up_address && smf_bounds_own_index(search->subject, claim);
+    return !claim->is_race && !claim->needs_order && claim->has_made_up_address &&
+           smf_bounds_own_index(search->subject, claim);
 }
 
 static bool clears(const struct smf_search *search, const struct smf_trial *other,
@@ -118,6 +119,7 @@ static bool is_certain(const struct smf_search *search, const struct smf_trial *
         return false;
     if (!smf_has_given_shape(subject, trial) || has_open_grid || claim->has_made_up_address ||
         claim->has_made_up_path || trial->has_made_up_maps || smf_is_moot(trial, claim) ||
+        (claim->needs_order && trial->plan.guess.is_directed) ||
         (needs_others && trial->steered.synchronizes))
         return false;
     /* A store that was skipped leaves no mark. */
@@ -178,10 +180,15 @@ static void accept(const struct smf_search *search, struct smf_verdict *verdict,
     SMF_PUSH(search->subject->arena, verdict->accepted, accepted);
 }
 
+static bool is_plain(const struct smf_op *op) {
+    return op && op->form->action <= SMF_DO_MOVE_FRAGMENT && op->order != SMF_VOLATILE;
+}
+
 static smemfix_severity doubted_severity(const struct smf_search *search,
                                          const struct smf_claim *claim) {
     /* Old code relies on the lanes of a warp being in step, and mostly gets away with it. */
-    bool is_in_warp = claim->is_race && !claim->is_across_warps && claim->op != claim->other;
+    bool is_in_warp = claim->is_race && !claim->is_across_warps && !claim->has_known_cause &&
+                      is_plain(claim->op) && is_plain(claim->other);
     if (claim->severity == SMEMFIX_NOTE || (is_in_warp && !search->subject->given.block[0]))
         return SMEMFIX_NOTE;
     return SMEMFIX_WARNING;
@@ -202,8 +209,12 @@ static void weigh_trial(const struct smf_search *search, struct smf_verdict *ver
     SMF_EACH (claim, trial->claims.items) {
         bool is_sure = !trial->is_abandoned && is_certain(search, trial, *claim) &&
                        (is_plausible || search->shapes.count == 1 || !(*claim)->op);
-        bool is_likely = is_plausible && !smf_is_moot(trial, *claim) &&
-                         !(trial->plan.guess.is_directed && (*claim)->has_made_up_address);
+        bool is_likely = is_plausible && !smf_is_moot(trial, *claim);
+        if (is_likely && !is_sure && smf_may_be_overlap(search->subject, trial, *claim)) {
+            is_likely = false;
+            verdict->excuse = verdict->excuse ? verdict->excuse
+                                              : "a race was put down to made-up arguments or data";
+        }
         if (is_sure || is_likely)
             accept(search, verdict,
                    (struct smf_accepted){

@@ -265,10 +265,9 @@ bool smf_next_access(struct smf_access *access, struct smf_cursor *cursor,
     struct smf_allocation *allocation = region.memory->allocation;
     SMF_EACH_LANE (lane, allocation && allocation->fetched ? access->lanes : 0)
         fetch_pages(cluster, allocation, smf_offset_of(access, lane), access->size);
-    bool is_weak = access->op->order == SMF_WEAK && !(access->effects & SMF_ACCESS_IS_ATOMIC);
-    if (region.is_silent || (allocation && is_weak && cluster->run->hides_weak_global))
+    if (region.is_silent)
         return true;
-    if (allocation && !is_weak)
+    if (allocation && (access->op->order != SMF_WEAK || (access->effects & SMF_ACCESS_IS_ATOMIC)))
         smf_lock(cluster, &allocation->lock);
     smf_announce(access);
     return true;

@@ -264,7 +264,7 @@ struct smf_run {
     /* NULL, or a byte for each of the parameters' that is not 0 if it is made up. */
     uint8_t *made_up_parameters;
     uint64_t made_up_specials; /* a bit for each enum smf_special */
-    bool hides_weak_global;    /* no listener hears of plain accesses to global memory */
+    bool ignores_global_races; /* so plain accesses to global memory need no shadow */
     /* Lasts until the caller has read the outcome; for use under `lock`, or before and after. */
     struct smf_arena *arena;
 

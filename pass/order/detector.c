@@ -277,7 +277,10 @@ static __attribute__((noinline)) void check_access(struct smf_detector *detector
     struct smf_order *order = &detector->order;
     struct smf_allocation_state *state = NULL;
     struct smf_touch touch;
-    if (!access->size || !access->lanes)
+    bool is_plain = access->op->order == SMF_WEAK && !(access->effects & SMF_ACCESS_IS_ATOMIC);
+    if (!access->size || !access->lanes ||
+        (is_plain && access->memory->allocation &&
+         access->warp->cluster->run->ignores_global_races))
         return;
     smf_describe(&touch, order, access);
     if (access->stored && access->shape != SMF_CONTIGUOUS &&
