@@ -24,6 +24,8 @@ static uint64_t count_reached(const struct smf_subject *subject,
 }
 
 static const char *say_failure(const struct smf_trial *trial) {
+    if (trial->has_too_many_faults)
+        return "it was stopped after its first faults";
     return trial->lacks_memory ? "it touches more global memory than a simulation makes up"
                                : smf_say_shortfall(&trial->claims);
 }
@@ -50,7 +52,8 @@ static struct smf_shortfall find_shortfall(const struct smf_search *search,
         shortfall =
             (struct smf_shortfall){.guess = shortfall.guess ? shortfall.guess : shortfall.cap};
     bool is_trap = base->misfit && !base->culprit;
-    bool hangs_on_guess = base->has_made_up_branch && base->misfit == SMF_GRAVE_MISFIT;
+    bool hangs_on_guess =
+        (base->has_made_up_branch || verdict->excuse) && base->misfit == SMF_GRAVE_MISFIT;
     if (base->run.status == SMF_LAUNCH_UNSUPPORTED || !any_has_ended(verdict)) {
         if (base->endless)
             shortfall.guess =

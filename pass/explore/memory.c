@@ -112,7 +112,9 @@ static void fetch(void *context, uint64_t address, void *bytes, size_t size) {
     uint8_t *made_up =
         chunk->allocation->memory.made_up + (address - chunk->allocation->mapping.address);
     memset(made_up, true, size);
-    smf_make_up_page(bytes, offset, chunk->element, trial->plan.guess.choices[input],
+    /* Its pointer may have gone by way of the stack. */
+    size_t chooser = subject->inputs.items[input].is_read ? input : SMF_OTHER_MEMORY;
+    smf_make_up_page(bytes, offset, chunk->element, trial->plan.guess.choices[chooser],
                      pointer_of(subject->inputs.count));
     if (subject->inputs.items[input].given)
         give_buffer(memory, subject->inputs.items[input].given, address, offset, bytes, made_up);

@@ -14,13 +14,16 @@ bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
            ((trial->steered.fills & bit) || trial->has_made_up_maps);
 }
 
-static bool is_placed_by_arguments(struct smf_subject *subject, const struct smf_op *op) {
+/* Random indices collide, as those of a permutation would not. */
+static bool is_placed_by_guess(struct smf_subject *subject, const struct smf_trial *trial,
+                               const struct smf_op *op) {
     enum { MOST_INPUTS = 8 };
     uint32_t inputs[MOST_INPUTS];
     size_t count =
         op ? smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, inputs, MOST_INPUTS) : 0;
     for (size_t i = 0; i < count; i++)
-        if (subject->inputs.items[inputs[i]].kind == SMF_INTEGER_INPUT)
+        if (subject->inputs.items[inputs[i]].kind == SMF_INTEGER_INPUT ||
+            trial->plan.guess.choices[inputs[i]].pattern == SMF_RANDOM)
             return true;
     return false;
 }
@@ -32,8 +35,8 @@ bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *tri
          claim->other->form->action > SMF_DO_MOVE_FRAGMENT))
         return false;
     if (claim->has_made_up_address)
-        return trial->plan.guess.is_directed || is_placed_by_arguments(subject, claim->op) ||
-               is_placed_by_arguments(subject, claim->other);
+        return trial->plan.guess.is_directed || is_placed_by_guess(subject, trial, claim->op) ||
+               is_placed_by_guess(subject, trial, claim->other);
     return claim->has_made_up_path && claim->op != claim->other && is_store(claim->op) &&
            is_store(claim->other) && !subject->given.arguments_text;
 }
@@ -43,7 +46,9 @@ enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_cl
         smf_lacks_proxy_fence(claim))
         return SMF_NO_MISFIT;
     if (claim->is_race)
-        return claim->op == claim->other ? SMF_SLIGHT_MISFIT : SMF_NO_MISFIT;
+        return claim->op == claim->other || (claim->has_known_cause && claim->other)
+                   ? SMF_SLIGHT_MISFIT
+                   : SMF_NO_MISFIT;
     return claim->needs_order ? SMF_SLIGHT_MISFIT : SMF_GRAVE_MISFIT;
 }
 

@@ -128,6 +128,7 @@ static void note_data_loads(struct smf_subject *subject) {
             continue;
         uint32_t base = node->sources[node->op->addresses->slot];
         node->input = base != SMF_NOWHERE && pointees[base] ? pointees[base] : SMF_OTHER_MEMORY + 1;
+        subject->inputs.items[node->input - 1].is_read = true;
     }
 }
 

@@ -22,6 +22,7 @@ struct smf_input {
     enum smf_input_kind kind;
     uint32_t offset, size; /* among the parameters */
     unsigned uses;         /* of enum smf_use */
+    bool is_read;          /* a buffer that some load is known to read */
     bool is_loaded;        /* by name, as a parameter */
     /* Of a buffer: the argument that gives its pointer, or NULL. */
     const struct smf_argument *given;

@@ -1,5 +1,6 @@
 #include "explore/memory.h"
 #include "explore/watch.h"
+#include "machine/schedule.h"
 
 #include <string.h>
 
@@ -29,6 +30,23 @@ static bool supply_map(void *context, const struct smf_unknown_map *unknown, voi
 
 static void watch_op(void *context, struct smf_warp *warp, const struct smf_op *op) {
     smf_watch_op(&((struct runner *)context)->watch, warp, op);
+}
+
+/* Those functions only compute. Their made-up result is their first argument. */
+static void make_up_result(void *context, struct smf_warp *warp, const struct smf_op *op,
+                           uint32_t lanes) {
+    const struct smf_call *call = op->data;
+    ((struct runner *)context)->trial->has_made_up_data = true;
+    SMF_EACH_LANE (lane, call->result_count ? lanes : 0) {
+        uint64_t frame = ((uint64_t)lane * warp->local_stride) + warp->frame->local_base;
+        uint8_t *result = warp->local.bytes + frame + call->results->offset;
+        memset(result, 0, call->results->size);
+        if (call->argument_count && call->arguments->size == call->results->size)
+            memmove(result, warp->local.bytes + frame + call->arguments->offset,
+                    call->results->size);
+        smf_memory_mark(warp->cluster->arena, &warp->local, frame + call->results->offset,
+                        call->results->size, NULL, true);
+    }
 }
 
 static void *attach(void *shared, const struct smf_cluster *cluster) {
@@ -126,6 +144,7 @@ static void prepare(struct runner *runner, struct smf_subject *subject) {
                                            .target = subject->target,
                                            .unmapped = map_address,
                                            .unknown_map = supply_map,
+                                           .libdevice = make_up_result,
                                            .watch = watch_op,
                                            .context = runner};
     runner->memory =

@@ -144,9 +144,12 @@ static bool is_excused(const struct smf_search *search, const struct smf_trial *
         return false;
     if (smf_misfit_of(trial, claim) == SMF_SLIGHT_MISFIT)
         return trial->plan.guess.shape.is_unusual && trial != search->base;
-    return trial->plan.guess.shape.is_unusual || search->base->misfit < SMF_GRAVE_MISFIT
-               ? !waits(claim->op) || trial->plan.guess.shape.is_unusual
-               : !every_usual_shape_has(search, claim);
+    if (search->base->misfit == SMF_GRAVE_MISFIT)
+        return trial != search->base || !every_usual_shape_has(search, claim);
+    /* A pipeline may stall only once it is long enough. */
+    return !waits(claim->op) ||
+           (smf_compare_guesses(search->subject, &trial->plan.guess, &search->base->plan.guess) &
+            SMF_OTHER_SHAPE);
 }
 
 static const struct smf_claim *first_excused(const struct smf_search *search,

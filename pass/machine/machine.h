@@ -245,6 +245,9 @@ struct smf_machine {
     /* NULL, or what encodes into `map` one that serves for this copy. If it returns false, the
      * instruction is unsupported. Only for one job. */
     bool (*unknown_map)(void *context, const struct smf_unknown_map *unknown, void *map);
+    /* NULL, or what stands in for a function of libdevice that no unit defines. */
+    void (*libdevice)(void *context, struct smf_warp *warp, const struct smf_op *op,
+                      uint32_t lanes);
     /* NULL, or what is called before each op of SMF_WATCHED, for the warp's running lanes. It keeps
      * the warp's `steered`, and may halt it. Only for one job. */
     void (*watch)(void *context, struct smf_warp *warp, const struct smf_op *op);

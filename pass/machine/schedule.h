@@ -76,6 +76,7 @@ smf_handler smf_system_call(struct smf_binder *binder, struct smf_text name, siz
 
 struct smf_call {
     const struct smf_code *callee; /* NULL for a call through the op's one slot */
+    struct smf_text name;          /* only of a function of libdevice */
     size_t result_count, argument_count;
     struct smf_parameter_place *results, *arguments; /* in the caller's local memory */
 };

@@ -226,6 +226,16 @@ static void refuse_launch(struct smf_warp *warp, const struct smf_op *op, uint32
     smf_unsupported(warp, op, "dynamic parallelism and the device runtime are out of scope");
 }
 
+/* PTX that was compiled from IR without libdevice lacks its functions. */
+static void call_libdevice(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
+    const struct smf_machine *machine = warp->cluster->run->machine;
+    struct smf_text name = ((const struct smf_call *)op->data)->name;
+    if (machine->libdevice)
+        machine->libdevice(machine->context, warp, op, lanes);
+    else
+        smf_unsupported(warp, op, "'%.*s' is not defined in the PTX", (int)name.length, name.start);
+}
+
 smf_handler smf_system_call(struct smf_binder *binder, struct smf_text name, size_t arguments) {
     for (uint32_t i = 0; i < SMF_COUNT(functions); i++) {
         if (!smf_text_is(name, functions[i].name) || arguments != functions[i].arguments)
@@ -237,5 +247,10 @@ smf_handler smf_system_call(struct smf_binder *binder, struct smf_text name, siz
     }
     bool is_runtime = (name.length > 4 && memcmp(name.start, "cuda", 4) == 0) ||
                       (name.length > 9 && memcmp(name.start, "__cudaCDP", 9) == 0);
+    if (name.length > 5 && memcmp(name.start, "__nv_", 5) == 0) {
+        struct smf_call *call = (struct smf_call *)binder->op.data;
+        call->name = name;
+        return call_libdevice;
+    }
     return is_runtime ? refuse_launch : NULL;
 }

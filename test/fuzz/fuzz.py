@@ -114,7 +114,7 @@ def build_library(folder):
 def parts_of(target):
     """What a target needs besides the library."""
     if target == "simulate":
-        return ["-Wl,--wrap=smf_schedule"]
+        return ["-Wl,--wrap=smf_run_trial"]
     if target != "binaries":
         return []
     found = dict(

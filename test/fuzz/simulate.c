@@ -1,5 +1,6 @@
 /* Whatever the reader accepts, the simulator and its rules neither crash nor hang on. */
-#include "simulate/machine.h"
+#include "explore/trial.h"
+#include "machine/execute.h"
 #include "smemfix.h"
 
 #include <ctype.h>
@@ -10,14 +11,17 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
 
 /* The linker puts the second in the place of the first, so that an endless loop costs little. */
-void schedule(struct smf_machine *machine) __asm__("__real_smf_schedule");
-void schedule_briefly(struct smf_machine *machine) __asm__("__wrap_smf_schedule");
+struct smf_trial *run(struct smf_subject *subject,
+                      const struct smf_trial_plan *plan) __asm__("__real_smf_run_trial");
+struct smf_trial *run_briefly(struct smf_subject *subject,
+                              const struct smf_trial_plan *plan) __asm__("__wrap_smf_run_trial");
 
-void schedule_briefly(struct smf_machine *machine) {
+struct smf_trial *run_briefly(struct smf_subject *subject, const struct smf_trial_plan *plan) {
     enum { STEPS = 4000 };
-    machine->patience = machine->steps + (STEPS / 2);
-    machine->most_steps = machine->steps + STEPS;
-    schedule(machine);
+    struct smf_trial_plan brief = *plan;
+    brief.patience = STEPS / 2;
+    brief.budget = STEPS;
+    return run(subject, &brief);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
