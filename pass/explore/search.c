@@ -19,7 +19,7 @@ enum {
     MOST_TRIALS = 400,
     MOST_REMEDIES = 10,
     MOST_LESSONS = 8,
-    FIRST_SHAPES = 6,
+    FIRST_SHAPES = 8,
     TELLING_FAULTS = 16,
     MOST_FAULTS = 1 << 14
 };
@@ -38,16 +38,21 @@ struct smf_trial_plan smf_plan_for(const struct smf_search *search, struct smf_g
 }
 
 static struct smf_trial *run(struct smf_search *search, struct smf_trial_plan *plan) {
-    plan->boxes = search->boxes;
+
     struct smf_trial *trial = smf_run_trial(search->subject, plan);
     search->steps += trial->run.steps + COST_OF_A_TRIAL;
     return trial;
 }
 
 static struct smf_trial *run_and_learn(struct smf_search *search, struct smf_trial_plan *plan) {
+    /* How many boxes fill an mbarrier depends on the cluster. */
+    SMF_EACH (earlier, search->trials)
+        if (!(smf_compare_guesses(search->subject, &(*earlier)->plan.guess, &plan->guess) &
+              SMF_OTHER_SHAPE))
+            plan->boxes = (*earlier)->plan.boxes;
     struct smf_trial *trial = run(search, plan);
     for (unsigned i = 0; trial->learned.count && i < MOST_LESSONS; i++) {
-        search->boxes = trial->learned;
+        plan->boxes = trial->learned;
         trial = run(search, plan);
     }
     return trial;

@@ -9,7 +9,7 @@ struct smf_search {
     struct smf_subject *subject;
     struct smf_clues clues;
     smf_shapes shapes;
-    smf_boxes boxes;
+
     SMF_VECTOR(struct smf_trial *) trials;
     struct smf_trial *base; /* the one that describes the kernel */
     uint64_t steps, budget; /* of all trials */

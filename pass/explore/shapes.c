@@ -162,8 +162,8 @@ static void add_blocks(struct list *list) {
 
 /* The first block goes with each cluster before any other block is tried. */
 static smf_shapes with_clusters(const struct list *list) {
-    static const uint32_t clusters[][3] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1},
-                                           {2, 2, 1}, {4, 1, 1}, {8, 1, 1}};
+    static const uint32_t clusters[][3] = {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}, {2, 2, 1}, {4, 1, 1},
+                                           {4, 2, 1}, {1, 4, 1}, {2, 4, 1}, {8, 1, 1}};
     const struct smf_subject *subject = list->subject;
     const struct smf_code *code = subject->kernel->code;
     const uint32_t *grid = subject->given.grid;

@@ -67,6 +67,7 @@ static void hear_fault(void *state, const struct smf_fault *fault) {
 
 static void hear_sync(void *state, const struct smf_sync_event *event) {
     struct runner *runner = ((struct hearer *)state)->runner;
+    runner->watch.faults += event->kind == SMF_UNDEFINED;
     runner->trial->polls_global |= event->kind == SMF_STALLED && event->cluster->polls_global;
     smf_maps_hear(&runner->memory.maps, event);
 }
@@ -222,6 +223,8 @@ struct smf_trial *smf_run_trial(struct smf_subject *subject, const struct smf_tr
     prepare(runner, subject);
     smf_run_launch(&trial->run);
     smf_maps_finish(&runner->memory.maps);
+    if (runner->watch.faults && !subject->given.block[0])
+        trial->learned.count = 0;
     take_reached(subject, trial);
     judge(trial);
     if (trial->run.failure)

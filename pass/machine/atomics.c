@@ -45,15 +45,23 @@ static void update_lane(struct smf_access access, unsigned lane, struct operands
     access.lanes = 1U << lane;
     access.shape = SMF_SCATTERED;
     smf_access_read(&access, &operands->old);
+    uint8_t *left = operands->values.unwritten_bits + at;
+    bool was_unwritten = operands->old.unwritten & access.lanes;
+    /* A zero of `and`, and a one of `or`, set a bit whatever it was. */
+    for (size_t i = 0; was_unwritten && atomic->operation != SMF_INT_EXCH && i < atomic->size;
+         i++) {
+        uint8_t value = operands->values.bytes[at + i];
+        uint8_t kept = atomic->operation == SMF_INT_AND ? value : UINT8_MAX;
+        kept = atomic->operation == SMF_INT_OR ? (uint8_t)~value : kept;
+        left[i] = operands->old.unwritten_bits[at + i] & kept;
+    }
     update(atomic, operands->old.bytes + at, operands->expected.bytes + at,
            operands->values.bytes + at, access.memory->kind == SMF_GLOBAL_MEMORY);
     struct smf_payload stored = operands->values;
     if (atomic->operation != SMF_INT_EXCH) {
         stored.made_up |= operands->old.made_up | operands->expected.made_up;
-        if (operands->old.unwritten & access.lanes) {
+        if (was_unwritten)
             stored.unwritten = access.lanes;
-            stored.unwritten_bits = operands->old.unwritten_bits;
-        }
     }
     smf_access_write(&access, &stored);
     if (memcmp(operands->old.bytes + at, stored.bytes + at, atomic->size) == 0)

@@ -37,9 +37,9 @@ class Cores(unittest.TestCase):
         one, *others = (run(*command, f"--jobs={jobs}", status=1).stdout for jobs in (1, 2, 5))
         self.assertEqual(others, [one, one])
         report = json.loads(one)
-        self.assertEqual([each["simulated"] for each in report["kernels"]], ["complete"] * 200)
+        self.assertEqual([each["launches"] for each in report["kernels"]], [1] * 200)
         self.assertEqual(
-            [each["kernel"] for each in report["findings"]],
+            [each["kernel"] for each in report["findings"] if each["severity"] == "error"],
             [f"k{i}" for i in range(200) for fault in (i % 3, not i % 7) if fault],
         )
 

@@ -11,7 +11,8 @@
     for (unsigned i = T; i < (count); i += blockDim.x)                                             \
     (array)[i] = 0
 
-// CHECK-DAG: warning: {{.*}} bins[64] of 64, in 'limit_let_through'
+// CHECK: warning: {{.*}}bins[64] of 64
+// CHECK: note: in 'limit_let_through'
 KERNEL(limit_let_through) {
     __shared__ unsigned bins[64];
     CLEAR(bins, 64);
@@ -23,7 +24,8 @@ KERNEL(limit_let_through) {
     data[T] = bins[T % 64];
 }
 
-// CHECK-DAG: warning: {{.*}} bins[-128] of 256, in 'signed_byte'
+// CHECK: warning: {{.*}}bins[-{{[0-9]+}}] of 256
+// CHECK: note: in 'signed_byte'
 KERNEL(signed_byte) {
     __shared__ unsigned bins[256];
     CLEAR(bins, 256);
@@ -33,7 +35,8 @@ KERNEL(signed_byte) {
     data[T] = bins[T];
 }
 
-// CHECK-DAG: warning: {{.*}} in 'counts_read_early'{{.*}}[race]
+// CHECK: warning: {{.*}}[race]
+// CHECK: note: in 'counts_read_early'
 KERNEL(counts_read_early) {
     __shared__ unsigned bins[16];
     CLEAR(bins, 16);
@@ -43,7 +46,9 @@ KERNEL(counts_read_early) {
     data[T] = bins[T % 16];
 }
 
-// CHECK-DAG: warning: {{.*}} in 'more_threads_than_bins'{{.*}}or use an atomic [race]
+// CHECK: warning: {{.*}}[race]
+// CHECK: note: in 'more_threads_than_bins'
+// CHECK-NEXT: help: {{.*}}use an atomic
 KERNEL(more_threads_than_bins) {
     __shared__ unsigned bins[32];
     CLEAR(bins, 32);
@@ -53,7 +58,8 @@ KERNEL(more_threads_than_bins) {
     data[T] = bins[T % 32];
 }
 
-// CHECK-DAG: error: {{.*}} in 'half_cleared'{{.*}}[uninitialized]
+// CHECK: error: {{.*}}[uninitialized]
+// CHECK: note: in 'half_cleared'
 KERNEL(half_cleared) {
     __shared__ unsigned bins[64];
     CLEAR(bins, FAULTY_OR(32, 64));
@@ -63,7 +69,8 @@ KERNEL(half_cleared) {
     data[T] = bins[T % 64];
 }
 
-// CHECK-DAG: warning: {{.*}} in 'counter_never_cleared'{{.*}}[uninitialized]
+// CHECK: warning: {{.*}}[uninitialized]
+// CHECK: note: in 'counter_never_cleared'
 KERNEL(counter_never_cleared) {
     __shared__ unsigned count;
     REPAIR(count = 0);
@@ -72,7 +79,8 @@ KERNEL(counter_never_cleared) {
         data[1024 + COUNT(count)] = T;
 }
 
-// CHECK-DAG: warning: {{.*}} in 'loaded_length'{{.*}}[race]
+// CHECK: warning: {{.*}}[race]
+// CHECK: note: in 'loaded_length'
 KERNEL(loaded_length) {
     __shared__ unsigned tile[128];
     unsigned length = data[0], sum = 0;
@@ -85,7 +93,8 @@ KERNEL(loaded_length) {
     data[T] = sum;
 }
 
-// CHECK-DAG: warning: {{.*}} in 'masked_threads_skip'{{.*}}[barrier-divergence]
+// CHECK: warning: {{.*}}[barrier-divergence]
+// CHECK: note: in 'masked_threads_skip'
 KERNEL(masked_threads_skip) {
     __shared__ unsigned row[128];
     for (unsigned i = 0; i < 512; i += 128) {

@@ -78,4 +78,4 @@ if __name__ == "__main__":
     assert result.returncode in (0, 1), result.stderr
     kernels = json.loads(result.stdout)["kernels"]
     assert len(kernels) == COUNT
-    assert sum(each["simulated"] == "complete" for each in kernels) > COUNT / 2
+    assert sum(each["launches"] for each in kernels) > COUNT / 2

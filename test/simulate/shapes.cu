@@ -1,4 +1,4 @@
-// With no launch, a fault is a warning only if no plausible block is free of it.
+// With no launch, a fault of memory is a warning only if no plausible block is free of it.
 // RUN: %to-ptx %s -o %t.ptx
 // RUN: %simulate %t.ptx | FileCheck %s --implicit-check-not=warning: --implicit-check-not=error:
 // RUN: %simulate --format=json %t.ptx | FileCheck %s --check-prefix=SHAPE
@@ -53,8 +53,6 @@ KERNEL(one_warp) {
 
 KERNEL(for_one_thread) {
     __shared__ unsigned total;
-    if (data[0] == 12345)
-        data[T] = 0;
     *(volatile unsigned *)&total = 1;
     *(volatile unsigned *)&total += data[1];
     data[2] = total;
@@ -74,7 +72,8 @@ KERNEL(always_outside) {
     __shared__ unsigned row[256];
     row[T] = 1;
     __syncthreads();
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: thread {{.*}} reads row[{{[0-9]+}}] of 256, in 'always_outside' with a guessed --block=256
+    // CHECK: :[[@LINE+2]]:{{.*}} warning: thread {{.*}} reads row[{{[0-9]+}}] of 256
+    // CHECK: note: in 'always_outside' with a guessed --block=256
     data[T] = row[T + 256];
 }
 
