@@ -54,6 +54,18 @@ static bool was_claimed(const struct smf_claims *claims, const struct smf_claim 
     return false;
 }
 
+/* Threads that all store the same sum seem to agree, and have still lost updates. */
+static bool needs_new_excuse(const struct smf_claims *claims, const struct smf_claims *original) {
+    SMF_EACH (excuse, claims->excuses) {
+        bool is_old = false;
+        SMF_EACH (old, original->excuses)
+            is_old |= strcmp(old->name, excuse->name) == 0;
+        if (!is_old)
+            return true;
+    }
+    return false;
+}
+
 /* No race may be left among the same lines, as one is when an update is lost. */
 static bool works(struct search *search) {
     const struct smf_claims *claims =
@@ -66,6 +78,8 @@ static bool works(struct search *search) {
     if (!claims || (claims->run->status != SMF_LAUNCH_DONE &&
                     (claims->run->status != SMF_LAUNCH_OUT_OF_BUDGET ||
                      search->claims->run->status != SMF_LAUNCH_OUT_OF_BUDGET)))
+        return false;
+    if (needs_new_excuse(claims, search->claims))
         return false;
     SMF_EACH (item, claims->items) {
         const struct smf_claim *claim = *item;
