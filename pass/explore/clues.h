@@ -6,6 +6,7 @@
 
 struct smf_clues {
     bool reads[3];       /* each axis of the thread's index */
+    bool flattens;       /* those into one, as cooperative groups do for any block */
     bool knows_warps;    /* so it expects whole ones */
     bool has_warpgroups; /* or whole groups of four */
     bool trades_registers;

@@ -1,5 +1,6 @@
 #include "explore/cures.h"
 
+#include "order/excuses.h"
 #include "rules/phrases.h"
 
 #include <stdlib.h>
@@ -56,14 +57,7 @@ static bool was_claimed(const struct smf_claims *claims, const struct smf_claim 
 
 /* Threads that all store the same sum seem to agree, and have still lost updates. */
 static bool needs_new_excuse(const struct smf_claims *claims, const struct smf_claims *original) {
-    SMF_EACH (excuse, claims->excuses) {
-        bool is_old = false;
-        SMF_EACH (old, original->excuses)
-            is_old |= strcmp(old->name, excuse->name) == 0;
-        if (!is_old)
-            return true;
-    }
-    return false;
+    return claims->excuses[SMF_SAME_VALUE] > original->excuses[SMF_SAME_VALUE];
 }
 
 /* No race may be left among the same lines, as one is when an update is lost. */

@@ -119,7 +119,11 @@ bool smf_shorten_loop(struct smf_subject *subject, struct smf_guess *guess,
     uint32_t inputs[MOST_SHRUNK];
     size_t count = smf_inputs_behind(subject, branch, SMF_SLICE_OPERANDS, inputs, MOST_SHRUNK);
     bool is_pipelined = smf_block_of(&subject->flow, branch)->controlled.is_pipelined;
-    int64_t size = smf_scale_of_slice(&subject->flow) * (is_pipelined ? PIPELINE_ROUNDS : ROUNDS);
+    int64_t step = smf_scale_of_slice(&subject->flow);
+    /* A loop that doubles or halves is short anyway, and often needs a power of two. */
+    if (step == 2)
+        return false;
+    int64_t size = step * (is_pipelined ? PIPELINE_ROUNDS : ROUNDS);
     bool has_changed = false;
     for (size_t i = 0; i < count; i++) {
         struct smf_choice *choice = &guess->choices[inputs[i]];

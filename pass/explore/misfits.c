@@ -116,7 +116,7 @@ static struct range range_of(const struct smf_subject *subject, const struct smf
                              unsigned depth) {
     if (!node || (node->op && node->op->form->action == SMF_DO_MOVE) ||
         (node->op && smf_reads_parameter(node) && !node->input))
-        return (struct range){FIXED};
+        return (struct range){.kind = FIXED};
     if (!depth || !node->op || smf_reads_parameter(node))
         return (struct range){.kind = UNKNOWN};
     if (node->input && node->op->form->action == SMF_DO_LOAD)

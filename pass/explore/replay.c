@@ -30,7 +30,8 @@ static void place(void *context, struct smf_global *variable) {
         smf_program_global(replay->original->kernel->program, variable->name);
     replay->lacks_variable |= !original || original->size != variable->size;
     variable->address = original ? original->address : 0;
-    if (!(variable->bytes = allocate(replay->arena, variable->size)))
+    variable->bytes = allocate(replay->arena, variable->size);
+    if (!variable->bytes)
         smf_arena_abandon(replay->arena);
 }
 

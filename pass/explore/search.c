@@ -141,6 +141,26 @@ static struct smf_trial *start(struct smf_search *search, struct smf_shape shape
     return smf_try(search, smf_plan_for(search, smf_first_guess(search->subject, shape)));
 }
 
+static size_t count_reached(const struct smf_search *search, const struct smf_trial *trial) {
+    size_t count = 0;
+    for (size_t i = 0; i < search->subject->flow.op_count; i++)
+        count += trial->reached[i];
+    return count;
+}
+
+/* Sizes that fit only by skipping work may make up for a wrong block. */
+static struct smf_trial *regain(struct smf_search *search, const struct smf_trial *faulty,
+                                struct smf_trial *tamed) {
+    if (count_reached(search, tamed) >= count_reached(search, faulty))
+        return tamed;
+    size_t next = 0;
+    while (search->trials.items[next++] != faulty) {
+    }
+    struct smf_trial *other = reshape(search, search->trials.items[next], FIRST_SHAPES);
+    return !other->misfit && count_reached(search, other) > count_reached(search, tamed) ? other
+                                                                                         : tamed;
+}
+
 /* A made-up address points at the sizes, and any other fault at the block. */
 static struct smf_trial *find_fit(struct smf_search *search) {
     struct smf_trial *first = start(search, *search->shapes.items), *best = first;
@@ -148,7 +168,7 @@ static struct smf_trial *find_fit(struct smf_search *search) {
         best = reshape(search, best, FIRST_SHAPES);
     struct smf_trial *tamed = smf_tame(search, best, MOST_REMEDIES);
     if (!tamed->misfit)
-        return tamed;
+        return best->misfit ? regain(search, best, tamed) : tamed;
     struct smf_trial *reshaped = reshape(search, tamed, SIZE_MAX);
     if (reshaped == tamed)
         return tamed;

@@ -33,7 +33,7 @@ static void add_total(struct list *list, uint32_t threads) {
         return;
     if (!clues->reads[0])
         add(list, 1, clues->reads[1] ? threads : 1, 1, false);
-    else if (!clues->reads[1])
+    else if (!clues->reads[1] || clues->flattens)
         add(list, threads, 1, 1, false);
     if (!clues->reads[0] || !clues->reads[1])
         return;
@@ -49,7 +49,7 @@ static void add_total(struct list *list, uint32_t threads) {
 static void add_named(struct list *list, const smf_indices sizes[3], uint32_t least) {
     uint32_t z = sizes[2].count ? *sizes[2].items : 1;
     SMF_EACH (x, sizes[0]) {
-        if (!list->clues.reads[1] && *x >= least)
+        if ((!list->clues.reads[1] || list->clues.flattens) && *x >= least)
             add(list, *x, 1, z, false);
         SMF_EACH (y, sizes[1])
             if (*x * *y >= least)

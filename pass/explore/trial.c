@@ -148,8 +148,8 @@ static void prepare(struct runner *runner, struct smf_subject *subject) {
                                            .libdevice = make_up_result,
                                            .watch = watch_op,
                                            .context = runner};
-    runner->memory =
-        (struct smf_trial_memory){.maps = {subject, trial}, .space = &runner->machine.space};
+    runner->memory = (struct smf_trial_memory){.maps = {.subject = subject, .trial = trial},
+                                               .space = &runner->machine.space};
     runner->watch = (struct smf_watch){.subject = subject, .trial = trial};
     smf_arena_defer(trial->arena, smf_memory_close, &runner->memory);
     /* The hardware chooses these. */

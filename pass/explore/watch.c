@@ -143,7 +143,8 @@ void smf_watch_op(struct smf_watch *watch, struct smf_warp *warp, const struct s
     uint32_t lanes = op->flags & SMF_GUARDED ? smf_marks_of(warp, op->guard).made_up : 0;
     if ((op->flags & SMF_BRANCHES) && op->slot_count)
         lanes |= smf_marks_of(warp, op->slots[0]).made_up;
-    if (!(lanes &= warp->lanes) || (op->flags & SMF_PURE))
+    lanes &= warp->lanes;
+    if (!lanes || (op->flags & SMF_PURE))
         return;
     trial->has_made_up_branch = true;
     if (op->index + 1 == block->end && block->successors.count > 1)

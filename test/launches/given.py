@@ -107,7 +107,13 @@ class Given(unittest.TestCase):
     def test_an_unknown_box_is_as_large_as_its_mbarrier_expects(self):
         unknown = ".param .u64 maps", "ld.param.u64 d0, [maps];", "--simulate"
         for offset, found in (4092, [("warning", "race")]), (4096, []):
-            self.assertEqual(copies(*unknown, early=f"st.shared.u32 [tile+{offset}], 0;"), found)
+            self.assertEqual(
+                copies(
+                    *unknown,
+                    early=f"ld.shared.u32 r1, [tile+{offset}]; st.global.u32 [d0+256], r1;",
+                ),
+                found,
+            )
 
 
 main()
