@@ -148,7 +148,8 @@ struct smf_clues smf_read_clues(const struct smf_subject *subject) {
     uint64_t specials = subject->kernel->specials;
     for (unsigned axis = 0; axis < 3; axis++)
         reader.clues.reads[axis] = specials >> (SMF_TID + axis) & 1;
-    reader.clues.flattens = reader.clues.reads[2] && (specials >> SMF_NTID & 3) == 3;
+    reader.clues.flattens = !subject->kernel->code->largest_block[0] && reader.clues.reads[2] &&
+                            (specials >> SMF_NTID & 3) == 3;
     reader.clues.reads[0] |= (specials >> SMF_LANEID & 1) || (specials >> SMF_WARPID & 1);
     SMF_EACH (node, subject->flow.nodes)
         if (node->op && !node->result)

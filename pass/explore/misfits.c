@@ -2,6 +2,8 @@
 #include "explore/cures.h"
 #include "explore/trial.h"
 
+#include <string.h>
+
 enum { DEEPEST = 12, WIDEST_MISS = 4, BYTE_VALUES = 256 };
 
 static bool is_store(const struct smf_op *op) {
@@ -10,7 +12,7 @@ static bool is_store(const struct smf_op *op) {
 
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
     uint64_t bit = claim->place ? smf_place_bit(claim->place) : UINT64_MAX;
-    return claim->needs_order && claim->op->form->action <= SMF_DO_MOVE_FRAGMENT &&
+    return strcmp(claim->rule, "uninitialized") == 0 &&
            ((trial->steered.fills & bit) || trial->has_made_up_maps);
 }
 
@@ -41,14 +43,21 @@ bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *tri
            is_store(claim->other) && !subject->given.arguments_text;
 }
 
+/* Threads of the right block each have places of their own to store to. */
+static bool is_collision(const struct smf_claim *race) {
+    if (!race->other)
+        return false;
+    return race->op == race->other || race->has_known_cause ||
+           (is_store(race->op) && is_store(race->other) && !race->has_made_up_path &&
+            !race->has_made_up_address);
+}
+
 enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_claim *claim) {
     if (claim->severity == SMEMFIX_NOTE || !claim->op || smf_is_moot(trial, claim) ||
         smf_lacks_proxy_fence(claim))
         return SMF_NO_MISFIT;
     if (claim->is_race)
-        return claim->op == claim->other || (claim->has_known_cause && claim->other)
-                   ? SMF_SLIGHT_MISFIT
-                   : SMF_NO_MISFIT;
+        return is_collision(claim) ? SMF_SLIGHT_MISFIT : SMF_NO_MISFIT;
     return claim->needs_order ? SMF_SLIGHT_MISFIT : SMF_GRAVE_MISFIT;
 }
 

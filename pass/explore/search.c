@@ -130,7 +130,10 @@ static struct smf_trial *reshape(struct smf_search *search, struct smf_trial *fi
         struct smf_trial_plan plan = smf_plan_for(search, guess);
         plan.must_fit = shape->is_unusual || best->misfit < SMF_GRAVE_MISFIT;
         struct smf_trial *trial = is_too_small(search, shape, best) ? NULL : smf_try(search, plan);
-        if (trial && trial->misfit < best->misfit)
+        /* A pipeline that only stalls has come further than one whose cluster lacks a block. */
+        bool only_stalls = trial && search->clues.uses_cluster && best->has_faults &&
+                           !trial->has_faults && trial->run.status == SMF_LAUNCH_DEADLOCKED;
+        if (trial && (trial->misfit < best->misfit || only_stalls))
             best = trial;
     }
     search->has_tried_all_shapes = true;

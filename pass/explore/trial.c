@@ -223,7 +223,8 @@ struct smf_trial *smf_run_trial(struct smf_subject *subject, const struct smf_tr
     prepare(runner, subject);
     smf_run_launch(&trial->run);
     smf_maps_finish(&runner->memory.maps);
-    if (runner->watch.faults && !subject->given.block[0])
+    trial->has_faults = runner->watch.faults;
+    if (trial->has_faults && !subject->given.block[0])
         trial->learned.count = 0;
     take_reached(subject, trial);
     judge(trial);

@@ -15,7 +15,7 @@ struct smf_visits {
 /* How much a fault speaks against the launch that led to it. */
 enum smf_misfit {
     SMF_NO_MISFIT,
-    SMF_SLIGHT_MISFIT, /* bytes that no thread writes, or that two write with one instruction */
+    SMF_SLIGHT_MISFIT, /* bytes that no thread writes, or that two store to */
     SMF_GRAVE_MISFIT,  /* a fault of memory, a trap, or threads that never meet */
 };
 
@@ -46,11 +46,11 @@ struct smf_trial {
     struct smf_effects steered;   /* all that its made-up branches decided */
     const struct smf_op *endless; /* the branch of the loop for which it was ended, or NULL */
     bool has_made_up_branch, has_made_up_maps, has_made_up_data;
-    bool lacks_memory; /* it touched more global memory than is made up for it */
-    bool has_too_many_faults;
-    bool polls_global; /* when it stalled */
-    bool is_abandoned; /* so it shows nothing, but for a misfit */
-    smf_boxes learned; /* better boxes than its plan's; empty if it found none */
+    bool lacks_memory;                    /* it touched more global memory than is made up for it */
+    bool has_faults, has_too_many_faults; /* of memory, or undefined uses */
+    bool polls_global;                    /* when it stalled */
+    bool is_abandoned;                    /* so it shows nothing, but for a misfit */
+    smf_boxes learned;                    /* better boxes than its plan's; empty if it found none */
 
     enum smf_misfit misfit;          /* the worst */
     const struct smf_claim *culprit; /* that has it; NULL for a trap */

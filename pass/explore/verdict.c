@@ -85,7 +85,9 @@ static bool clears(const struct smf_search *search, const struct smf_trial *othe
 static bool every_usual_shape_has(const struct smf_search *search, const struct smf_claim *claim) {
     SMF_EACH (other, search->trials) {
         bool has_same = (*other)->is_abandoned || (*other)->plan.guess.shape.is_unusual ||
-                        (*other)->plan.guess.is_directed || !(*other)->culprit;
+                        (*other)->plan.guess.is_directed || !(*other)->culprit ||
+                        (search->clues.uses_cluster && waits(claim->op) && (*other)->has_faults &&
+                         !search->base->has_faults);
         SMF_EACH (like, (*other)->claims.items)
             has_same |= (*like)->rule == claim->rule && (*like)->place == claim->place;
         if (!has_same)
@@ -184,7 +186,7 @@ static void accept(const struct smf_search *search, struct smf_verdict *verdict,
 }
 
 static bool is_plain(const struct smf_op *op) {
-    return op && op->form->action <= SMF_DO_MOVE_FRAGMENT && op->order != SMF_VOLATILE;
+    return op && op->form->action <= SMF_DO_MOVE_FRAGMENT;
 }
 
 static smemfix_severity doubted_severity(const struct smf_search *search,

@@ -110,7 +110,7 @@ static void update_words(struct smf_warp *warp, const struct smf_op *op, uint32_
     const struct atomic *atomic = op->data;
     struct smf_cluster *cluster = warp->cluster;
     const struct smf_access *access = smf_find_access[cluster->simd](warp, op, lanes, 4, EFFECTS);
-    if (!access || smf_touches_marks(access) || warp->made_up_sources ||
+    if (!access || smf_touches_marks(access) || warp->made_up_sources || warp->steered ||
         (smf_marks_of(warp, op->slots[atomic->operands]).unwritten & lanes)) {
         run_atomic(warp, op, lanes);
         return;

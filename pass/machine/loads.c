@@ -139,7 +139,7 @@ static void clear_marks(const struct smf_access *access) {
 }
 
 static bool stores_marks(const struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
-    uint32_t marked = warp->made_up_sources;
+    uint32_t marked = warp->made_up_sources | warp->steered;
     for (size_t i = 1; i < op->slot_count; i++)
         marked |= smf_marks_of(warp, op->slots[i]).unwritten;
     return marked & lanes;
