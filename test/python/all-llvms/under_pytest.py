@@ -73,7 +73,7 @@ class PlantedFaults(unittest.TestCase):
 
     def test_numba(self):
         result = pytest("--smemfix", "numba_suite.py", python="numba")
-        self.assertIn("11 failed, 3 passed, 1 xfailed", result.stdout)
+        self.assertIn("11 failed, 5 passed, 1 xfailed", result.stdout)
         for text in result.failures.values():
             self.assert_found(text, "numba_suite.py", "")
         # It works on today's GPUs, so it is only a warning.

@@ -21,6 +21,9 @@ status code_add(struct code *code, const void *image, size_t size, const char *n
 status code_add_file(struct code *code, const char *path);
 void code_free(struct code *code);
 
+/* grid_barrier.c. Adds nothing to code that does not call it. */
+status code_add_grid_barrier(struct code *code, const char *name);
+
 /* As an image, which the caller frees. */
 void *code_pack(const struct code *code, size_t *size);
 

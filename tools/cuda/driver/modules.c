@@ -112,6 +112,7 @@ static status load(struct module **loaded, const void *image, const char *path,
     module->name = copy_text(path ? path : file_that_holds(image));
     status error = path ? code_add_file(&module->code, path)
                         : code_add(&module->code, image, SIZE_MAX, module->name);
+    error = error ? error : code_add_grid_barrier(&module->code, module->name);
     error = error ? error : load_image(module);
     if (error)
         free_module(module);

@@ -64,7 +64,7 @@ def watch_numba(cuda: Any) -> None:
         call = signature.bind(*arguments, **keywords)
         debug = call.arguments.get("debug")
         if not (cuda.config.CUDA_DEBUGINFO_DEFAULT if debug is None else debug):
-            call.arguments["lineinfo"] = True
+            call.arguments.setdefault("lineinfo", True)
         call.arguments["cache"] = False
         return original(*call.args, **call.kwargs)
 

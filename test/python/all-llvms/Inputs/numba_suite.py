@@ -156,5 +156,34 @@ def test_right():
     assert list(launch(reverse)) == list(range(N))[::-1]
 
 
+@cuda.jit
+def rotate(x):
+    i = cuda.grid(1)
+    for _ in range(2):
+        value = x[(i + 40) % x.size]
+        cuda.cg.this_grid().sync()
+        x[i] = value
+        cuda.cg.this_grid().sync()
+
+
+def test_grid_barrier():
+    x = numpy.arange(N)
+    rotate[2, N // 2](x)
+    assert list(x) == list(numpy.roll(range(N), -80))
+
+
+HALVE = 'extern "C" __device__ int halve(float *out, float x) { *out = x / 2; return 0; }'
+
+
+def test_linked_source():
+    halve = cuda.declare_device("halve", "float32(float32)", link=cuda.CUSource(HALVE))
+
+    @cuda.jit
+    def halves(x, out):
+        out[cuda.threadIdx.x] = halve(x[cuda.threadIdx.x])
+
+    assert launch(halves)[5] == 2.5
+
+
 def test_excused():
     launch(excused)
