@@ -1,6 +1,7 @@
 #include "explore/cures.h"
 
 #include "order/excuses.h"
+#include "order/traits.h"
 #include "rules/phrases.h"
 
 #include <stdlib.h>
@@ -177,13 +178,15 @@ static const char *try_barriers(struct search *search) {
     const struct smf_op *second = first == claim->op ? claim->other : claim->op;
     const struct means barriers[] = {warp_barrier, block_barrier, cluster_barrier};
     size_t end = smf_volume(search->claims->run->cluster_shape) > 1 ? 3 : 2;
+    /* A barrier inside `x += 1` makes both threads store the same sum, and still loses one. */
+    bool is_update = first != second && smf_updates_in_place(second, first);
     const char *cure = NULL;
     for (size_t i = claim->is_across_warps; !cure && i < end; i++) {
-        cure = try_before(search, barriers[i], second, first);
+        cure = is_update ? NULL : try_before(search, barriers[i], second, first);
         if (!cure && first != second)
             cure = try_before(search, barriers[i], first, second);
     }
-    for (size_t i = claim->is_across_warps; !cure && first != second && i < end; i++)
+    for (size_t i = claim->is_across_warps; !cure && first != second && !is_update && i < end; i++)
         cure = try_before_both(search, barriers[i], first, second);
     return cure;
 }

@@ -98,13 +98,13 @@ static int create_program(void **handle, const char *source, const char *name, i
     return result;
 }
 
-/* Line information changes no instruction. But LTO IR that has it does not link with numba's. */
+/* Line information changes no instruction. */
 static int compile_program(void *handle, int count, const char *const *options) {
-    static const char *const settled[] = {
-        "-lineinfo", "--generate-line-info", "-G", "--device-debug", "-dlto", "--dlink-time-opt"};
+    static const char *const giving_lines[] = {"-lineinfo", "--generate-line-info", "-G",
+                                               "--device-debug"};
     bool is_left_alone = count < 0 || (count && !options);
-    for (size_t i = 0; i < SMF_COUNT(settled) && !is_left_alone; i++)
-        is_left_alone = has_option((size_t)count, options, settled[i]);
+    for (size_t i = 0; i < SMF_COUNT(giving_lines) && !is_left_alone; i++)
+        is_left_alone = has_option((size_t)count, options, giving_lines[i]);
     if (is_left_alone)
         return nvrtc.compile(handle, count, options);
     const char **more = copy_options((size_t)count, options);

@@ -63,8 +63,10 @@ def watch_numba(cuda: Any) -> None:
     def jit(original: Any, /, *arguments: Any, **keywords: Any) -> Any:
         call = signature.bind(*arguments, **keywords)
         debug = call.arguments.get("debug")
-        if not (cuda.config.CUDA_DEBUGINFO_DEFAULT if debug is None else debug):
-            call.arguments.setdefault("lineinfo", True)
+        debug = cuda.config.CUDA_DEBUGINFO_DEFAULT if debug is None else debug
+        # With line information, numba's LTO IR does not link with that of CUDA C++.
+        if not debug and not call.arguments.get("lto"):
+            call.arguments.update(lineinfo=True, lto=False)
         call.arguments["cache"] = False
         return original(*call.args, **call.kwargs)
 

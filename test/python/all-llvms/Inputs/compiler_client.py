@@ -27,7 +27,7 @@ def make():
         ("optimised", "ltoir", "link_time_optimization"),
     ]:
         units = [
-            compiled(each, form, **{option: True, "lineinfo": form == "ltoir"})
+            compiled(each, form, **{option: True})
             for each in (KERNEL.replace("NAME", name), MIRROR)
         ]
         options = LinkerOptions(arch="sm_90", link_time_optimization=form == "ltoir" or None)
