@@ -291,20 +291,24 @@ static void report_finding(smemfix_report *report, const smemfix_options *option
     smf_report_add(report, finding);
 }
 
-/* A fault that ends the launch has a finding of its own, which says enough. */
+/* The finding of a fault that ends the launch may yet be silenced, so that is a gap too. It is the
+ * one kind with advice. A launch that was refused for a fault has left nothing half done. */
 static void report_gap(smemfix_report *report, const struct smf_claims *claims,
                        const smemfix_options *options, const char *shortfall) {
     const struct smf_run *run = claims->run;
-    bool is_explained =
+    bool has_fault =
         run->status && run->status < SMF_LAUNCH_UNSUPPORTED && smemfix_report_has_errors(report);
+    if (has_fault && run->status < SMF_LAUNCH_ILLEGAL_ADDRESS)
+        return;
     const struct smf_rule *rule = NULL;
     for (size_t i = 0; (rule = smf_rule_at(i)); i++) {
-        if (!(rule->traits & SMEMFIX_NAMES_GAP) || options->disabled[i] || is_explained)
+        if (!(rule->traits & SMEMFIX_NAMES_GAP) || options->disabled[i])
             continue;
         struct smf_claim gap = {
             .severity = SMEMFIX_WARNING,
             .op = run->failed_op,
             .rule = rule->name,
+            .advice = has_fault ? "mend the fault, which hides what follows it" : NULL,
             .message =
                 smf_format(run->arena, "the launch was not checked to its end: %s", shortfall)};
         report_finding(report, options, smf_finding_of(claims, &gap, say_launch(run)));

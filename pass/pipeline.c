@@ -38,6 +38,12 @@ static void list_kernels(struct smf_unit *unit) {
             smf_list_kernel(unit, *kernel);
 }
 
+static void list_left_out(struct smf_unit *unit) {
+    SMF_EACH (kernel, unit->kernels)
+        if (!smf_selects_kernel(unit, (*kernel)->name))
+            smf_report_leave_out(unit->report, (*kernel)->name);
+}
+
 static void examine_unit(struct smf_unit *unit, void *context) {
     const struct request *request = context;
     size_t first_finding = unit->report->findings.count;
@@ -53,6 +59,8 @@ static void examine_unit(struct smf_unit *unit, void *context) {
         smf_explore(unit, first_finding);
     else
         list_kernels(unit);
+    if (unit->options->launches.count)
+        list_left_out(unit);
     run_stage(unit, SMF_GAPS);
 }
 

@@ -155,7 +155,8 @@ size_t smemfix_report_count(const smemfix_report *report);
 const smemfix_finding *smemfix_report_finding(const smemfix_report *report, size_t index);
 bool smemfix_report_has_errors(const smemfix_report *report);
 bool smemfix_report_changed(const smemfix_report *report);
-/* Each value of the options keep and dynamic that named a symbol of the input; then NULL. */
+/* Each value of the options keep and dynamic that named a symbol of the input and, if launches
+ * are given, each kernel that the option kernel left out; then NULL. */
 const char *smemfix_report_matched(const smemfix_report *report, size_t index);
 void smemfix_report_free(smemfix_report *report);
 

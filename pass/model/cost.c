@@ -36,7 +36,7 @@ static bool stops_fitting(const struct smf_window *old, const struct smf_window 
 
 bool smf_stops_given_launch(struct smf_unit *unit, const struct smf_function *kernel,
                             uint64_t old_bytes, uint64_t new_bytes) {
-    if (new_bytes <= old_bytes || !smf_selects_kernel(unit, kernel->name))
+    if (new_bytes <= old_bytes)
         return false;
     uint64_t dynamic_bytes = smf_given_launch(unit, kernel).dynamic_bytes;
     /* A host that stays within the default limit need not have opted in to more. */

@@ -29,7 +29,8 @@ bool smf_selects_variable(struct smf_unit *unit, const struct smf_variable *vari
 
 struct smf_launch smf_given_launch(struct smf_unit *unit, const struct smf_function *kernel) {
     const smemfix_options *options = unit->options;
-    struct smf_launch launch = options->launch;
+    struct smf_launch launch =
+        smf_selects_kernel(unit, kernel->name) ? options->launch : (struct smf_launch){0};
     if (!options->launches.count)
         return launch;
     smf_glob_indexes given = smf_globs_match(unit->arena, &options->launch_globs, kernel->name,

@@ -10,7 +10,7 @@ bool smf_selects_kernel(struct smf_unit *unit, const char *name);
 /* Whether a selected kernel reaches it. */
 bool smf_selects_variable(struct smf_unit *unit, const struct smf_variable *variable);
 
-/* What the options say of the kernel's launch. */
+/* What the options say of the kernel's launch. Those that name no kernel are for the selected. */
 struct smf_launch smf_given_launch(struct smf_unit *unit, const struct smf_function *kernel);
 
 #endif

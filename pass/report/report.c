@@ -99,6 +99,10 @@ void smf_report_match(smemfix_report *report, const char *name) {
     SMF_PUSH(report->arena, report->matched, smf_report_keep(report, name));
 }
 
+void smf_report_leave_out(smemfix_report *report, const char *kernel) {
+    SMF_PUSH(report->arena, report->matched, smf_report_keep(report, kernel));
+}
+
 const char *smemfix_report_matched(const smemfix_report *report, size_t index) {
     return report && index < report->matched.count ? report->matched.items[index] : NULL;
 }

@@ -34,4 +34,7 @@ void smf_report_cover(smemfix_report *report, smemfix_coverage coverage);
 /* Notes that a symbol has this name, which an option gave. */
 void smf_report_match(smemfix_report *report, const char *name);
 
+/* Notes a kernel that the option `kernel` left out, for a launch may name it. */
+void smf_report_leave_out(smemfix_report *report, const char *kernel);
+
 #endif

@@ -71,6 +71,12 @@ static const struct smf_bystander *find_bystanders(struct raising *raising,
     return smf_find_bystanders(raising->unit, &raising->boundaries.layouts, is_faulty);
 }
 
+/* Whether the variable can be moved in one kernel alone. */
+static bool can_pad(const struct raising *raising, const struct smf_variable *variable) {
+    return variable->storage == SMF_DYNAMIC && raising->unit->format->pad &&
+           !raising->unit->is_debug && raising->boundaries.layouts.company != SMF_LINKED;
+}
+
 /* Returns whether there is a new one. */
 static bool find_needs(struct raising *raising, const smf_sightings *sightings, bool takes_all) {
     const struct smf_bystander *bystanders = find_bystanders(raising, sightings);
@@ -86,7 +92,8 @@ static bool find_needs(struct raising *raising, const smf_sightings *sightings, 
         demand->need = larger(demand->need, need);
         demand->cause = demand->cause ? demand->cause : sighting;
         struct smf_bystander bystander = bystanders[sighting->variable->index];
-        if (bystander.kernel && need > bystander.free_align && severity != SMEMFIX_ERROR) {
+        if (bystander.kernel && need > bystander.free_align &&
+            (severity != SMEMFIX_ERROR || can_pad(raising, sighting->variable))) {
             demand->bystander = bystander.kernel;
         } else if (sighting->is_certain || !has_unknown_price(raising, sighting->variable)) {
             raising->needs[sighting->variable->index] = need;
@@ -188,7 +195,8 @@ static const char *describe_bill(struct smf_unit *unit, const struct smf_bill *b
 
 /* Moves the region in one kernel alone, where a raise would cost another. Returns whether it could.
  */
-static bool pad_kernel(struct raising *raising, const struct smf_sighting *sighting) {
+static bool pad_kernel(struct raising *raising, const struct smf_sighting *sighting,
+                       smemfix_severity severity) {
     struct smf_unit *unit = raising->unit;
     struct smf_function *kernel = unit->entries.items[sighting->entry];
     const struct smf_window *window = &raising->boundaries.layouts.own[sighting->entry];
@@ -196,14 +204,13 @@ static bool pad_kernel(struct raising *raising, const struct smf_sighting *sight
     uint32_t need = sighting->access->need;
     uint64_t padding = smf_align_up(offset, need) - offset;
     uint64_t bytes = smf_align_up(window->static_bytes + padding, smf_settle_dynamic_aligns(unit));
-    if (!unit->format->pad || unit->is_debug || raising->boundaries.layouts.company == SMF_LINKED ||
-        !kernel->is_kernel || bytes > smf_unit_target(unit, kernel).static_limit ||
+    if (!can_pad(raising, sighting->variable) || !kernel->is_kernel ||
+        bytes > smf_unit_target(unit, kernel).static_limit ||
         smf_stops_given_launch(unit, kernel, window->static_bytes, bytes))
         return false;
     kernel->padding = (uint32_t)padding;
-    struct demand demand = {.from = sighting->variable->align,
-                            .cause = sighting,
-                            .severity = smf_misplacement(&raising->boundaries, sighting)};
+    struct demand demand = {
+        .from = sighting->variable->align, .cause = sighting, .severity = severity};
     struct smf_finding finding = smf_finding_at(unit, sighting, demand.severity);
     finding.remedy = smf_phrase(unit, "%" PRIu64 " bytes of padding in this kernel alone", padding);
     const struct smf_function *bystander = raising->demands[sighting->variable->index].bystander;
@@ -219,22 +226,24 @@ static void pad_kernels(struct raising *raising, const smf_sightings *sightings)
     struct smf_unit *unit = raising->unit;
     const struct smf_sighting **worst = (const struct smf_sighting **)smf_alloc(
         unit->arena, unit->entries.count, sizeof(struct smf_sighting *));
+    smemfix_severity *gravest = smf_alloc(unit->arena, unit->entries.count, sizeof *gravest);
     SMF_EACH (sighting, *sightings) {
-        const struct demand *demand = &raising->demands[sighting->variable->index];
-        if (demand->bystander && !demand->obstacle && sighting->variable->storage == SMF_DYNAMIC &&
-            is_misplaced(raising, sighting) &&
-            (!worst[sighting->entry] ||
-             sighting->access->need > worst[sighting->entry]->access->need))
-            worst[sighting->entry] = sighting;
+        struct demand *demand = &raising->demands[sighting->variable->index];
+        size_t entry = sighting->entry;
+        if (!demand->bystander || demand->obstacle || sighting->variable->storage != SMF_DYNAMIC ||
+            !is_misplaced(raising, sighting))
+            continue;
+        if (!worst[entry] || sighting->access->need > worst[entry]->access->need)
+            worst[entry] = sighting;
+        gravest[entry] = larger(gravest[entry], smf_misplacement(&raising->boundaries, sighting));
+        demand->need = 0;
     }
-    for (size_t entry = 0; entry < unit->entries.count; entry++)
-        if (worst[entry] && pad_kernel(raising, worst[entry]))
-            raising->demands[worst[entry]->variable->index].need = 0;
     for (size_t entry = 0; entry < unit->entries.count; entry++) {
-        if (!worst[entry] || unit->entries.items[entry]->padding)
+        if (!worst[entry] || pad_kernel(raising, worst[entry], gravest[entry]))
             continue;
         struct demand *demand = &raising->demands[worst[entry]->variable->index];
         demand->cause = worst[entry];
+        demand->severity = larger(demand->severity, gravest[entry]);
         demand->need = larger(demand->need, worst[entry]->access->need);
     }
 }

@@ -1,8 +1,10 @@
 /* Only an unsized extern names the dynamic region. ptxas gives a sized one a place among the static
  * variables, which writes past its size then destroy. */
 #include "rules/rules.h"
+#include "support/demangle.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { LARGEST_SCALAR = 16 };
 
@@ -30,6 +32,30 @@ static bool may_be_left(const struct smf_variable *variable) {
     return false;
 }
 
+static bool is_of_cuda_cpp(struct smf_unit *unit, const struct smf_traced_access *access) {
+    struct smf_site site = unit->format->locate(unit, access->origin);
+    const char *suffix = site.file ? strrchr(site.file, '.') : NULL;
+    return (suffix && strcmp(suffix, ".cu") == 0) ||
+           (site.function && strchr(smf_demangle(unit->arena, site.function), '('));
+}
+
+/* CUDA C++ gives a sized extern only under separate compilation, where an index may well pick one
+ * of its parts. In other languages, such an index is how the fault looks. */
+static bool is_indexed_within(struct smf_unit *unit, const struct smf_variable *variable) {
+    bool is_cuda_cpp = false;
+    SMF_EACH (usage, variable->usages)
+        SMF_EACH (access, (*usage)->summary.accesses.kept) {
+            if (!(access->effects & (SMF_READS | SMF_WRITES)))
+                continue;
+            if (leaves_extern(variable, access) ||
+                (!smf_offset_is_exact(access->offset) &&
+                 smf_offset_stride(access->offset) >= variable->size))
+                return false;
+            is_cuda_cpp = is_cuda_cpp || is_of_cuda_cpp(unit, access);
+        }
+    return is_cuda_cpp;
+}
+
 static bool is_overrun(struct smf_unit *unit, struct evidence *evidence,
                        const struct smf_variable *variable) {
     if (!evidence->is_overrun) {
@@ -43,7 +69,7 @@ static bool is_overrun(struct smf_unit *unit, struct evidence *evidence,
 
 /* Front ends that get the dynamic region wrong declare one scalar, and hand over a whole program.
  * PTX may come from anywhere, so there each sign counts by itself. */
-static const char *sign_of_other_units(const struct smf_unit *unit, const struct evidence *evidence,
+static const char *sign_of_other_units(struct smf_unit *unit, const struct evidence *evidence,
                                        const struct smf_variable *variable) {
     bool is_scalar = variable->size <= LARGEST_SCALAR && variable->size <= variable->align;
     if (unit->form != SMF_PTX && (is_scalar || !variable->used))
@@ -58,7 +84,10 @@ static const char *sign_of_other_units(const struct smf_unit *unit, const struct
         return "the module has an unsized extern too";
     if (!is_scalar)
         return "it is larger than one scalar";
-    return may_be_left(variable) ? NULL : "no access that can be followed leaves it";
+    if (!may_be_left(variable))
+        return "no access that can be followed leaves it";
+    return is_indexed_within(unit, variable) ? "the code is CUDA C++, and its index may stay inside"
+                                             : NULL;
 }
 
 static void examine(struct smf_unit *unit, struct evidence *evidence,

@@ -57,6 +57,18 @@ class Gaps(unittest.TestCase):
         check("--werror", "--baseline=base.json", launches("k", "old"))
         check("--werror", "--baseline=base.json", launches("k", "new"), status=1)
 
+    def test_a_typo_is_found_beside_a_selection(self):
+        Path("k.ptx").write_text(BY_THREAD + ".entry _Z5otherv() { ret; }")
+        check("--werror", "--kernel=k", launches("k", "other"))
+        said = check("--werror", "--kernel=k", launches("typo", "other"), status=1).stderr
+        self.assertIn("'typo' matches no kernel", said)
+
+    def test_a_launch_behind_another_is_not_dropped_in_silence(self):
+        for first, second in ("k", "k"), ("*", "k"), ("*", "k*"):
+            said = check("--werror", launches(first, second), status=1).stderr
+            self.assertIn(f"the launch for '{second}' is never used", said)
+        check("--werror", launches("k", "*"))
+
     def test_notes_take_one_line(self):
         for name in "abc":
             Path(name).mkdir()

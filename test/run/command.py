@@ -116,6 +116,20 @@ class Findings(unittest.TestCase):
         found = ran("./program", "racy", "overrun", options=known, status=1).found
         self.assertEqual(found, [("error", "out-of-bounds")])
 
+    def test_accepted_fault_leaves_a_gap_if_it_ends_its_launch(self):
+        ran("./program", "overrun", options=["--write-baseline=all.json"])
+        ran("./program", "overrun", options=["--werror", "--baseline=all.json"])
+        known = json.loads(Path("all.json").read_text())
+        known["baseline"] = [each for each in known["baseline"] if each["rule"] != "not-checked"]
+        Path("fault.json").write_text(json.dumps(known))
+        result = ran(
+            "./program", "overrun", options=["--werror", "--baseline=fault.json"], status=1
+        )
+        self.assertRegex(result.stderr, r"not checked to its end: a fault .*\[not-checked\]")
+
+    def test_closing_line_counts_excuses(self):
+        self.assertIn("no findings; 1 idiom excused", ran("./program", "alike").closing)
+
     def test_other_formats(self):
         run(command("--format=sarif", "--report=out.sarif"), "./program", "racy", status=1)
         results = json.loads(Path("out.sarif").read_text())["runs"][0]["results"]

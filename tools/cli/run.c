@@ -154,6 +154,34 @@ static void find_unfinished_launches(struct results *results, const char *sessio
         closedir(folder);
 }
 
+/* A gap with advice is that of a launch which a fault ended. An error that stands says enough. */
+static void drop_explained_gaps(struct results *results) {
+    struct smf_names faulty = {0};
+    SMF_EACH (each, results->findings)
+        if (each->finding.severity == SMEMFIX_ERROR && each->silence == NOT_SILENCED &&
+            !finding_is_gap(&each->finding))
+            *smf_names_slot(results->arena, &faulty, each->finding.kernel,
+                            strlen(each->finding.kernel)) = results;
+    size_t *places = smf_alloc(results->arena, results->findings.count, sizeof *places);
+    size_t kept = 0;
+    for (size_t i = 0; i < results->findings.count; i++) {
+        const smemfix_finding *finding = &results->findings.items[i].finding;
+        bool is_explained = finding_is_gap(finding) && *finding->help &&
+                            smf_names_get(&faulty, finding->kernel, strlen(finding->kernel));
+        places[i] = is_explained ? SIZE_MAX : kept;
+        if (!is_explained)
+            results->findings.items[kept++] = results->findings.items[i];
+    }
+    results->findings.count = kept;
+    kept = 0;
+    SMF_EACH (each, results->sightings) {
+        each->finding = places[each->finding];
+        if (each->finding != SIZE_MAX)
+            results->sightings.items[kept++] = *each;
+    }
+    results->sightings.count = kept;
+}
+
 static void advise_line_info(const struct results *results) {
     SMF_EACH (each, results->findings)
         if (!each->is_in_source && each->finding.line && each->silence == NOT_SILENCED) {
@@ -172,9 +200,10 @@ static void print_closing_line(const struct results *results) {
     }
     struct smf_arena *arena = results->arena;
     size_t unchecked = results->unchecked.count;
-    fprintf(stderr, "smemfix: checked %" PRIu64 " launch%s of %s%s: %s%s\n", launches,
+    fprintf(stderr, "smemfix: checked %" PRIu64 " launch%s of %s%s: %s%s%s\n", launches,
             launches == 1 ? "" : "es", counted(arena, results->kernels.count, "kernel"),
             partial ? smf_format(arena, " (%zu in part)", partial) : "", describe_totals(results),
+            describe_excuses(results),
             unchecked ? smf_format(arena, "; %zu not checked", unchecked) : "");
 }
 
@@ -187,6 +216,7 @@ static int conclude(struct cli *cli, struct listener *listener, int wait_status)
         results_add_unchecked(results, "smemfix", GAP_UNUSABLE, "the command was cut short");
     tell_failures(listener);
     bool is_usable = gate_apply(&cli->gate, results) && !results_have_unusable(results);
+    drop_explained_gaps(results);
     write_findings(results, cli->style);
     if (!cli->style.is_quiet && !cli->style.is_brief && results->kernels.count) {
         advise_line_info(results);

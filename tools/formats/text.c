@@ -254,7 +254,7 @@ static bool is_in_full(const smemfix_coverage *coverage) {
            coverage->blocks_run >= coverage->blocks;
 }
 
-static const char *describe_excuses(const struct results *results) {
+const char *describe_excuses(const struct results *results) {
     size_t count = 0;
     SMF_EACH (kernel, results->kernels)
         for (size_t i = 0; i < SMEMFIX_MOST_EXCUSES; i++)

@@ -19,6 +19,9 @@ void write_unchecked(const struct results *results, smemfix_severity least);
 /* Such as "1 error, 2 notes", or "no findings". */
 const char *describe_totals(const struct results *results);
 
+/* "; 2 idioms excused", or nothing. */
+const char *describe_excuses(const struct results *results);
+
 /* Such as " (2 simulated, 1 in full; 7 of 9 shared accesses reached)", or nothing. */
 const char *describe_simulation(const struct results *results);
 

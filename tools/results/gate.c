@@ -4,9 +4,11 @@
 #include "results/baseline.h"
 #include "results/comments.h"
 #include "results/python.h"
+#include "support/demangle.h"
 #include "support/glob.h"
 #include "support/prefix.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* The rest of the word, if it is this option. The dashes are optional. */
@@ -43,23 +45,55 @@ static bool matches_a_symbol(const struct results *results, const char *name) {
     return false;
 }
 
+struct launch_use {
+    bool is_used;
+    const struct given_launch *rival; /* an earlier one, which took a kernel that this matches */
+};
+
+/* A wider pattern after a narrower one is a default, which no kernel need be left for. */
+static bool is_default_for(const struct given_launch *launch, const struct given_launch *rival) {
+    return strpbrk(launch->kernels, "*?[") && !strchr(launch->kernels, '(') &&
+           fnmatch(rival->kernels, launch->kernels, 0) != 0;
+}
+
+static void report_unused(struct results *results, const struct given_launch *launch,
+                          const struct given_launch *rival) {
+    const char *reason =
+        rival
+            ? smf_format(results->arena,
+                         "the launch for '%s' is never used, since the earlier one for '%s' "
+                         "counts; give it in a run of its own",
+                         launch->kernels, rival->kernels)
+            : smf_format(results->arena, "the launch for '%s' matches no kernel", launch->kernels);
+    add_unmatched(results, launch->file,
+                  rival && is_default_for(launch, rival) ? GAP_NOTE : GAP_WARNING, launch->kernels,
+                  reason);
+}
+
 static void check_launches(const struct gate *gate, struct results *results) {
     struct smf_arena *scratch = smf_arena_child(results->arena);
     struct smf_globs globs = {0};
     SMF_EACH (launch, gate->launches)
         smf_globs_add(scratch, &globs, launch->kernels);
-    bool *is_matched = smf_alloc(scratch, globs.count, sizeof *is_matched);
+    struct launch_use *uses = smf_alloc(scratch, globs.count, sizeof *uses);
     SMF_EACH (kernel, results->kernels) {
         smf_glob_indexes found =
             smf_globs_match(scratch, &globs, kernel->coverage.name, kernel->coverage.demangled);
-        SMF_EACH (index, found)
-            is_matched[*index] = true;
+        SMF_EACH (index, found) {
+            uses[*index].is_used |= index == found.items;
+            uses[*index].rival = &gate->launches.items[found.items[0]];
+        }
     }
-    SMF_EACH (launch, gate->launches)
-        if (!is_matched[launch - gate->launches.items])
-            add_unmatched(results, launch->file, GAP_WARNING, launch->kernels,
-                          smf_format(results->arena, "the launch for '%s' matches no kernel",
-                                     launch->kernels));
+    /* These include the kernels that --kernel left out. */
+    SMF_EACH (name, results->matched) {
+        smf_glob_indexes found =
+            smf_globs_match(scratch, &globs, *name, smf_demangle(scratch, *name));
+        SMF_EACH (index, found)
+            uses[*index].is_used = true;
+    }
+    for (size_t i = 0; i < globs.count; i++)
+        if (!uses[i].is_used)
+            report_unused(results, &gate->launches.items[i], uses[i].rival);
     smf_arena_reset(scratch);
 }
 
@@ -79,8 +113,7 @@ bool gate_check_names(const struct gate *gate, struct results *results) {
         if (name && !matches_a_symbol(results, name))
             say(results->arena, "smemfix", "warning", "%s matches no shared variable", *word);
     }
-    /* The results lack the kernels that --kernel left out. */
-    if (gate->launches.count && !has_option(gate, "kernel="))
+    if (gate->launches.count)
         check_launches(gate, results);
     return !results_have_unusable(results);
 }

@@ -22,7 +22,8 @@ struct gate {
     bool is_quiet;            /* prints no notes */
 };
 
-/* Notes a gap for each --kernel and launch that matched nothing, and warns of such a --keep or
+/* Notes a gap for each --kernel that matched nothing and each launch that is not used, and warns of
+ * such a --keep or
  * --dynamic. Returns false if --kernel left nothing to check, which is unusable. */
 bool gate_check_names(const struct gate *gate, struct results *results);
 

@@ -66,7 +66,7 @@ struct results {
     SMF_VECTOR(struct result_sighting) sightings;
     SMF_VECTOR(struct result_kernel) kernels;
     SMF_VECTOR(struct result_unchecked) unchecked;
-    SMF_VECTOR(const char *) matched; /* the values of --keep and --dynamic that named a symbol */
+    SMF_VECTOR(const char *) matched; /* as smemfix_report_matched gives them */
     size_t module_count;
 
     struct smf_arena *scratch;

@@ -33,6 +33,10 @@ __global__ void guarded(int *out, unsigned first) {
     *out = cells[threadIdx.x];
 }
 
+__global__ void raise_flag(int *flag) {
+    *flag = 1;
+}
+
 __global__ void linger(volatile int *flag) {
     if (blockIdx.x == 0)
         flag[1] = 1;
@@ -136,6 +140,8 @@ static void step(const std::string &name, int *words) {
         reverse<false><<<1, THREADS>>>(words); // smemfix: ignore[race]
     if (name == "guarded")
         guarded<<<1, 1>>>(words, 0);
+    if (name == "alike")
+        raise_flag<<<1, THREADS>>>(words);
     if (name == "greedy")
         guarded<<<1, 1, 60000>>>(words, 0); // ASKS
     if (name == "overrun")

@@ -103,7 +103,7 @@ void report_refusal(const struct function *function, const char *reason) {
     char text[128];
     snprintf(text, sizeof text, "was refused, as on a GPU: %s", reason);
     with_arena(record_notice,
-               &(struct notice){function->module->name, text, function->name, GAP_NOTE});
+               &(struct notice){function->module->name, text, function->name, GAP_WARNING});
 }
 
 static void map_launching(struct smf_arena *arena, void *unused) {
@@ -214,14 +214,24 @@ static void record_launch(struct smf_arena *arena, void *context) {
     }
 }
 
+/* A kernel that --kernel left out has no coverage, and no finding but its gap. */
+static const char *reason_of(const smemfix_report *report) {
+    const smemfix_coverage *coverage = smemfix_report_coverage(report, 0);
+    const smemfix_finding *gap = smemfix_report_finding(report, 0);
+    if (coverage && *coverage->reason)
+        return coverage->reason;
+    if (!report)
+        return "out of memory";
+    return gap ? gap->message : "run it without --kernel to see why";
+}
+
 void reports_end(struct function *function, smemfix_report *report, const struct call_stack *caller,
                  bool is_our_failure) {
     const smemfix_coverage *coverage = report ? smemfix_report_coverage(report, 0) : NULL;
     struct tally *tally = &function->tally;
     if (is_our_failure || !report) {
         char reason[512];
-        snprintf(reason, sizeof reason, "could not be carried out: %s",
-                 coverage && *coverage->reason ? coverage->reason : "out of memory");
+        snprintf(reason, sizeof reason, "could not be carried out: %s", reason_of(report));
         with_arena(record_notice,
                    &(struct notice){function->module->name, reason, function->name, GAP_UNUSABLE});
     }
