@@ -35,6 +35,8 @@ static void try_to_complete(struct smf_block *block, uint32_t number) {
                                (is_for_all && !(block->live_warps & ~barrier->arrived) &&
                                 barrier->count <= block->cluster->run->warps_in_block * SMF_LANES)))
         return;
+    bool is_whole =
+        is_for_all && barrier->waiting == barrier->arrived && barrier->waiting == block->live_warps;
     smf_tell_cluster(block->cluster, &(struct smf_sync_event){.kind = SMF_BARRIER_COMPLETED,
                                                               .cluster = block->cluster,
                                                               .block = block,
@@ -42,8 +44,7 @@ static void try_to_complete(struct smf_block *block, uint32_t number) {
                                                               .number = number,
                                                               .count = barrier->count,
                                                               .warps = barrier->waiting,
-                                                              .is_whole_block = barrier->waiting ==
-                                                                                block->live_warps});
+                                                              .is_whole_block = is_whole});
     SMF_EACH_LANE (index, barrier->waiting)
         let_go(&block->warps[index], barrier);
     *barrier = (struct smf_barrier){0};

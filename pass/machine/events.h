@@ -131,7 +131,8 @@ enum smf_sync_kind {
      * NULL, or another instruction at which some of them are. */
     SMF_BARRIER_ARRIVED,
     /* It has `block`, `number`, and in `warps` those that waited, and no warp. `is_whole_block` if
-     * every live warp waited. The block's barrier is still as it was. */
+     * it is for all threads, and each warp has waited or has exited without arriving. The block's
+     * barrier is still as it was. */
     SMF_BARRIER_COMPLETED,
     SMF_WARP_SYNCED, /* the lanes of one bar.warp.sync */
     SMF_CLUSTER_ARRIVED,

@@ -42,7 +42,7 @@ void smf_flags_reset(struct smf_order *order) {
     smf_arena_reset(order->flag_arena);
 }
 
-static struct smf_fence_clocks *fences_of(struct smf_order *order, uint32_t warp) {
+struct smf_fence_clocks *smf_fences_of(struct smf_order *order, uint32_t warp) {
     struct smf_view *view = &order->views[warp];
     if (!view->fences)
         view->fences = SMF_NEW(order->arena, struct smf_fence_clocks);
@@ -53,7 +53,8 @@ static struct smf_fence_clocks *fences_of(struct smf_order *order, uint32_t warp
 void smf_flags_observe(struct smf_order *order, uint32_t warp, uint32_t lanes, enum smf_scope scope,
                        struct smf_clock *clock) {
     if (clock)
-        smf_lane_clocks_add(&order->pool, &fences_of(order, warp)->observed[scope], lanes, clock);
+        smf_lane_clocks_add(&order->pool, &smf_fences_of(order, warp)->observed[scope], lanes,
+                            clock);
 }
 
 static void acquire_observed(struct smf_order *order, uint32_t warp, uint32_t lanes,
@@ -76,7 +77,7 @@ void smf_flags_fence(struct smf_order *order, uint32_t warp, uint32_t lanes,
         acquire_observed(order, warp, lanes, scope);
     if (kind == SMF_ACQUIRE)
         return;
-    struct smf_fence_clocks *fences = fences_of(order, warp);
+    struct smf_fence_clocks *fences = smf_fences_of(order, warp);
     struct smf_clock *clock = smf_order_snapshot(order, warp, lanes);
     for (unsigned each = 0; each <= scope; each++) {
         smf_lane_clocks_clear(&order->pool, &fences->released[each], lanes);
@@ -127,6 +128,7 @@ static void observe_flag(struct smf_order *order, const struct use *use,
         order->views[use->warp].unfenced_read = op;
     } else {
         smf_flags_observe(order, use->warp, use->lanes, flag->scope, clock);
+        order->has_fence_news = true;
     }
     smf_clock_drop(&order->pool, &clock);
 }

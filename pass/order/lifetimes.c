@@ -22,7 +22,7 @@ static bool has_started(const struct smf_order *order, const struct smf_block *b
         for (uint32_t j = 0; j < order->cluster->run->warps_in_block; j++)
             if (known->groups[i].lanes >> thread % SMF_LANES & 1 &&
                 smf_clock_knows(known->groups[i].clock,
-                                (struct smf_moment){block->warps[j].index, SMF_ALL_LANES, 0}))
+                                (struct smf_moment){block->warps[j].index, SMF_ALL_LANES, 1}))
                 return true;
     return false;
 }

@@ -40,7 +40,7 @@ void smf_order_reset(struct smf_order *order) {
     }
     order->now = 1;
     order->floor = 0;
-    order->has_news = order->is_used = order->signals_copies = false;
+    order->has_news = order->has_fence_news = order->is_used = order->signals_copies = false;
 }
 
 /* The lanes of the moment that each know it of themselves. */

@@ -17,6 +17,12 @@ struct smf_fence_clocks {
     struct smf_lane_clocks observed[SMF_SCOPES]; /* by strong reads, for the next fence */
 };
 
+/* The same on their way through a barrier: one thread may run the fence, and another use the flag.
+ * The Fence-SC order (8.9.3) makes that sound. */
+struct smf_relay {
+    struct smf_clock *released[SMF_SCOPES], *observed[SMF_SCOPES];
+};
+
 /* What the lanes of a warp know. */
 struct smf_view {
     uint32_t floor;    /* each knows the whole warp up to this time */
@@ -36,12 +42,14 @@ struct smf_view {
 struct smf_releases {
     struct smf_clock *clock, *last_added;
     SMF_VECTOR(struct smf_moment) moments;
+    struct smf_relay relay; /* smf_releases_take leaves it */
 };
 
 /* What an mbarrier passes on: `near` to any wait, and `far` to one of the cluster's scope. */
 struct smf_mbarrier_order {
     struct smf_releases near, far;
     struct smf_clock *ended_near, *ended_far;
+    struct smf_relay ended_relay;
 };
 
 struct smf_order {
@@ -51,6 +59,7 @@ struct smf_order {
     uint32_t floor;         /* every thread knows all threads up to this time */
     struct smf_clock *base; /* and knows this */
     bool has_news;          /* some thread may know more than those two and its warp's floor */
+    bool has_fence_news;    /* some thread may have fence clocks that another lacks */
     bool is_used;           /* there may be clocks to drop */
     bool signals_copies;    /* it has run cp.async.mbarrier.arrive */
     bool follows_proxies;
@@ -63,6 +72,7 @@ struct smf_order {
     struct smf_releases *barriers; /* by block and number */
     struct smf_releases cluster_arrivals;
     struct smf_clock *cluster_phase; /* the latest that has ended */
+    struct smf_relay cluster_relay;  /* of that phase */
     uint32_t cluster_phases;
     uint32_t *arrival_times[3]; /* by the phase's number modulo 3, and by warp */
     SMF_VECTOR(struct smf_mbarrier_order *) mbarriers;
@@ -161,6 +171,7 @@ struct smf_flag_finder {
 /* For an access that is not weak. `grid` is NULL if no other cluster can be told anything. */
 void smf_flags_access(struct smf_order *order, const struct smf_access *access,
                       const struct smf_flag_finder *grid);
+struct smf_fence_clocks *smf_fences_of(struct smf_order *order, uint32_t warp);
 void smf_flags_fence(struct smf_order *order, uint32_t warp, uint32_t lanes,
                      enum smf_memory_order kind, enum smf_scope scope);
 /* What a strong write of these lanes passes on to threads that share this scope with them. The
@@ -171,6 +182,15 @@ struct smf_clock *smf_flags_released(struct smf_order *order, uint32_t warp, uin
 void smf_flags_observe(struct smf_order *order, uint32_t warp, uint32_t lanes, enum smf_scope scope,
                        struct smf_clock *clock);
 void smf_flags_reset(struct smf_order *order);
+
+/* relays.c */
+
+void smf_relay_take(struct smf_order *order, uint32_t warp, uint32_t lanes, struct smf_relay *into);
+void smf_relay_give(struct smf_order *order, uint32_t warp, uint32_t lanes,
+                    const struct smf_relay *relay);
+/* Leaves `from` empty. */
+void smf_relay_move(struct smf_order *order, struct smf_relay *into, struct smf_relay *from);
+void smf_relay_drop(struct smf_order *order, struct smf_relay *relay);
 
 static inline bool smf_releases(enum smf_memory_order kind) {
     return kind == SMF_RELEASE || kind == SMF_ACQUIRE_RELEASE;

@@ -7,6 +7,7 @@ static void drop_releases(struct smf_order *order, struct smf_releases *releases
     releases->moments.count = 0;
     smf_clock_drop(&order->pool, &releases->clock);
     smf_clock_drop(&order->pool, &releases->last_added);
+    smf_relay_drop(order, &releases->relay);
 }
 
 static void initialize(struct smf_order *order, struct smf_mbarrier_order *mbarrier) {
@@ -14,6 +15,7 @@ static void initialize(struct smf_order *order, struct smf_mbarrier_order *mbarr
     drop_releases(order, &mbarrier->far);
     smf_clock_drop(&order->pool, &mbarrier->ended_near);
     smf_clock_drop(&order->pool, &mbarrier->ended_far);
+    smf_relay_drop(order, &mbarrier->ended_relay);
 }
 
 void smf_sync_reset(struct smf_order *order) {
@@ -21,6 +23,7 @@ void smf_sync_reset(struct smf_order *order) {
         drop_releases(order, &order->barriers[i]);
     drop_releases(order, &order->cluster_arrivals);
     smf_clock_drop(&order->pool, &order->cluster_phase);
+    smf_relay_drop(order, &order->cluster_relay);
     order->cluster_phases = 0;
     SMF_EACH (commit, order->commits)
         smf_clock_drop(&order->pool, &commit->clock);
@@ -38,14 +41,30 @@ static struct smf_releases *barrier_of(const struct smf_order *order,
 
 static void arrive_at_barrier(struct smf_order *order, const struct smf_sync_event *event) {
     if (event->count && (event->op->form->modifiers & SMF_ARRIVE || event->other)) {
-        smf_order_release(order, event->warp->index, SMF_ALL_LANES, barrier_of(order, event));
+        struct smf_releases *releases = barrier_of(order, event);
+        smf_order_release(order, event->warp->index, SMF_ALL_LANES, releases);
+        smf_relay_take(order, event->warp->index, SMF_ALL_LANES, &releases->relay);
         order->now++;
     }
 }
 
+static void relay_at_barrier(struct smf_order *order, const struct smf_sync_event *event,
+                             struct smf_relay *relay) {
+    uint32_t first = event->block->warps->index;
+    for (uint32_t i = 0; i < order->cluster->run->warps_in_block; i++)
+        if (event->is_whole_block || event->warps >> i & 1)
+            smf_relay_take(order, first + i, SMF_ALL_LANES, relay);
+    SMF_EACH_LANE (i, event->warps)
+        smf_relay_give(order, first + i, SMF_ALL_LANES, relay);
+    smf_relay_drop(order, relay);
+}
+
 static void complete_barrier(struct smf_order *order, const struct smf_sync_event *event) {
     struct smf_releases *releases = barrier_of(order, event);
+    if (order->has_fence_news)
+        relay_at_barrier(order, event, &releases->relay);
     if (event->is_whole_block && order->cluster->block_count == 1) {
+        order->has_fence_news = false;
         if (order->is_used)
             drop_releases(order, releases);
         smf_order_sync_all(order);
@@ -65,11 +84,22 @@ static void complete_barrier(struct smf_order *order, const struct smf_sync_even
     order->now++;
 }
 
+static void sync_warp(struct smf_order *order, const struct smf_sync_event *event) {
+    smf_order_sync_lanes(order, event->warp, event->lanes);
+    if (!order->has_fence_news)
+        return;
+    struct smf_relay relay = {0};
+    smf_relay_take(order, event->warp->index, event->lanes, &relay);
+    smf_relay_give(order, event->warp->index, event->lanes, &relay);
+    smf_relay_drop(order, &relay);
+}
+
 /* An arrival that is relaxed passes on only what a fence has released. */
 static void arrive(struct smf_order *order, const struct smf_sync_event *event,
                    enum smf_scope scope, struct smf_releases *into) {
     if (event->op->order != SMF_RELAXED) {
         smf_order_release(order, event->warp->index, event->lanes, into);
+        smf_relay_take(order, event->warp->index, event->lanes, &into->relay);
     } else {
         struct smf_clock *clock =
             smf_flags_released(order, event->warp->index, event->lanes, scope);
@@ -100,6 +130,7 @@ static void complete_cluster(struct smf_order *order) {
                             (struct smf_moment){smf_actor(SMF_CLUSTER_PHASES, 0), 1, phase});
     smf_clock_drop(&order->pool, &order->cluster_phase);
     order->cluster_phase = smf_releases_take(order, &order->cluster_arrivals);
+    smf_relay_move(order, &order->cluster_relay, &order->cluster_arrivals.relay);
     order->now++;
 }
 
@@ -161,6 +192,8 @@ static void pass(struct smf_order *order, const struct smf_sync_event *event) {
         smf_order_acquire(order, warp, event->lanes, mbarrier->ended_near);
     else
         smf_flags_observe(order, warp, event->lanes, SMF_SCOPE_BLOCK, mbarrier->ended_near);
+    if (acquires)
+        smf_relay_give(order, warp, event->lanes, &mbarrier->ended_relay);
     if (!mbarrier->ended_far || !reaches_far(order, event->op))
         return;
     if (acquires)
@@ -237,6 +270,7 @@ static void fence(struct smf_order *order, const struct smf_sync_event *event) {
     case SMF_MEMORY_FENCE:
     case SMF_SHARED_FENCE:
         smf_flags_fence(order, warp, event->lanes, event->op->order, smf_scope_of(event->op));
+        order->has_fence_news = true;
         break;
     /* These two let relaxed arrivals and waits order tcgen05's work. */
     case SMF_TCGEN05_FENCE_BEFORE:
@@ -272,7 +306,7 @@ void smf_order_hear(struct smf_order *order, const struct smf_sync_event *event)
         complete_barrier(order, event);
         break;
     case SMF_WARP_SYNCED:
-        smf_order_sync_lanes(order, event->warp, event->lanes);
+        sync_warp(order, event);
         break;
     case SMF_CLUSTER_ARRIVED:
         arrive_at_cluster(order, event);
@@ -282,6 +316,7 @@ void smf_order_hear(struct smf_order *order, const struct smf_sync_event *event)
         break;
     case SMF_CLUSTER_WAITED:
         smf_order_acquire(order, event->warp->index, event->lanes, order->cluster_phase);
+        smf_relay_give(order, event->warp->index, event->lanes, &order->cluster_relay);
         break;
     case SMF_FENCED:
         fence(order, event);
@@ -306,6 +341,8 @@ void smf_order_hear(struct smf_order *order, const struct smf_sync_event *event)
         struct smf_mbarrier_order *mbarrier = order_of(order, event->mbarrier);
         end_phase(order, &mbarrier->near, &mbarrier->ended_near);
         end_phase(order, &mbarrier->far, &mbarrier->ended_far);
+        smf_relay_move(order, &mbarrier->ended_relay, &mbarrier->near.relay);
+        smf_relay_move(order, &mbarrier->ended_relay, &mbarrier->far.relay);
         break;
     }
     case SMF_EXITED:

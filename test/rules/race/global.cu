@@ -70,6 +70,18 @@ KERNEL(last_block_sums) {
         data[0] = 0;
 }
 
+// Each thread runs its own fence, and none follows the barrier.
+KERNEL(fences_before_the_barrier) {
+    data[64 + B * 64 + T] = T + 1;
+    REPAIR(PTX("membar.gl;"));
+    __syncthreads();
+    if (T == 0 && __nvvm_atom_add_gen_i((int *)data, 1) == 7)
+#pragma nounroll
+        for (unsigned i = 0; i < 8; i++)
+            // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 508 of {{.*}}[race]
+            data[1024 + i] = data[64 + i * 64 + 63];
+}
+
 KERNEL(released_before_the_block_is_done) {
     data[64 + B * 64 + T] = T + 1;
     REPAIR(__syncthreads());
