@@ -71,7 +71,7 @@ target_compile_definitions(smemfix PRIVATE SMF_FOLDER_FROM_PROGRAM="${folder_fro
 smemfix_link_self_contained(smemfix)
 set_target_properties(smemfix PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "$ORIGIN/${folder_from_program}/shared")
-set_source_files_properties(formats/sarif.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
+set_source_files_properties(formats/rule_pages.c PROPERTIES OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/docs/rules.md
                             COMPILE_DEFINITIONS SMF_RULES_MANUAL="${PROJECT_SOURCE_DIR}/docs/rules.md")
 file(GLOB page_files CONFIGURE_DEPENDS formats/page/*)
 set_source_files_properties(formats/html.c PROPERTIES OBJECT_DEPENDS "${page_files}"

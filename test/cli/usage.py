@@ -41,19 +41,46 @@ class Usage(unittest.TestCase):
             "check a --disable=sized": "the rules are: sized-extern",
             "check a --llvm=15": "no LLVM '15'",
             "exec": "needs a command to run",
+            "explain Limits": "unknown rule 'Limits'",
+            "explain race deadlock": "takes one rule",
+            "explain race --format=json": "and no options",
         }.items():
             with self.subTest(words):
                 self.assertIn(message, smemfix(words.split(), status=2).stderr)
 
     def test_help_and_manuals_name_everything(self):
         text = smemfix("--help").stdout
-        options = re.findall(r"^  (--[a-z-]+)", text, re.M)
+        commands = re.findall(r"^  smemfix ([a-z]+)", text, re.M)
+        pages = "".join(smemfix(each, "--help").stdout for each in commands)
+        self.assertEqual(re.findall(r"^Usage: smemfix (\w+)", pages, re.M), commands)
+        options = re.findall(r"^  (--[a-z-]+)", pages, re.M)
+        manual = (tools().source / "docs/command-line.md").read_text()
+        self.assertEqual([each for each in options if each not in manual], [])
         rules = re.findall(r"^  (\S+) +\w.+$", text.split("Rules:")[1], re.M)
         self.assertEqual([each for each in RELEASED.split() if each not in options + rules], [])
         page = (tools().source / "tools/cli/smemfix.1").read_text().replace("\\-", "-")
         self.assertEqual([each for each in options + rules if each not in page], [])
         manual = (tools().source / "docs/rules.md").read_text()
         self.assertEqual([each for each in rules if f"## {each}\n" not in manual], [])
+
+    def test_a_page_has_only_the_options_of_its_command(self):
+        for command, present, absent in [
+            ("run", "--report", "--block"),
+            ("check", "--block", "--report"),
+            ("fix", "--keep", "--baseline"),
+        ]:
+            page = smemfix(command, "--help").stdout
+            self.assertIn(present, page)
+            self.assertNotIn(absent, page)
+
+    def test_explain(self):
+        listed = smemfix("explain").stdout
+        self.assertEqual(listed, smemfix("--help").stdout.split("Rules:\n")[1])
+        for rule in re.findall(r"^  (\S+)", listed, re.M):
+            self.assertRegex(smemfix("explain", rule).stdout, rf"^{rule}: .+\n\n\w")
+        page = smemfix("explain", "race").stdout
+        self.assertRegex(page, r"(?s)Fault\. .*Symptom\. .*Cure\. .*\n    \+ +__syncthreads")
+        self.assertNotRegex(page, r"```|\*\*|\]\(|## ")
 
     def test_version(self):
         self.assertRegex(

@@ -10,22 +10,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    FIX = 1,
-    CHECK = 2,
-    LAYOUT = 4,
-    EXEC = 8,
-    RUN = 16,
-    ANY = FIX | CHECK | LAYOUT | EXEC | RUN
-};
-
 static const struct command {
     const char *name;
     unsigned bit;
     cli_command *run;
 } commands[] = {
     {"fix", FIX, cli_fix},    {"check", CHECK, cli_check}, {"layout", LAYOUT, cli_layout},
-    {"exec", EXEC, cli_exec}, {"run", RUN, cli_run},
+    {"exec", EXEC, cli_exec}, {"run", RUN, cli_run},       {"explain", EXPLAIN, cli_explain},
 };
 
 static const struct {
@@ -192,6 +183,11 @@ static const char *check_taken(struct reader *reader, unsigned takers, const cha
 static const char *check_usage(struct reader *reader) {
     struct cli *cli = reader->cli;
     const struct command *command = reader->command;
+    if (command && command->bit == EXPLAIN)
+        return cli->inputs.count > 1 || cli->output || reader->given.count ||
+                       cli->gate.option_words.count
+                   ? "'explain' takes one rule, and no options"
+                   : NULL;
     if (!command)
         return "a command is needed: fix, check, layout, exec or run";
     if (!cli->inputs.count && !cli->judged)
@@ -270,6 +266,7 @@ cli_command *arguments_read(struct cli *cli, char **words) {
             options_ended |= reader.command && reader.command->bit & (EXEC | RUN);
             fault = read_word(&reader, word);
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            cli->command = reader.command ? reader.command->bit : 0;
             return cli_help;
         } else if (strcmp(word, "--version") == 0) {
             return cli_version;

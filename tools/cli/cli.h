@@ -9,10 +9,22 @@
 
 #include <stdio.h>
 
+/* The commands, as bits of a set. */
+enum {
+    FIX = 1,
+    CHECK = 2,
+    LAYOUT = 4,
+    EXEC = 8,
+    RUN = 16,
+    EXPLAIN = 32,
+    ANY = FIX | CHECK | LAYOUT | EXEC | RUN /* that reads code */
+};
+
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF, FORMAT_HTML };
 
 struct cli {
     struct smf_arena *arena;
+    unsigned command;   /* its bit, or 0 */
     const char *folder; /* of the engines and the drop-in */
     smemfix_options *options;
     word_list inputs; /* or the command, for `exec` and `run` */
@@ -39,8 +51,12 @@ int cli_check(struct cli *cli);
 int cli_layout(struct cli *cli);
 int cli_exec(struct cli *cli);
 int cli_run(struct cli *cli);
+int cli_explain(struct cli *cli);
 int cli_help(struct cli *cli);
 int cli_version(struct cli *cli);
+
+/* A line for each rule, on standard output. */
+void cli_list_rules(void);
 
 /* The part of the command line that says what to examine, and how. */
 struct request *cli_request(struct cli *cli);

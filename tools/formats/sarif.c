@@ -1,4 +1,5 @@
 /* SARIF 2.1.0, which code scanning services show in a pull request. */
+#include "formats/rule_pages.h"
 #include "formats/writers.h"
 #include "io/json.h"
 #include "io/path.h"
@@ -13,13 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* A rule's help is its section of the manual. */
-__asm__(".pushsection .rodata\n"
-        "rules_manual: .incbin \"" SMF_RULES_MANUAL "\"\n"
-        ".byte 0\n"
-        ".popsection");
-extern const char rules_manual[] __attribute__((visibility("hidden")));
 
 struct sarif {
     struct json json;
@@ -107,35 +101,6 @@ static void write_physical_location(struct sarif *sarif, const char *file, unsig
     json_close(json, '}');
 }
 
-/* A link from one page of the manual to another leads nowhere in a service, so only its text stays.
- */
-static const char *without_relative_links(char *text) {
-    for (char *end = text; (end = strstr(end, "]("));) {
-        char *start = memrchr(text, '[', (size_t)(end - text));
-        char *rest = strchr(end, ')');
-        if (!start || !rest || smf_starts_with(end, "](https://")) {
-            end++;
-            continue;
-        }
-        memmove(end, rest + 1, strlen(rest + 1) + 1);
-        memmove(start, start + 1, strlen(start + 1) + 1);
-        end--;
-    }
-    return text;
-}
-
-static const char *section_of(struct smf_arena *arena, const char *rule) {
-    const char *heading = smf_format(arena, "\n## %s\n", rule);
-    const char *start = strstr(rules_manual, heading);
-    if (!start)
-        return NULL;
-    start += strlen(heading);
-    start += strspn(start, "\n");
-    const char *end = strstr(start, "\n## ");
-    return without_relative_links(
-        smf_copy_text(arena, start, end ? (size_t)(end - start) : strlen(start)));
-}
-
 static void write_tool(struct sarif *sarif) {
     struct json *json = &sarif->json;
     json_open(json, "tool", '{');
@@ -146,7 +111,7 @@ static void write_tool(struct sarif *sarif) {
     for (size_t i = 0; smemfix_rule_name(i); i++) {
         char *summary = smf_format(sarif->arena, "%s.", smemfix_rule_summary(i));
         *summary = (char)toupper((unsigned char)*summary);
-        const char *help = section_of(sarif->arena, smemfix_rule_name(i));
+        const char *help = rule_page(sarif->arena, smemfix_rule_name(i));
         json_open(json, NULL, '{');
         json_text(json, "id", smemfix_rule_name(i));
         write_text_object(json, "shortDescription", summary);
