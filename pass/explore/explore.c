@@ -93,7 +93,7 @@ static struct smf_shortfall run_kernel(struct smf_subject *subject,
 static struct smf_site site_of(const struct smf_subject *subject) {
     if (!subject->kernel || subject->kernel->obstacle)
         return subject->unit->format->locate(subject->unit, subject->function->origin);
-    const struct smf_op *first = subject->kernel->code->ops.items;
+    const struct smf_op *first = smf_first_own_op(subject->kernel->code);
     return smf_op_site(first, smf_own_frame(first));
 }
 

@@ -34,7 +34,8 @@ void smf_tell_fault(const struct smf_fault *fault) {
     if (fault->kind == SMF_MISALIGNED)
         smf_fail(access->warp, access->op, SMF_LAUNCH_MISALIGNED_ADDRESS);
     else if (fault->kind != SMF_OUTSIDE_VARIABLE && fault->kind != SMF_IN_RESERVED &&
-             fault->kind != SMF_BAD_SIZE && fault->kind != SMF_SPARE_LANE_MISALIGNED)
+             fault->kind != SMF_BAD_SIZE && fault->kind != SMF_SPARE_LANE_MISALIGNED &&
+             fault->kind != SMF_SWIZZLE_SHIFTED)
         smf_fail(access->warp, access->op, SMF_LAUNCH_ILLEGAL_ADDRESS);
 }
 
@@ -266,10 +267,14 @@ bool smf_next_access(struct smf_access *access, struct smf_cursor *cursor,
     SMF_EACH_LANE (lane, allocation && allocation->fetched ? access->lanes : 0)
         fetch_pages(cluster, allocation, smf_offset_of(access, lane), access->size);
     bool is_weak = access->op->order == SMF_WEAK && !(access->effects & SMF_ACCESS_IS_ATOMIC);
-    if (region.is_silent || (allocation && is_weak && cluster->run->hides_weak_global))
+    access->is_stray = region.is_stray;
+    if (region.is_silent)
+        return true;
+    smf_note_work(access);
+    if (allocation && is_weak && cluster->run->hides_weak_global)
         return true;
     if (allocation && !is_weak)
         smf_lock(cluster, &allocation->lock);
-    smf_announce(access);
+    smf_tell_hearers(access);
     return true;
 }

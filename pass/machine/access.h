@@ -56,7 +56,7 @@ SMF_INLINE void smf_tell_hearers(const struct smf_access *access) {
         hearer->access(hearer->state, access);
 }
 
-SMF_INLINE void smf_announce(const struct smf_access *access) {
+SMF_INLINE void smf_note_work(const struct smf_access *access) {
     struct smf_warp *warp = access->warp;
     bool is_shared = access->memory->kind == SMF_SHARED_MEMORY;
     if (is_shared || (access->effects & SMF_ACCESS_WRITES)) {
@@ -64,6 +64,10 @@ SMF_INLINE void smf_announce(const struct smf_access *access) {
         warp->working_lanes = access->threads ? access->threads : access->lanes;
         warp->has_worked_on_shared = is_shared;
     }
+}
+
+SMF_INLINE void smf_announce(const struct smf_access *access) {
+    smf_note_work(access);
     smf_tell_hearers(access);
 }
 

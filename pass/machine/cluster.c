@@ -72,7 +72,8 @@ static void attach_listeners(struct smf_cluster *cluster) {
         if (listener->sync)
             *syncs++ = (struct smf_sync_hearer){listener->sync, cluster->listeners[i]};
         struct smf_hearer hearer = {listener->access, cluster->listeners[i]};
-        if (listener->attach && !hearer.state)
+        if ((listener->attach && !hearer.state) ||
+            (listener->ignores_accesses && listener->ignores_accesses(hearer.state)))
             continue;
         if (listener->access)
             *scattered++ = hearer;
@@ -170,7 +171,7 @@ void smf_cluster_begin(struct smf_cluster *cluster) {
     cluster->failure = NULL;
     cluster->last_step = UINT64_MAX;
     cluster->steps = cluster->clock = cluster->async_count = cluster->rounds = 0;
-    cluster->signals.count = cluster->delivered = cluster->pauses = 0;
+    cluster->signals.count = cluster->delivered = cluster->pauses = cluster->copy_count = 0;
     cluster->polls_global = cluster->polls_host = cluster->has_polled_global = false;
     memset(&cluster->idle, 0, sizeof cluster->idle);
     cluster->live_warps = cluster->warp_count;

@@ -54,6 +54,7 @@ struct smf_access {
 
     /* The machine finds these. */
     uint8_t shape;
+    bool is_stray;   /* outside its variable, so no listener hears of it */
     uint32_t failed; /* the lanes so far whose fault fails the launch */
     uint32_t lanes;
     struct smf_memory *memory;
@@ -78,6 +79,8 @@ enum smf_fault_kind {
     SMF_MISALIGNED,
     /* This does neither: a lane of ldmatrix that selects no row, but that an older GPU checks. */
     SMF_SPARE_LANE_MISALIGNED,
+    /* Nor does this: a matrix starts past the first row of its swizzle, whose period is `align`. */
+    SMF_SWIZZLE_SHIFTED,
 };
 
 /* Of one lane. Only the first part of the access is set. */
@@ -199,7 +202,8 @@ struct smf_listener {
     /* After the last cluster, by one thread: `detach` for each object, and then `finish`. */
     void (*detach)(void *state);
     void (*finish)(void *shared);
-    bool wants_only_scattered; /* accesses */
+    bool (*ignores_accesses)(const void *state); /* asked once, after `attach` */
+    bool wants_only_scattered;                   /* accesses */
     bool
         hears_refusals; /* `start` and `finish` are called for a launch that was not admitted too */
 };

@@ -1,5 +1,7 @@
 #include "machine/kernel.h"
 
+#include "model/swizzle.h"
+
 #include <stdlib.h>
 
 enum { LARGEST_WINDOW = 1 << 23 };
@@ -7,6 +9,7 @@ enum { LARGEST_WINDOW = 1 << 23 };
 struct loading {
     struct smf_arena *arena;
     struct smf_loaded_kernel *kernel;
+    bool has_descriptors;
     struct smf_map seen; /* variables, and in the end their places */
 };
 
@@ -24,6 +27,8 @@ static void add_code(void *context, struct smf_code *code) {
     if (code->obstacle && !kernel->obstacle)
         kernel->obstacle = smf_format(loading->arena, "'%s' cannot be decoded: %s",
                                       code->function->name, code->obstacle);
+    SMF_EACH (op, code->ops)
+        loading->has_descriptors |= smf_form_takes_descriptors(op->form);
     kernel->specials |= code->specials;
     kernel->uses_heap |= code->uses_heap;
 }
@@ -54,7 +59,7 @@ static bool add_place(struct loading *loading, struct smf_variable *variable, st
     }
     smf_variable_name(unit, variable);
     SMF_PUSH(loading->arena, loading->kernel->places,
-             (struct smf_place){variable, unit, (uint32_t)offset, (uint32_t)size, is_dynamic});
+             (struct smf_place){variable, unit, (uint32_t)offset, (uint32_t)size, is_dynamic, 0});
     return true;
 }
 
@@ -118,6 +123,8 @@ static void lay_out(struct loading *loading, const struct smf_window *window) {
         if (place->is_dynamic && !kernel->has_dynamic)
             kernel->dynamic_offset = place->offset;
         kernel->has_dynamic |= place->is_dynamic;
+        if (loading->has_descriptors && window && place->unit == kernel->code->unit)
+            place->filling = smf_filling_in(place->unit, kernel->code->function, place->variable);
         *smf_map_slot(loading->arena, &loading->seen, place->variable) = place;
     }
 }

@@ -13,6 +13,7 @@ struct smf_place {
     struct smf_unit *unit;
     uint32_t offset, size; /* the offset counts the reserved bytes */
     bool is_dynamic;
+    unsigned filling; /* of enum smf_filling; 0 unless the kernel has matrix descriptors */
 };
 
 /* A function, as a part of one kernel. */

@@ -137,7 +137,8 @@ struct smf_mbarrier {
     uint32_t offset;
     uint32_t index; /* among the cluster's, from 0 */
     bool is_live;
-    uint32_t phase; /* how many have ended */
+    bool is_made_up; /* some count that it was given is */
+    uint32_t phase;  /* how many have ended */
     int32_t expected, pending;
     int64_t expected_bytes, arrived_bytes; /* in this phase */
     const struct smf_op *initializer, *last_expectation;
@@ -211,7 +212,12 @@ struct smf_cluster {
     struct smf_matrix_state *matrix;   /* NULL until it is used */
     struct smf_map spare_frames;       /* by instance */
     struct smf_unwritten_read *unwritten_reads;
-    uint32_t unwritten_read_count;
+    uint32_t unwritten_read_count, copy_count;
+    struct smf_unwritten_copy {
+        const struct smf_memory *memory;
+        uint64_t low, high;
+        struct smf_origin origin;
+    } copies[16];     /* the latest stores of unwritten bits */
     uint8_t *staging; /* see copies/transfer.c */
     size_t staging_bytes;
     struct smf_buffer {

@@ -70,6 +70,8 @@ static struct smf_mbarrier *use_mbarrier(struct smf_warp *warp, const struct smf
                                          uint64_t address, uint8_t effects) {
     struct smf_mbarrier *mbarrier =
         access_mbarrier(warp, op, operand, lanes, address, effects | SMF_ACCESS_IS_ATOMIC);
+    if (mbarrier && (effects & SMF_ACCESS_WRITES) && (warp->made_up_sources & lanes))
+        mbarrier->is_made_up = true;
     if (mbarrier && mbarrier->is_live &&
         memcmp(mbarrier->block->shared.bytes + mbarrier->offset, &(uint64_t){SEAL}, BYTES) != 0) {
         smf_undefined(warp, op, lanes,
@@ -158,6 +160,7 @@ static void set_up(struct smf_warp *warp, const struct smf_op *op, uint32_t lane
                                           .expected = (int32_t)(count & LARGEST_COUNT),
                                           .pending = (int32_t)(count & LARGEST_COUNT),
                                           .initializer = op,
+                                          .is_made_up = (warp->made_up_sources & group) != 0,
                                           .waiting = mbarrier->waiting};
         seal(mbarrier);
         tell(warp, op, group, initializes ? SMF_MBARRIER_INITIALIZED : SMF_MBARRIER_INVALIDATED,

@@ -18,6 +18,13 @@ static struct smf_origin remember_read(const struct smf_access *access, uint32_t
     /* The stack only passes on what some other read brought. */
     if (access->memory->kind == SMF_LOCAL_MEMORY)
         return warp->stack_origin;
+    uint64_t offset = smf_offset_of(access, smf_first_lane(lanes));
+    for (size_t age = 1; age <= SMF_COUNT(cluster->copies) && age <= cluster->copy_count; age++) {
+        const struct smf_unwritten_copy *copy =
+            &cluster->copies[(cluster->copy_count - age) % SMF_COUNT(cluster->copies)];
+        if (copy->memory == access->memory && offset >= copy->low && offset < copy->high)
+            return copy->origin;
+    }
     if (!cluster->unwritten_reads)
         cluster->unwritten_reads =
             smf_alloc(cluster->arena, REMEMBERED_READS, sizeof *cluster->unwritten_reads);
@@ -59,7 +66,7 @@ void smf_access_read(const struct smf_access *access, struct smf_payload *payloa
     size_t size = access->size;
     SMF_EACH_LANE (lane, access->lanes)
         copy(payload->bytes + (lane * size), memory->bytes + smf_offset_of(access, lane), size);
-    if (!size || !smf_may_be_marked(memory, access->low, access->high))
+    if (!size || access->is_stray || !smf_may_be_marked(memory, access->low, access->high))
         return;
     uint32_t unwritten = 0;
     SMF_EACH_LANE (lane, access->lanes) {
@@ -93,6 +100,18 @@ static uint32_t telling_lanes(const struct smf_access *access, const struct smf_
     return lanes;
 }
 
+/* So that a read of the copy is put down to the read that it came from. */
+static void remember_copy(const struct smf_access *access, uint32_t lanes,
+                          struct smf_origin origin) {
+    struct smf_cluster *cluster = access->warp->cluster;
+    struct smf_unwritten_copy copy = {access->memory, UINT64_MAX, 0, origin};
+    SMF_EACH_LANE (lane, lanes) {
+        copy.low = SMF_MIN(copy.low, smf_offset_of(access, lane));
+        copy.high = SMF_MAX(copy.high, smf_offset_of(access, lane) + access->size);
+    }
+    cluster->copies[cluster->copy_count++ % SMF_COUNT(cluster->copies)] = copy;
+}
+
 void smf_access_write(const struct smf_access *access, const struct smf_payload *payload) {
     struct smf_warp *warp = access->warp;
     struct smf_memory *memory = access->memory;
@@ -106,6 +125,8 @@ void smf_access_write(const struct smf_access *access, const struct smf_payload 
                    payload->origin);
     } else if (memory->kind == SMF_LOCAL_MEMORY && unwritten) {
         warp->stack_origin = payload->origin;
+    } else if (unwritten && payload->origin.op) {
+        remember_copy(access, unwritten, payload->origin);
     }
     if (!size || (!((payload->made_up | unwritten) & access->lanes) &&
                   !smf_may_be_marked(memory, access->low, access->high)))

@@ -116,3 +116,15 @@ struct smf_finding smf_finding_at(const struct smf_unit *unit, const struct smf_
                                 .kernel = entry->is_kernel ? entry : NULL,
                                 .at = sighting->access->origin};
 }
+
+const void *smf_place_of_use(struct smf_unit *unit, const struct smf_function *entry,
+                             const struct smf_variable *variable) {
+    smf_unit_trace(unit);
+    SMF_EACH (usage, variable->usages)
+        if ((*usage)->function == entry && (*usage)->summary.accesses.kept.count) {
+            const void *access = (*usage)->summary.accesses.kept.items->origin;
+            const char *file = unit->format->locate(unit, access).file;
+            return file && *file ? access : entry->origin;
+        }
+    return entry->origin;
+}

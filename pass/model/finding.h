@@ -36,4 +36,9 @@ const char *smf_describe_access(struct smf_unit *unit, const struct smf_sighting
 struct smf_finding smf_finding_at(const struct smf_unit *unit, const struct smf_sighting *sighting,
                                   smemfix_severity severity);
 
+/* An origin for a finding about a kernel's use of a variable. A function's own place is in the PTX,
+ * but an access has its line of the source. */
+const void *smf_place_of_use(struct smf_unit *unit, const struct smf_function *entry,
+                             const struct smf_variable *variable);
+
 #endif

@@ -187,12 +187,12 @@ static void report(const struct smf_claimant *claimant, const struct tally *line
     struct smf_claim claim = {.severity = SMEMFIX_NOTE,
                               .op = worst->op,
                               .place = place,
-                              .label = smf_format(run->arena,
-                                                  "its conflicts take %" PRIu64
-                                                  " passes in all, where %" PRIu64 " would do",
-                                                  line->taken, line->needed),
                               .advice = "let neighbouring lanes use neighbouring words",
                               .witness = smf_witness(run, worst->thread, address, worst->size)};
+    if (line->taken > worst->passes.taken)
+        claim.label = smf_format(
+            run->arena, "its conflicts take %" PRIu64 " passes in all, where %" PRIu64 " would do",
+            line->taken, line->needed);
     if (padding)
         claim.advice =
             smf_format(run->arena, "rows are %u bytes apart; padding each by %u, to %u, removes it",
@@ -203,7 +203,7 @@ static void report(const struct smf_claimant *claimant, const struct tally *line
     SMF_EACH_LANE (lane, worst->lanes)
         claim.witness.lane_offsets[lane] = worst->addresses[lane];
     smf_claim(claimant, NULL, claim,
-              "the %u-byte %s from %s on takes %u passes through the banks, for %u", worst->size,
+              "the %u-byte %s from %s on takes %u passes through the banks, not %u", worst->size,
               smf_say_opcode(run->arena, worst->op),
               smf_say_shared(run->arena, place, address, worst->size), worst->passes.taken,
               worst->passes.needed);

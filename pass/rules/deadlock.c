@@ -68,6 +68,7 @@ static void report_mbarrier(struct waiter waiter, enum smf_sync_kind kind,
     if (!smf_may_claim(waiter.claimant, cluster, waiter.op, NULL, 0))
         return;
     struct smf_claim claim = claim_of(waiter, NULL);
+    claim.has_made_up_address = mbarrier->is_made_up;
     claim.place = smf_place_at(cluster->run->kernel, mbarrier->offset);
     claim.witness = smf_witness(cluster->run, thread_of(waiter), mbarrier->offset, 8);
     const char *lack = say_lack(cluster->arena, kind, mbarrier, &claim);
@@ -220,11 +221,31 @@ static bool blame_allocations(const struct smf_claimant *claimant,
     return false;
 }
 
+/* The manual releases a barrier "for all threads" when some exit, and does not say whether one
+ * that counts them all is such a barrier. */
+static void check_shortfall(const struct smf_claimant *claimant,
+                            const struct smf_sync_event *event) {
+    uint32_t arrivals = event->block->barriers[event->number].arrivals;
+    if (arrivals >= event->count || !event->warps)
+        return;
+    const struct smf_warp *warp = &event->block->warps[smf_first_lane(event->warps)];
+    struct waiter waiter = {claimant, warp, warp->barrier.op, warp->barrier.lanes};
+    struct smf_claim claim = claim_of(waiter, barrier_advice);
+    claim.severity = SMEMFIX_WARNING;
+    claim.label = "all others have exited";
+    if (smf_may_claim(claimant, event->cluster, waiter.op, NULL, 0))
+        smf_claim(claimant, event->cluster, claim,
+                  "%s may wait for ever at barrier %u, which expects %u threads, %u arrive",
+                  say_waiter(waiter), event->number, event->count, arrivals);
+}
+
 static void check_waits(void *claimant, const struct smf_sync_event *event) {
     const struct smf_cluster *cluster = event->cluster;
     if (event->kind == SMF_MBARRIER_OVERRUN || event->kind == SMF_PHASE_MISSED)
         report_mbarrier((struct waiter){claimant, event->warp, event->op, event->lanes},
                         event->kind, event->mbarrier);
+    if (event->kind == SMF_BARRIER_COMPLETED)
+        check_shortfall(claimant, event);
     if (event->kind != SMF_STALLED)
         return;
     /* A barrier for all threads is held up by any other wait, so it is blamed last. */

@@ -109,19 +109,6 @@ static void align_regions(struct smf_unit *unit, const smf_regions *regions) {
             align_region(unit, region, largest);
 }
 
-/* A function's own place is in the PTX, but an access has its line of the source. */
-static const void *place_of_use(struct smf_unit *unit, const struct smf_function *entry,
-                                const struct smf_variable *variable) {
-    smf_unit_trace(unit);
-    SMF_EACH (usage, variable->usages)
-        if ((*usage)->function == entry && (*usage)->summary.accesses.kept.count) {
-            const void *access = (*usage)->summary.accesses.kept.items->origin;
-            const char *file = unit->format->locate(unit, access).file;
-            return file && *file ? access : entry->origin;
-        }
-    return entry->origin;
-}
-
 static void warn_of_entry(struct smf_unit *unit, const struct smf_function *entry) {
     struct smf_variable *first = NULL;
     SMF_EACH (variable, entry->reached) {
@@ -129,7 +116,7 @@ static void warn_of_entry(struct smf_unit *unit, const struct smf_function *entr
             continue;
         if (first) {
             warn_unmerged(
-                unit, *variable, first, place_of_use(unit, entry, *variable),
+                unit, *variable, first, smf_place_of_use(unit, entry, *variable),
                 "PTX is past that point, so use one name in the source, or repair the IR");
             return;
         }

@@ -31,7 +31,7 @@ static void relate_frames(struct relating *related, const struct smf_op *op) {
 
 /* The claim's own instruction, or the call by which the user's code came to a library's. */
 static const struct smf_op *lead_of(const struct smf_run *run, const struct smf_claim *claim) {
-    const struct smf_op *op = claim->op ? claim->op : run->kernel->code->ops.items;
+    const struct smf_op *op = claim->op ? claim->op : smf_first_own_op(run->kernel->code);
     if (smf_is_own_frame(op, smf_own_frame(op)))
         return op;
     SMF_EACH (call, claim->calls)

@@ -1,4 +1,5 @@
 /* An offset that is no multiple of what the instruction needs, which no alignment can cure. */
+#include "model/swizzle.h"
 #include "model/window.h"
 #include "rules/faults.h"
 #include "rules/rules.h"
@@ -77,7 +78,9 @@ void smf_rule_misaligned_offset(struct smf_unit *unit) {
     examine_arguments(unit);
 }
 
-static void check_offset(void *claimant, const struct smf_fault *fault) {
+enum { ROW_BYTES = 128, PATTERN_ROWS = 8 };
+
+static void check_offset(const struct smf_claimant *claimant, const struct smf_fault *fault) {
     bool is_spare = fault->kind == SMF_SPARE_LANE_MISALIGNED;
     if ((fault->kind != SMF_MISALIGNED && fault->kind != SMF_BAD_SIZE && !is_spare) ||
         smf_has_misaligned_variable(fault) || !smf_may_claim_fault(claimant, fault))
@@ -98,4 +101,70 @@ static void check_offset(void *claimant, const struct smf_fault *fault) {
                    align));
 }
 
-const struct smf_listener smf_listener_misaligned_offset = {.fault = check_offset};
+static bool is_filled_by_row(const struct smf_place *place) {
+    return place && (place->filling & SMF_FILLED_BY_ROW) &&
+           !(place->filling & SMF_FILLED_BY_ADDRESS);
+}
+
+struct watch {
+    const struct smf_claimant *claimant;
+    bool *is_from_tma; /* by row of the window; NULL unless threads fill some tile by row */
+};
+
+static void *attach(void *claimant, const struct smf_cluster *cluster) {
+    struct watch *watch = SMF_NEW(cluster->arena, struct watch);
+    watch->claimant = claimant;
+    SMF_EACH (place, cluster->run->kernel->places)
+        if (is_filled_by_row(place) && !watch->is_from_tma)
+            watch->is_from_tma = smf_alloc(
+                cluster->arena, (cluster->run->window_bytes / ROW_BYTES) + 1, sizeof(bool));
+    return watch;
+}
+
+static bool ignores_accesses(const void *watch) {
+    return !((const struct watch *)watch)->is_from_tma;
+}
+
+static void note_tensor_copy(void *state, const struct smf_access *access) {
+    const struct watch *watch = state;
+    if (access->op->form->action != SMF_DO_TENSOR_COPY ||
+        access->memory->kind != SMF_SHARED_MEMORY || access->effects != SMF_ACCESS_WRITES)
+        return;
+    for (uint64_t row = access->low / ROW_BYTES; row * ROW_BYTES < access->high; row++)
+        watch->is_from_tma[row] = true;
+}
+
+/* The code that fills the tile may know where it lies, so this is a warning. */
+static void check_swizzle(const struct watch *watch, const struct smf_fault *fault) {
+    const struct smf_place *place = fault->place;
+    const struct smf_cluster *cluster = fault->access->warp->cluster;
+    uint32_t period = fault->access->align;
+    uint32_t start = fault->address & SMF_OFFSET_MASK;
+    if (!is_filled_by_row(place) || start >= cluster->run->window_bytes ||
+        watch->is_from_tma[start / ROW_BYTES])
+        return;
+    /* The alignment rule has said so if the variable's place is to blame. */
+    bool is_known = place->variable->needed_align >= period &&
+                    (start - place->offset) % period < period / PATTERN_ROWS;
+    if (is_known || !smf_may_claim_fault(watch->claimant, fault))
+        return;
+    struct smf_claim claim =
+        smf_claim_about(fault, SMEMFIX_WARNING,
+                        smf_format(cluster->arena, "start the tile at a multiple of %u", period));
+    smf_claim(watch->claimant, cluster, claim,
+              "the matrix at %s is %u past a multiple of %u, so its swizzle may scramble it",
+              smf_say_shared(cluster->arena, place, start, 0), start % period, period);
+}
+
+static void check_fault(void *state, const struct smf_fault *fault) {
+    const struct watch *watch = state;
+    if (fault->kind == SMF_SWIZZLE_SHIFTED)
+        check_swizzle(watch, fault);
+    else
+        check_offset(watch->claimant, fault);
+}
+
+const struct smf_listener smf_listener_misaligned_offset = {.attach = attach,
+                                                            .access = note_tensor_copy,
+                                                            .fault = check_fault,
+                                                            .ignores_accesses = ignores_accesses};

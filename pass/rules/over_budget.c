@@ -42,12 +42,15 @@ static void examine(struct smf_unit *unit, const struct smf_function *kernel,
     qsort(window.placements.items, window.placements.count, sizeof *window.placements.items,
           largest_first);
     const char *name = kernel->name;
+    const struct smf_variable *largest = window.placements.items->variable;
     bool is_sure = least_bytes > (target.known ? target.static_limit : target.opt_in_limit);
     smf_report(unit,
                (struct smf_finding){.severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,
                                     .symbol = name,
                                     .kernel = kernel,
-                                    .at = kernel->origin},
+                                    .at = unit->form == SMF_PTX && unit->options->simulates
+                                              ? smf_place_of_use(unit, kernel, largest)
+                                              : kernel->origin},
                "kernel '%s' has %" PRIu64 " bytes of static shared memory, and ptxas rejects more "
                "than %u on %s; the largest variables are %s; shrink them, or move some to the "
                "dynamic region",

@@ -141,6 +141,13 @@ const struct smf_location *smf_own_frame(const struct smf_op *op) {
     return op->location && op->location->line ? op->location : NULL;
 }
 
+const struct smf_op *smf_first_own_op(const struct smf_code *code) {
+    for (size_t i = 0; i < code->ops.count && i < FARTHEST_LINE; i++)
+        if (smf_is_own_frame(&code->ops.items[i], smf_own_frame(&code->ops.items[i])))
+            return &code->ops.items[i];
+    return code->ops.items;
+}
+
 bool smf_is_written_by_library(const struct smf_op *op) {
     const struct smf_location *frame = op->location;
     enum smf_action action = op->form->action;

@@ -34,6 +34,8 @@ const char *smf_say_opcode(struct smf_arena *arena, const struct smf_op *op);
 
 /* The innermost frame of the instruction that is not in a library's header; NULL without lines. */
 const struct smf_location *smf_own_frame(const struct smf_op *op);
+/* Its first instruction that has a line of the user's, or else its first. */
+const struct smf_op *smf_first_own_op(const struct smf_code *code);
 /* Whether it is a line of the user's, and not of a toolkit's or library's header. */
 bool smf_is_own_frame(const struct smf_op *op, const struct smf_location *frame);
 

@@ -255,6 +255,20 @@ static uint32_t variable_at(const struct smf_warp *warp, uint32_t start) {
     return 0;
 }
 
+/* A matrix may start anywhere in the first row of its pattern. */
+static void check_swizzle(struct smf_access access, const struct smf_reading *reading) {
+    const struct smf_descriptor *descriptor = &reading->descriptor;
+    access.align = GROUP * descriptor->span;
+    if (descriptor->span > SMF_CHUNK && !descriptor->base_offset &&
+        descriptor->start % access.align >= descriptor->span)
+        smf_tell_fault(&(struct smf_fault){
+            .kind = SMF_SWIZZLE_SHIFTED,
+            .access = &access,
+            .memory = SMF_SHARED_MEMORY,
+            .address = descriptor->start,
+            .place = smf_place_at(access.warp->cluster->run->kernel, descriptor->start)});
+}
+
 void smf_factor_from_shared(struct smf_product *product, struct smf_factor *factor,
                             const struct smf_reading *reading) {
     struct smf_warp *warp = reading->warp;
@@ -274,5 +288,6 @@ void smf_factor_from_shared(struct smf_product *product, struct smf_factor *fact
                             .factor = factor,
                             .backlog = reading->backlog,
                             .memory = &reading->block->shared};
+    check_swizzle(reader.access, reading);
     read_matrix[product->settings.simd](&reader);
 }
