@@ -52,6 +52,8 @@ SMF_INLINE void fill(uint8_t *page, uint64_t first, unsigned bytes, struct smf_e
         FILL(index / (uint32_t)value)
     } else if (choice.pattern == SMF_ASCENDING) {
         FILL(bytes == 8 ? (uint64_t)(int32_t)index * value : index * (uint32_t)value)
+    } else if (choice.pattern == SMF_SIGNED) {
+        FILL(smf_mix(smf_mix(index + 1)) & 1 ? UINT64_MAX : index)
     } else {
         FILL(random_at(index, bytes))
     }

@@ -96,6 +96,12 @@ const struct smf_node *smf_origin_of(const struct smf_flow *flow, const struct s
 /* The index of the op's source of this number among its slots; past them if there is none. */
 size_t smf_source_slot(const struct smf_op *op, unsigned number);
 
+/* The origin of the op's source of this number. */
+static inline const struct smf_node *smf_operand_of(const struct smf_flow *flow,
+                                                    const struct smf_node *node, unsigned number) {
+    return smf_origin_of(flow, smf_source_of(flow, node, smf_source_slot(node->op, number)));
+}
+
 enum smf_slicing {
     SMF_SLICE_OPERANDS = 1,  /* of the op that is asked about, with its guard */
     SMF_SLICE_ADDRESSES = 2, /* of that op alone */

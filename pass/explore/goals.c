@@ -143,8 +143,7 @@ struct condition {
 static void read_comparison(const struct smf_subject *subject, const struct smf_node *node,
                             struct condition *condition) {
     const struct smf_flow *flow = &subject->flow;
-    const struct smf_node *left =
-        smf_origin_of(flow, smf_source_of(flow, node, smf_source_slot(node->op, 0)));
+    const struct smf_node *left = smf_operand_of(flow, node, 0);
     const struct smf_input *input =
         left && left->input ? &subject->inputs.items[left->input - 1] : NULL;
     if (input && input->kind == SMF_BUFFER_INPUT && !input->given && smf_reads_parameter(left))
@@ -266,6 +265,7 @@ static void pursue(struct pursuit *pursuit, const struct goal *goal) {
     struct smf_trial *trial = NULL;
     while (!trial && pursuit->cursors[number] < LAST_ATTEMPT) {
         struct smf_guess guess = smf_copy_guess(subject, &parent->plan.guess);
+        guess.has_signs = false;
         if (!bend(pursuit, goal, &condition, pursuit->cursors[number]++, &guess))
             continue;
         struct smf_trial_plan plan = smf_plan_for(pursuit->search, guess);

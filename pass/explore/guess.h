@@ -11,6 +11,7 @@ enum smf_pattern {
     SMF_CYCLING,   /* i modulo value */
     SMF_IN_RUNS,   /* i divided by value */
     SMF_ASCENDING, /* i times value, which suits offsets, keys and permutations */
+    SMF_SIGNED,    /* i, or at random -1 */
     SMF_RANDOM,    /* with some zeros */
     SMF_NO_BUFFER, /* the pointer is null */
 };
@@ -35,6 +36,7 @@ struct smf_guess {
     struct smf_choice *choices; /* by input */
     /* It was bent to reach one place, and is the less likely to keep the kernel's contract. */
     bool is_directed;
+    bool has_signs; /* it is the base's, with signs given to data whose sign the kernel tests */
 };
 
 /* Sizes that keep this block busy for several rounds. */

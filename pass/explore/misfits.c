@@ -13,19 +13,21 @@ static bool is_store(const struct smf_op *op) {
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
     uint64_t bit = claim->place ? smf_place_bit(claim->place) : UINT64_MAX;
     return strcmp(claim->rule, "uninitialized") == 0 &&
-           ((trial->steered.fills & bit) || trial->has_made_up_maps);
+           ((trial->promised_fills & bit) || trial->has_made_up_maps);
 }
 
-/* Random indices collide, as those of a permutation would not. */
+/* Random indices collide, as those of a permutation would not. But a load whose index the kernel
+ * bounds may look up any element. */
 static bool is_placed_by_guess(struct smf_subject *subject, const struct smf_trial *trial,
-                               const struct smf_op *op) {
+                               const struct smf_op *op, const struct smf_place *place) {
     enum { MOST_INPUTS = 8 };
+    bool may_look_up =
+        op->form->action == SMF_DO_LOAD && place && smf_has_bounded_index(subject, op, place);
     uint32_t inputs[MOST_INPUTS];
-    size_t count =
-        op ? smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, inputs, MOST_INPUTS) : 0;
+    size_t count = smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, inputs, MOST_INPUTS);
     for (size_t i = 0; i < count; i++)
         if (subject->inputs.items[inputs[i]].kind == SMF_INTEGER_INPUT ||
-            trial->plan.guess.choices[inputs[i]].pattern == SMF_RANDOM)
+            (trial->plan.guess.choices[inputs[i]].pattern == SMF_RANDOM && !may_look_up))
             return true;
     return false;
 }
@@ -37,10 +39,54 @@ bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *tri
          claim->other->form->action > SMF_DO_MOVE_FRAGMENT))
         return false;
     if (claim->has_made_up_address)
-        return trial->plan.guess.is_directed || is_placed_by_guess(subject, trial, claim->op) ||
-               is_placed_by_guess(subject, trial, claim->other);
+        return trial->plan.guess.is_directed ||
+               is_placed_by_guess(subject, trial, claim->op, claim->place) ||
+               is_placed_by_guess(subject, trial, claim->other, claim->place);
     return claim->has_made_up_path && claim->op != claim->other && is_store(claim->op) &&
            is_store(claim->other) && !subject->given.arguments_text;
+}
+
+bool smf_has_guessed_count(struct smf_subject *subject, const struct smf_claim *claim) {
+    const struct smf_op *setter = claim->mentions[0].op;
+    uint32_t input = 0;
+    int64_t count = 0;
+    return claim->has_made_up_address && setter && setter->form->action == SMF_DO_MBARRIER &&
+           smf_spelling_has(setter->form->spelling, "init") &&
+           !smf_constant_of(&subject->flow, smf_node_of(&subject->flow, setter),
+                            setter->slot_count - 1U, &count) &&
+           smf_inputs_behind(subject, setter, SMF_SLICE_OPERANDS, &input, 1);
+}
+
+uint32_t smf_sign_tested_by(const struct smf_subject *subject, const struct smf_node *node) {
+    int64_t limit = 0;
+    if (!node || !node->op || node->op->form->action != SMF_DO_COMPARE ||
+        node->op->form->type.kind != SMF_TYPE_SIGNED || !smf_is_ordered(node->op->form) ||
+        !smf_constant_of(&subject->flow, node, smf_source_slot(node->op, 1), &limit) ||
+        (int32_t)limit < -1 || (int32_t)limit > 1)
+        return 0;
+    const struct smf_node *tested = smf_operand_of(&subject->flow, node, 0);
+    return tested && tested->op && tested->op->form->action == SMF_DO_LOAD &&
+                   !smf_reads_parameter(tested)
+               ? tested->input
+               : 0;
+}
+
+bool smf_may_go_either_way(struct smf_subject *subject, const struct smf_op *op) {
+    const struct smf_flow *flow = &subject->flow;
+    if (!subject->given.block[0] || !subject->given.arguments_text || !(op->flags & SMF_GUARDED))
+        return false;
+    const struct smf_node *node = smf_node_of(flow, op);
+    uint32_t guard = node->sources[node->source_count - 1];
+    if (guard != SMF_NOWHERE && smf_sign_tested_by(subject, &flow->nodes.items[guard]))
+        return true;
+    uint32_t inputs[2];
+    if (!(op->flags & SMF_BRANCHES) || !smf_block_of(flow, op)->leaves_loop ||
+        smf_inputs_behind(subject, op, SMF_SLICE_GUARD, inputs, 2) != 1 || *inputs != SMF_THE_GRID)
+        return false;
+    SMF_EACH (index, flow->slice)
+        if (smf_special_of(&flow->nodes.items[*index]) == SMF_CTAID)
+            return true;
+    return false;
 }
 
 /* Threads of the right block each have places of their own to store to. */
@@ -73,9 +119,7 @@ static struct range range_of(const struct smf_subject *subject, const struct smf
 
 static struct range range_of_source(const struct smf_subject *subject, const struct smf_node *node,
                                     unsigned number, unsigned depth) {
-    const struct smf_node *source =
-        smf_source_of(&subject->flow, node, smf_source_slot(node->op, number));
-    return range_of(subject, smf_origin_of(&subject->flow, source), depth);
+    return range_of(subject, smf_operand_of(&subject->flow, node, number), depth);
 }
 
 static struct range sum_of(struct range a, struct range b) {
@@ -91,6 +135,22 @@ static struct range scaled(struct range range, uint64_t factor) {
     return range;
 }
 
+/* Compilers turn x % n into x - (q >> shift) * n, where q is a high product. Returns n, or 0. */
+static uint64_t divisor_of(const struct smf_flow *flow, const struct smf_node *difference) {
+    enum { DEEPEST_QUOTIENT = 3 };
+    const struct smf_node *node = smf_operand_of(flow, difference, 1);
+    int64_t divisor = 0;
+    if (smf_operation_of(node) != SMF_INT_MUL ||
+        !smf_constant_of(flow, node, smf_source_slot(node->op, 1), &divisor))
+        return 0;
+    for (unsigned i = 0; i < DEEPEST_QUOTIENT && smf_operation_of(node); i++) {
+        node = smf_operand_of(flow, node, 0);
+        if (smf_operation_of(node) == SMF_INT_SHR || smf_operation_of(node) == SMF_INT_MUL_HI)
+            return (uint64_t)divisor & UINT32_MAX;
+    }
+    return 0;
+}
+
 static struct range range_of_integer(const struct smf_subject *subject, const struct smf_node *node,
                                      unsigned depth) {
     enum smf_operation operation = smf_operation_of(node);
@@ -101,6 +161,8 @@ static struct range range_of_integer(const struct smf_subject *subject, const st
     uint64_t number = (uint64_t)constant & UINT32_MAX;
     if (left.kind == UNKNOWN)
         return left;
+    if (operation == SMF_INT_SUB && left.kind != FIXED && divisor_of(&subject->flow, node))
+        return (struct range){.kind = BOUNDED, .span = divisor_of(&subject->flow, node)};
     if (operation == SMF_INT_ADD || operation == SMF_INT_OR || operation == SMF_INT_SUB)
         return sum_of(left, range_of_source(subject, node, 1, depth));
     if (!has_constant)
@@ -113,6 +175,9 @@ static struct range range_of_integer(const struct smf_subject *subject, const st
         return scaled(left, (uint64_t)1 << (number & 31));
     if (operation == SMF_INT_AND || operation == SMF_INT_REM || operation == SMF_INT_MIN)
         return (struct range){.kind = BOUNDED, .span = number};
+    if (operation == SMF_INT_BFE &&
+        smf_constant_of(&subject->flow, node, smf_source_slot(node->op, 2), &constant))
+        return (struct range){.kind = BOUNDED, .span = ((uint64_t)1 << (constant & 63)) - 1};
     if (operation == SMF_INT_SHR)
         return (struct range){.kind = BOUNDED,
                               .span =
@@ -161,8 +226,7 @@ static bool tests_limit(const struct smf_flow *flow, const struct smf_node *load
     SMF_EACH (node, flow->nodes) {
         int64_t constant = 0;
         if (node->op && node->op->form->action == SMF_DO_COMPARE &&
-            smf_is_ordered(node->op->form) &&
-            smf_origin_of(flow, smf_source_of(flow, node, smf_source_slot(node->op, 0))) == load &&
+            smf_is_ordered(node->op->form) && smf_operand_of(flow, node, 0) == load &&
             smf_constant_of(flow, node, smf_source_slot(node->op, 1), &constant) &&
             (uint64_t)constant - limit <= 1)
             return true;

@@ -60,7 +60,7 @@ static struct smf_trial *run_and_learn(struct smf_search *search, struct smf_tri
 
 struct smf_trial *smf_try(struct smf_search *search, struct smf_trial_plan plan) {
     SMF_EACH (earlier, search->trials)
-        if (!(*earlier)->is_abandoned &&
+        if ((!(*earlier)->is_abandoned || (plan.must_fit && (*earlier)->has_faults)) &&
             !smf_compare_guesses(search->subject, &(*earlier)->plan.guess, &plan.guess))
             return NULL;
     if (search->trials.count == MOST_TRIALS)
@@ -242,6 +242,23 @@ static void try_random_data(struct smf_search *search) {
     smf_try(search, plan);
 }
 
+static void try_signs(struct smf_search *search) {
+    struct smf_subject *subject = search->subject;
+    const struct smf_trial *base = search->base;
+    if (!subject->given.block[0] || !subject->given.arguments_text || !base->has_made_up_branch)
+        return;
+    struct smf_guess guess = smf_copy_guess(subject, &base->plan.guess);
+    SMF_EACH (node, subject->flow.nodes) {
+        uint32_t input = smf_sign_tested_by(subject, node);
+        if (input)
+            guess.choices[input - 1] = (struct smf_choice){.pattern = SMF_SIGNED};
+    }
+    guess.has_signs = true;
+    struct smf_trial_plan plan = smf_plan_for(search, guess);
+    plan.patience = base->run.steps + LEAST_PATIENCE;
+    smf_try(search, plan);
+}
+
 /* The search has run the first cluster of a given grid. The launch that it settled on runs all of
  * them, or as many as its budget allows. */
 static void run_grid(struct smf_search *search) {
@@ -269,5 +286,6 @@ void smf_search(struct smf_search *search) {
     search->budget = search->steps + (subject->given.arguments_text ? GUESSED_BUDGET : allowance);
     try_tails(search);
     try_random_data(search);
+    try_signs(search);
     smf_pursue_goals(search);
 }

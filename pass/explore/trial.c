@@ -85,7 +85,7 @@ static void hear_access(void *state, const struct smf_access *access) {
     /* Other data would have filled other elements. */
     if (place && access->effects == SMF_ACCESS_WRITES &&
         (access->warp->made_up_addresses & access->lanes))
-        runner->trial->steered.fills |= smf_place_bit(place);
+        runner->trial->promised_fills |= smf_place_bit(place);
     if (!runner->touched)
         runner->touched = smf_alloc(access->warp->cluster->arena, access->memory->size, 1);
     if (access->shape != SMF_SCATTERED)

@@ -43,7 +43,8 @@ struct smf_trial {
     struct smf_visits *visits; /* by block number */
     bool *reached;             /* by op number: it touched shared memory */
 
-    struct smf_effects steered;   /* all that its made-up branches decided */
+    struct smf_effects steered; /* all that its made-up branches decided */
+    uint64_t promised_fills;    /* those of its fills that the kernel's contract may make sure of */
     const struct smf_op *endless; /* the branch of the loop for which it was ended, or NULL */
     bool has_made_up_branch, has_made_up_maps, has_made_up_data;
     bool lacks_memory;                    /* it touched more global memory than is made up for it */
@@ -77,6 +78,13 @@ bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim);
 /* Whether a race may only show that made-up sizes or indices let two parts of an array overlap. */
 bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *trial,
                         const struct smf_claim *claim);
+/* Whether the claim is about an mbarrier whose count came from a made-up input. */
+bool smf_has_guessed_count(struct smf_subject *subject, const struct smf_claim *claim);
+/* The buffer whose loaded value this comparison tests for its sign, plus 1; or 0. */
+uint32_t smf_sign_tested_by(const struct smf_subject *subject, const struct smf_node *node);
+/* Whether no contract is likely to rule out either way of this branch or guard, in a given launch:
+ * it tests the sign of data, or ends a grid-stride loop. */
+bool smf_may_go_either_way(struct smf_subject *subject, const struct smf_op *op);
 /* Whether the kernel itself bounds the loaded index of the access, and still lets it overrun. */
 bool smf_bounds_own_index(const struct smf_subject *subject, const struct smf_claim *claim);
 /* Whether the op's address is such an index. */

@@ -51,9 +51,12 @@ static bool waits(const struct smf_op *op) {
     return op->form->action == SMF_DO_MBARRIER;
 }
 
-/* Data that the kernel bounds, or on which its threads part, may be any. */
-static bool holds_for_any_data(const struct smf_search *search, const struct smf_claim *claim) {
+/* Data that the kernel bounds, whose sign it tests, or on which its threads part, may be any. */
+static bool holds_for_any_data(const struct smf_search *search, const struct smf_trial *trial,
+                               const struct smf_claim *claim) {
     const struct smf_launch *given = &search->subject->given;
+    if (trial->plan.guess.has_signs && !claim->is_race && !claim->has_made_up_address)
+        return true;
     if (claim->op->form->action == SMF_DO_BARRIER)
         return given->block[0] && given->arguments_text;
     return !claim->is_race && !claim->needs_order && claim->has_made_up_address &&
@@ -72,7 +75,7 @@ static bool clears(const struct smf_search *search, const struct smf_trial *othe
         return smf_has_ended(other) &&
                (differences & SMF_OTHER_SHAPE ? visits != 0
                                               : visits > visits_of(search, trial, claim->op));
-    if ((differences & SMF_OTHER_DATA) && holds_for_any_data(search, claim))
+    if ((differences & SMF_OTHER_DATA) && holds_for_any_data(search, trial, claim))
         return false;
     if (!(differences & SMF_OTHER_SHAPE) && !claim->has_made_up_address && !claim->has_made_up_path)
         return visits && other->plan.guess.choices[SMF_THE_GRID].value !=
@@ -120,7 +123,10 @@ static bool is_certain(const struct smf_search *search, const struct smf_trial *
     if (trial->lacks_memory && claim->memory == SMF_GLOBAL_MEMORY)
         return false;
     if (!smf_has_given_shape(subject, trial) || has_open_grid || claim->has_made_up_address ||
-        claim->has_made_up_path || trial->has_made_up_maps || smf_is_moot(trial, claim) ||
+        claim->has_made_up_path || (trial->has_made_up_maps && !claim->sole_cause) ||
+        smf_is_moot(trial, claim) ||
+        (claim->needs_order &&
+         (trial->steered.fills & (claim->place ? smf_place_bit(claim->place) : UINT64_MAX))) ||
         (claim->needs_order && trial->plan.guess.is_directed) ||
         (needs_others && trial->steered.synchronizes))
         return false;
@@ -135,6 +141,7 @@ static bool is_excused(const struct smf_search *search, const struct smf_trial *
         if (search->shapes.count == 1 || !claim->op)
             return false;
     } else if (trial->plan.guess.is_directed || claim->memory == SMF_GLOBAL_MEMORY ||
+               smf_has_guessed_count(search->subject, claim) ||
                (claim->has_made_up_address && !waits(claim->op) &&
                 !smf_bounds_own_index(search->subject, claim))) {
         return true;

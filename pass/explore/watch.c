@@ -83,6 +83,21 @@ static void count_round(struct smf_watch *watch, struct smf_warp *warp, struct o
     stop(warp, branch->loop);
 }
 
+static void note_steered(struct smf_watch *watch, const struct smf_op *op,
+                         const struct smf_effects *effects) {
+    struct smf_trial *trial = watch->trial;
+    smf_unite_effects(&trial->steered, effects);
+    if ((effects->fills & ~trial->promised_fills) && !smf_may_go_either_way(watch->subject, op))
+        trial->promised_fills |= effects->fills;
+}
+
+static void note_guard(struct smf_watch *watch, const struct smf_flow_part *part,
+                       const struct smf_op *op) {
+    struct smf_effects effects = {0};
+    smf_add_effects(&effects, part->control.instance, op);
+    note_steered(watch, op, &effects);
+}
+
 static void open_branch(struct smf_watch *watch, struct smf_warp *warp, const struct smf_op *op,
                         const struct smf_flow_part *part, uint32_t lanes) {
     uint32_t index = part->control.block_of[op->index];
@@ -102,7 +117,7 @@ static void open_branch(struct smf_watch *watch, struct smf_warp *warp, const st
         branch = &open->items[open->count - 1];
     }
     if (!visits->is_steered)
-        smf_unite_effects(&watch->trial->steered, &block->controlled);
+        note_steered(watch, op, &block->controlled);
     visits->is_steered = true;
     branch->lanes |= lanes;
     warp->steered |= lanes;
@@ -150,5 +165,5 @@ void smf_watch_op(struct smf_watch *watch, struct smf_warp *warp, const struct s
     if (op->index + 1 == block->end && block->successors.count > 1)
         open_branch(watch, warp, op, part, lanes);
     else
-        smf_add_effects(&trial->steered, part->control.instance, op);
+        note_guard(watch, part, op);
 }

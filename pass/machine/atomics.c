@@ -60,8 +60,10 @@ static void update_lane(struct smf_access access, unsigned lane, struct operands
     struct smf_payload stored = operands->values;
     if (atomic->operation != SMF_INT_EXCH) {
         stored.made_up |= operands->old.made_up | operands->expected.made_up;
-        if (was_unwritten)
+        if (was_unwritten) {
             stored.unwritten = access.lanes;
+            stored.origin = operands->old.origin;
+        }
     }
     smf_access_write(&access, &stored);
     if (memcmp(operands->old.bytes + at, stored.bytes + at, atomic->size) == 0)

@@ -174,6 +174,19 @@ static uint32_t find_padding(const struct sample *sample, uint32_t start, uint32
     return 0;
 }
 
+static const char *noun_of(struct smf_arena *arena, const struct smf_op *op) {
+    switch (op->form->action) {
+    case SMF_DO_LOAD:
+        return "load";
+    case SMF_DO_STORE:
+        return "store";
+    case SMF_DO_ATOMIC:
+        return "atomic";
+    default:
+        return smf_say_opcode(arena, op);
+    }
+}
+
 static void report(const struct smf_claimant *claimant, const struct tally *line) {
     const struct smf_run *run = claimant->claims->run;
     const struct sample *worst = &line->worst;
@@ -191,7 +204,7 @@ static void report(const struct smf_claimant *claimant, const struct tally *line
                               .witness = smf_witness(run, worst->thread, address, worst->size)};
     if (line->taken > worst->passes.taken)
         claim.label = smf_format(
-            run->arena, "its conflicts take %" PRIu64 " passes in all, where %" PRIu64 " would do",
+            run->arena, "over the whole run, %" PRIu64 " passes where %" PRIu64 " would do",
             line->taken, line->needed);
     if (padding)
         claim.advice =
@@ -202,11 +215,10 @@ static void report(const struct smf_claimant *claimant, const struct tally *line
     claim.witness.passes_needed = worst->passes.needed;
     SMF_EACH_LANE (lane, worst->lanes)
         claim.witness.lane_offsets[lane] = worst->addresses[lane];
-    smf_claim(claimant, NULL, claim,
-              "the %u-byte %s from %s on takes %u passes through the banks, not %u", worst->size,
-              smf_say_opcode(run->arena, worst->op),
-              smf_say_shared(run->arena, place, address, worst->size), worst->passes.taken,
-              worst->passes.needed);
+    smf_claim(
+        claimant, NULL, claim, "bank conflict on %s: this %s takes %u passes, where %u would do",
+        place ? smf_format(run->arena, "'%s'", smf_say_place(run->arena, place)) : "shared memory",
+        noun_of(run->arena, worst->op), worst->passes.taken, worst->passes.needed);
 }
 
 static int by_cost(const void *a, const void *b) {

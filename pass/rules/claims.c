@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* Without line information, each copy of an unrolled access is a claim of its own. */
-enum { MOST_CLAIMS = 4096, MOST_WITHOUT_LINES = 32, DEEPEST_FRAME = 64 };
+/* Without line information, each copy of an unrolled access is a claim of its own, and so is each
+ * pair of copies. */
+enum { MOST_CLAIMS = 1024, MOST_PAIRS_WITHOUT_LINES = 32, DEEPEST_FRAME = 64 };
 
 static bool has_line(const struct smf_op *op) {
     return op && op->location && op->location->line;
@@ -58,7 +59,7 @@ bool smf_may_claim(const struct smf_claimant *claimant, const struct smf_cluster
     const struct smf_claim *kept = smf_names_get(&claims->by_lines, &key, sizeof key);
     bool may = is_better(kept, cluster, weight) && (kept || claims->items.count < MOST_CLAIMS);
     if (!kept && !may)
-        claims->gap = "it has more than 4096 findings, and the rest are left out";
+        claims->gap = "it has more than 1024 findings, and the rest are left out";
     pthread_mutex_unlock(&claims->run->lock);
     return may;
 }
@@ -111,6 +112,15 @@ static const struct smf_frame *frame_at(const struct smf_claim *claim) {
     return is_running && warp->frame->instance->code == claim->op->code ? warp->frame : NULL;
 }
 
+static uint32_t made_up_addresses(const struct smf_claim *claim) {
+    const struct smf_warp *warp = claim->warp;
+    if (warp->op != claim->op)
+        return 0;
+    if (claim->sole_cause && warp->made_up_addresses)
+        return smf_marks_of(warp, claim->op->slots[claim->sole_cause->slot]).made_up;
+    return warp->made_up_addresses;
+}
+
 void smf_claim(const struct smf_claimant *claimant, const struct smf_cluster *cluster,
                struct smf_claim claim, const char *format, ...) {
     struct addition addition = {.claims = claimant->claims, .cluster = cluster, .format = format};
@@ -123,8 +133,7 @@ void smf_claim(const struct smf_claimant *claimant, const struct smf_cluster *cl
     if (warp && claim.op) {
         addition.frame = frame_at(&claim);
         claim.has_made_up_path |= warp->steered >> claim.lane & 1;
-        claim.has_made_up_address |=
-            warp->op == claim.op && (warp->made_up_addresses >> claim.lane & 1);
+        claim.has_made_up_address |= made_up_addresses(&claim) >> claim.lane & 1;
     }
     addition.claim = claim;
     va_start(addition.arguments, format);
@@ -187,6 +196,16 @@ static bool is_explained_by_race(const struct smf_claims *claims, const struct s
     return false;
 }
 
+/* A variable that lies in the wrong place is one fault, however often it is used. */
+static bool repeats_place(const struct smf_claim *claim, struct smf_claim *const *kept,
+                          size_t count) {
+    for (size_t i = 0;
+         claim->place && smemfix_rule_has(claim->rule, SMEMFIX_JUDGES_PLACE) && i < count; i++)
+        if (kept[i]->rule == claim->rule && kept[i]->place == claim->place)
+            return true;
+    return false;
+}
+
 void smf_settle_claims(struct smf_claims *claims) {
     SMF_VECTOR(struct smf_claim *) kept = {0};
     size_t without_lines = 0;
@@ -195,11 +214,12 @@ void smf_settle_claims(struct smf_claims *claims) {
               in_order_of_code);
     SMF_EACH (each, claims->items) {
         struct smf_claim *claim = *each;
-        if (claim->cluster > claims->run->failed_cluster || is_explained_by_race(claims, claim))
+        if (claim->cluster > claims->run->failed_cluster || is_explained_by_race(claims, claim) ||
+            repeats_place(claim, kept.items, kept.count))
             continue;
-        if (claim->severity != SMEMFIX_NOTE && !has_line(claim->op) &&
-            ++without_lines > MOST_WITHOUT_LINES)
-            claims->gap = "it has more than 32 findings with no line; build it with -lineinfo";
+        if (claim->severity != SMEMFIX_NOTE && claim->other && !has_line(claim->op) &&
+            ++without_lines > MOST_PAIRS_WITHOUT_LINES)
+            claims->gap = "it has more than 32 races with no line; build it with -lineinfo";
         else
             SMF_PUSH(claims->run->arena, kept, claim);
     }

@@ -21,6 +21,8 @@ struct smf_claim {
     unsigned lane;
     enum smf_memory_kind memory;
     const struct smf_place *place; /* or NULL */
+    /* Of an op with several addresses: the one that alone makes the fault, or NULL. */
+    const struct smf_address *sole_cause;
     /* Of two claims about the same lines, the one that tells more is kept: as a race between two
      * warps does, against one between two lanes. */
     unsigned weight;

@@ -1,5 +1,6 @@
 /* CUDA promises that all dynamic symbols start at one address. But LLVM takes different symbols for
  * different memory, and ptxas aligns each by itself. */
+#include "machine/machine.h"
 #include "model/cost.h"
 #include "model/reach.h"
 #include "rules/rules.h"
@@ -109,15 +110,87 @@ static void align_regions(struct smf_unit *unit, const smf_regions *regions) {
             align_region(unit, region, largest);
 }
 
+/* The dynamic symbols that may have been used since the last barrier, as a bit for each. */
+struct uses {
+    uint64_t touched, written;
+    bool is_visited;
+};
+
+static uint64_t symbols_of(const struct smf_op *op) {
+    uint64_t symbols = op->form->action == SMF_DO_CALL && op->code->callees.count ? UINT64_MAX : 0;
+    for (size_t i = 0; i < op->address_count; i++) {
+        uint32_t number = op->addresses[i].variable;
+        if (number > 64 || (!number && op->addresses[i].space <= SMF_IN_CLUSTER))
+            return UINT64_MAX;
+        if (number && op->code->variables.items[number - 1]->storage == SMF_DYNAMIC)
+            symbols |= (uint64_t)1 << (number - 1);
+    }
+    return op->form->action >= SMF_DO_WGMMA ? UINT64_MAX : symbols;
+}
+
+/* Returns whether the op may use memory that another symbol has been used for. */
+static bool step(const struct smf_op *op, struct uses *uses) {
+    uint64_t symbols = symbols_of(op);
+    bool writes = op->form->action != SMF_DO_LOAD;
+    uint64_t rivals = writes ? uses->touched : uses->written;
+    if (op->form->action == SMF_DO_BARRIER && !(op->flags & SMF_GUARDED))
+        uses->touched = uses->written = 0;
+    uses->touched |= symbols;
+    uses->written |= writes ? symbols : 0;
+    return symbols && ((symbols & (symbols - 1)) || (rivals & ~symbols));
+}
+
+static void place_anywhere(void *arena, struct smf_global *variable) {
+    variable->bytes = smf_alloc(arena, variable->size + 1, 1);
+}
+
+/* The optimiser moves no access across a barrier, so symbols that take turns are safe. */
+static bool mixes_symbols(struct smf_arena *arena, struct smf_unit *unit,
+                          const struct smf_function *entry) {
+    struct smf_program_settings settings = {.instructions = &smf_instructions,
+                                            .place = place_anywhere,
+                                            .context = arena,
+                                            .places_externs = true};
+    struct smf_program *program = smf_program_open(arena, &unit, 1, &settings);
+    struct smf_code *code = smf_program_code(program, unit, entry);
+    smf_program_decode(program, code);
+    if (code->obstacle)
+        return true;
+    struct uses *before = smf_alloc(arena, code->ops.count + 1, sizeof *before);
+    SMF_VECTOR(uint32_t) pending = {0};
+    SMF_PUSH(arena, pending, 0);
+    while (pending.count) {
+        const struct smf_op *op = &code->ops.items[pending.items[--pending.count]];
+        struct uses uses = before[op->index];
+        if (step(op, &uses))
+            return true;
+        bool goes_on = !(op->flags & SMF_ENDS) || (op->flags & SMF_GUARDED);
+        for (uint32_t i = 0; i < op->target_count + goes_on; i++) {
+            uint32_t next = i < op->target_count ? op->targets[i] : op->index + 1;
+            struct uses old = before[next];
+            before[next] =
+                (struct uses){old.touched | uses.touched, old.written | uses.written, true};
+            if (next < code->ops.count && (!old.is_visited || old.touched != before[next].touched ||
+                                           old.written != before[next].written))
+                SMF_PUSH(arena, pending, next);
+        }
+    }
+    return false;
+}
+
 static void warn_of_entry(struct smf_unit *unit, const struct smf_function *entry) {
     struct smf_variable *first = NULL;
     SMF_EACH (variable, entry->reached) {
         if ((*variable)->storage != SMF_DYNAMIC)
             continue;
         if (first) {
-            warn_unmerged(
-                unit, *variable, first, smf_place_of_use(unit, entry, *variable),
-                "PTX is past that point, so use one name in the source, or repair the IR");
+            struct smf_arena *arena = smf_arena_child(unit->arena);
+            bool is_mixed = mixes_symbols(arena, unit, entry);
+            smf_arena_reset(arena);
+            if (is_mixed)
+                warn_unmerged(
+                    unit, *variable, first, smf_place_of_use(unit, entry, *variable),
+                    "PTX is past that point, so use one name in the source, or repair the IR");
             return;
         }
         first = *variable;

@@ -22,10 +22,15 @@ static void check_extent(void *state, const struct smf_fault *fault) {
     for (uint64_t seen = overruns->needed;
          seen < end && !atomic_compare_exchange_weak(&overruns->needed, &seen, end);) {
     }
+    uint32_t given = cluster->run->request.dynamic_bytes;
+    bool is_most =
+        given + cluster->run->kernel->dynamic_offset - cluster->run->kernel->reserved_bytes >=
+        cluster->run->machine->target.opt_in_limit;
     if (smf_may_claim_fault(overruns->claimant, fault))
         smf_claim_fault(overruns->claimant, fault, SMEMFIX_ERROR, "correct the index, or use less",
-                        smf_format(cluster->arena, ", but the launch gives %u dynamic bytes",
-                                   cluster->run->request.dynamic_bytes));
+                        smf_format(cluster->arena, ", but %s %u dynamic bytes",
+                                   is_most ? "no launch can give more than" : "the launch gives",
+                                   given));
 }
 
 /* Only the whole run tells how much is needed. */

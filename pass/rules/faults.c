@@ -16,24 +16,31 @@ bool smf_may_claim_fault(const struct smf_claimant *claimant, const struct smf_f
     return smf_may_claim(claimant, fault->access->warp->cluster, fault->access->op, NULL, 0);
 }
 
+/* Each row of ldmatrix and stmatrix has its address from one lane. */
 static unsigned lane_of(const struct smf_fault *fault) {
-    return fault->access->threads ? smf_first_lane(fault->access->threads) : fault->lane;
+    enum smf_action action = fault->access->op->form->action;
+    bool is_by_row = action == SMF_DO_LOAD_MATRIX || action == SMF_DO_STORE_MATRIX;
+    return fault->access->threads && !is_by_row ? smf_first_lane(fault->access->threads)
+                                                : fault->lane;
 }
 
 struct smf_claim smf_claim_about(const struct smf_fault *fault, smemfix_severity severity,
                                  const char *advice) {
     const struct smf_access *access = fault->access;
     bool is_shared = fault->memory == SMF_SHARED_MEMORY;
-    return (struct smf_claim){.severity = severity,
-                              .op = access->op,
-                              .warp = access->warp,
-                              .lane = lane_of(fault),
-                              .memory = fault->memory,
-                              .place = fault->place,
-                              .advice = advice,
-                              .witness = smf_witness(access->warp->cluster->run,
-                                                     smf_thread_of(access->warp, lane_of(fault)),
-                                                     is_shared ? fault->address : 0, access->size)};
+    return (struct smf_claim){
+        .severity = severity,
+        .op = access->op,
+        .warp = access->warp,
+        .lane = lane_of(fault),
+        .memory = fault->memory,
+        .place = fault->place,
+        .sole_cause =
+            fault->kind == SMF_MISALIGNED && access->op->address_count > 1 ? access->operand : NULL,
+        .advice = advice,
+        .witness =
+            smf_witness(access->warp->cluster->run, smf_thread_of(access->warp, lane_of(fault)),
+                        is_shared ? fault->address : 0, access->size)};
 }
 
 static const char *say_address(struct smf_arena *arena, const struct smf_fault *fault) {

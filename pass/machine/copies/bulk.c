@@ -25,11 +25,15 @@ static uint64_t whole_units(const struct smf_transfer *transfer, const struct sm
             .size = (uint32_t)size,
             .align = unit,
             .effects = operand == transfer->op->addresses ? SMF_ACCESS_WRITES : SMF_ACCESS_READS};
-        smf_tell_fault(&(struct smf_fault){.kind = SMF_BAD_SIZE,
-                                           .access = &access,
-                                           .lane = transfer->lane,
-                                           .memory = SMF_SHARED_MEMORY,
-                                           .address = smf_address_of(transfer, operand)});
+        uint64_t address = smf_address_of(transfer, operand);
+        smf_tell_fault(
+            &(struct smf_fault){.kind = SMF_BAD_SIZE,
+                                .access = &access,
+                                .lane = transfer->lane,
+                                .memory = SMF_SHARED_MEMORY,
+                                .address = address,
+                                .place = smf_place_at(transfer->warp->cluster->run->kernel,
+                                                      address & SMF_OFFSET_MASK)});
     }
     return size - (size % unit);
 }

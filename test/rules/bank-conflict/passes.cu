@@ -10,19 +10,23 @@
 KERNEL(column) {
     __shared__ volatile unsigned tile[32][FAULTY_OR(32, 33)];
     for (unsigned i = 0; i < 4; i++)
-        // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}128 passes{{.*}} 4 would do{{.*}}padding each by 4, to 132{{.*}}[bank-conflict]
+        // CHECK: :[[@LINE+3]]:{{.*}} note: bank conflict on 'tile': this store takes 32 passes, where 1 would do [bank-conflict]
+        // CHECK-NEXT: over the whole run, 128 passes where 4 would do
+        // CHECK: help: rows are 128 bytes apart; padding each by 4, to 132, removes it
         tile[T][i] = i;
 }
 
 KERNEL(column_of_doubles) {
     __shared__ volatile double tile[32][FAULTY_OR(8, 9)];
-    // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}16 passes{{.*}} 2 would do{{.*}}padding each by 8, to 72{{.*}}[bank-conflict]
+    // CHECK: :[[@LINE+2]]:{{.*}} note: {{.*}}16 passes{{.*}} 2 would do{{.*}}[bank-conflict]
+    // CHECK: help: {{.*}}padding each by 8, to 72
     tile[T][0] = 1;
 }
 
 KERNEL(rows_of_a_matrix) {
     __shared__ __align__(16) unsigned short tile[16][FAULTY_OR(64, 72)];
-    // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}32 passes{{.*}} 4 would do{{.*}}padding each by 16, to 144{{.*}}[bank-conflict]
+    // CHECK: :[[@LINE+2]]:{{.*}} note: {{.*}}32 passes{{.*}} 4 would do{{.*}}[bank-conflict]
+    // CHECK: help: {{.*}}padding each by 16, to 144
     LOAD("ldmatrix.sync.aligned.m8n8.x4.shared.b16", "{a, b, c, d}", &tile[T % 16][T / 16 * 8]);
 }
 
@@ -34,13 +38,15 @@ KERNEL(pairs_of_lanes) {
 
 KERNEL(eight_lanes_to_a_row) {
     __shared__ volatile unsigned tile[4][FAULTY_OR(32, 40)];
-    // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}4 passes{{.*}}padding each by 32, to 160{{.*}}[bank-conflict]
+    // CHECK: :[[@LINE+2]]:{{.*}} note: {{.*}}4 passes{{.*}}[bank-conflict]
+    // CHECK: help: {{.*}}padding each by 32, to 160
     tile[T / 8][T % 8] = T;
 }
 
 KERNEL(stride_within_a_row) {
     __shared__ volatile unsigned row[64];
-    // CHECK: :[[@LINE+1]]:{{.*}} note: {{.*}}2 passes{{.*}}neighbouring words{{.*}}[bank-conflict]
+    // CHECK: :[[@LINE+2]]:{{.*}} note: {{.*}}2 passes{{.*}}[bank-conflict]
+    // CHECK: help: {{.*}}neighbouring words
     row[T * FAULTY_OR(2, 1)] = T;
 }
 

@@ -74,7 +74,8 @@ KERNEL(lanes_leave_a_loop_early) {
 KERNEL(data_decides) {
     __shared__ volatile unsigned row[128];
     if (FAULTY_OR((int)data[T] >= 0, data[0] != 0))
-        // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}made-up inputs{{.*}}[barrier-divergence]
+        // CHECK: :[[@LINE+2]]:{{.*}} warning: {{.*}}goes past it{{.*}}[barrier-divergence]
+        // CHECK: note: in 'data_decides' {{.*}} and made-up inputs
         __syncthreads();
     row[T] = 1;
 }

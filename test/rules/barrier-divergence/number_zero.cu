@@ -4,7 +4,8 @@
 // RUN: %quiet --block=96 --args=ptr %t.repaired.ptx
 #include "ordering.h"
 
-// CHECK: error: {{.*}}barrier 0 a count of 96 threads, and {{.*}} gives it 64 {{.*}}'beside'
+// CHECK: error: {{.*}}barrier 0 a count of 96 threads, and {{.*}} gives it 64 [barrier-divergence]
+// CHECK: note: in 'beside'
 KERNEL(beside) {
     __shared__ volatile unsigned row[96];
     row[T] = data[T];

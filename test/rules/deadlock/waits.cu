@@ -54,7 +54,8 @@ KERNEL(producer_starts_on_the_wrong_parity) {
     SET_UP(&empty, 96);
     SET_UP(&full, 32);
     if (T < 32) {
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}check the parity{{.*}}[deadlock]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}expects 96 arrivals, 0 arrive [deadlock]
+        // CHECK: help: check the parity
         WAIT(&empty, FAULTY_OR(0, 1));
         ARRIVE(&full);
     } else {
@@ -86,7 +87,8 @@ KERNEL(named_barrier_counts_too_many) {
     __shared__ volatile unsigned row[128];
     row[T] = 1;
     if (T >= 32)
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}barrier 1, which expects 128 threads, 96 arrive; thread 0 waits at waits.cu:[[@LINE+2]]{{.*}}[deadlock]
+        // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}}barrier 1, which expects 128 threads, 96 arrive [deadlock]
+        // CHECK-NEXT: :[[@LINE+2]]:{{.*}} note: thread 0 waits here
         SYNC_SOME(1, FAULTY_OR(128, 96));
     __syncthreads();
 }
@@ -101,7 +103,9 @@ KERNEL(producer_leaves_an_arrival_out) {
     } else {
         SYNC_SOME(1, 128);
         ARRIVE_SOME(2, 128);
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}all others have exited{{.*}}[deadlock]
+        // The manual does not say whether threads that have exited release such a barrier.
+        // CHECK: :[[@LINE+2]]:{{.*}} warning: {{.*}}expects 128 threads, 64 arrive [deadlock]
+        // CHECK-NEXT: all others have exited
         SYNC_SOME(1, 128);
     }
 }

@@ -11,11 +11,13 @@ extern __shared__ unsigned row[];
 
 // NEEDS: "findings": []
 // NEEDS: "dynamic_bytes_used": 272
-// BUDGET: error: the launch of 'halo' fails, since 232448 dynamic bytes and the kernel's 16 static ones {{.*}}; ask for at most 232432 [over-budget]
+// BUDGET: error: 232448 dynamic and 16 static bytes are more than the 232448 {{.*}} [over-budget]
+// BUDGET: help: ask for at most 232432
 extern "C" __global__ void halo(unsigned *data, unsigned radius) {
     __shared__ unsigned first;
     for (unsigned i = T; i < blockDim.x + 2 * radius; i += blockDim.x)
-        // SHORT: :[[@LINE+1]]:{{.*}} error: thread 0 writes row[64], but the launch gives 256 dynamic bytes, {{.*}}; launch it with at least 272{{.*}}[dynamic-size]
+        // SHORT: :[[@LINE+2]]:{{.*}} error: thread 0 writes row[64], but the launch gives 256 dynamic bytes [dynamic-size]
+        // SHORT: help: launch it with at least 272
         row[i] = data[i];
     if (T == 0)
         first = data[0];

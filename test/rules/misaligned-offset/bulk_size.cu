@@ -10,8 +10,20 @@ extern "C" __global__ void tail(unsigned *data, unsigned words) {
     FENCE_PROXY();
     __syncthreads();
     if (T == 0) {
-        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} 100 bytes {{.*}} multiple of 16{{.*}}[misaligned-offset]
+        // CHECK: :[[@LINE+1]]:{{.*}} error: thread 0 reads 100 bytes at byte 0 of 'row' {{.*}} multiple of 16{{.*}}[misaligned-offset]
         BULK_STORE(data, row, 4 * words);
         WAIT_BULK();
     }
+}
+
+extern "C" __global__ void fetch(unsigned *data, unsigned words) {
+    __shared__ __align__(16) unsigned row[32];
+    __shared__ Mbarrier full;
+    SET_UP(&full, 1);
+    if (T == 0) {
+        EXPECT(&full, 4 * (words & ~3U));
+        // CHECK: :[[@LINE+1]]:{{.*}} error: thread 0 writes 100 bytes at byte 0 of 'row' {{.*}}[misaligned-offset]
+        BULK_LOAD(row, data, 4 * words, &full);
+    }
+    WAIT(&full, 0);
 }

@@ -65,7 +65,9 @@ class ManyFaults(unittest.TestCase):
         self.assertIn(GAP, kinds(HEAD + kernel(stores("tile", range(128, 4096, 4)))))
 
     def test_simulated_overruns(self):
-        self.assertEqual(kinds(by_thread(40), "--block=32"), {("out-of-bounds", "error"): 40})
+        stopped = ("not-checked", "note")  # the overrun leaves the window, which ends a launch
+        found = kinds(by_thread(40), "--block=32")
+        self.assertEqual(found, {("out-of-bounds", "error"): 40, stopped: 1})
 
     def test_text_sums_up_repeats(self):
         command = [tools().smemfix, "check", "--block=32", "-"]

@@ -1,4 +1,5 @@
-// A simulation reports a kernel over its limit at its largest variable, and only there.
+// A simulation reports a kernel over its limit at the first use of its largest variable, and only
+// there.
 // RUN: %bare-clang -O2 -gline-tables-only -S %s -o %t.ptx
 // RUN: %simulate --block=32 %t.ptx | FileCheck %s --implicit-check-not='[over-budget]'
 // RUN: %ptxas %t.ptx | FileCheck %s --check-prefix=PTXAS
@@ -7,9 +8,10 @@
 
 KERNEL(too_large) {
     __shared__ unsigned row[32];
-    // CHECK: :[[@LINE+1]]:{{.*}} error: kernel 'too_large' has 49280 bytes {{.*}}; 'tile' has 49152 of them{{.*}}[over-budget]
     __shared__ unsigned tile[12288];
-    row[T] = tile[T] = data[T];
+    row[T] = data[T];
+    // CHECK: :[[@LINE+1]]:{{.*}} error: kernel 'too_large' has 49280 bytes {{.*}} are 'too_large::tile' (49152), {{.*}}[over-budget]
+    tile[T] = data[T];
     __syncthreads();
     data[T] = row[T ^ 1] + tile[T ^ 2];
 }

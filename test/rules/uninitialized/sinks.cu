@@ -18,21 +18,21 @@
 
 KERNEL(times_zero) {
     FILL(float);
-    // CHECK: :[[@LINE+2]]:{{.*}} error: thread 0 reads row[63], which nothing has written, and the value reaches a global store, {{.*}}[uninitialized]
-    // CHECK: :[[@LINE+2]]:{{.*}} note: it reaches a global store here
+    // CHECK: :[[@LINE+2]]:{{.*}} error: thread 0 reads row[63], which nothing has written, and it reaches a global store [uninitialized]
+    // CHECK: :[[@LINE+2]]:{{.*}} note: the value reaches a global store here
     float product = row[63 - T] * (T < 4 ? 0.F : 1.F);
     ((float *)data)[T] = product;
 }
 
 KERNEL(as_an_index) {
     FILL(unsigned);
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reaches an address, {{.*}}[uninitialized]
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reaches an address [uninitialized]
     data[row[63 - T]] = 1;
 }
 
 KERNEL(as_a_condition) {
     FILL(unsigned);
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reaches a branch, {{.*}}[uninitialized]
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reaches a branch [uninitialized]
     if (row[63 - T] == 3)
         data[T] = 1;
 }
@@ -51,7 +51,8 @@ KERNEL(copied_and_shuffled) {
 KERNEL(counted_up_from_nothing) {
     __shared__ unsigned total;
     REPAIR(if (T == 0) total = 0; __syncthreads());
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads total[0], {{.*}}[uninitialized]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads total[0], {{.*}}[uninitialized]
+    // CHECK: help: clear it first
     __atomic_fetch_add(&total, data[T], __ATOMIC_RELAXED);
     __syncthreads();
     data[T] = total;
@@ -63,7 +64,8 @@ KERNEL(written_for_some_data) {
     if ((int)data[T] > 0)
         row[T] = T;
     __syncthreads();
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} and made-up inputs{{.*}}[uninitialized]
+    // CHECK: :[[@LINE+2]]:{{.*}} warning: {{.*}} reads row[{{[0-9]+}}], {{.*}}[uninitialized]
+    // CHECK: note: in 'written_for_some_data' {{.*}} and made-up inputs
     data[T] = row[63 - T];
 }
 
@@ -80,7 +82,7 @@ KERNEL(written_in_a_grid_stride) {
     REPAIR(row[T] = 0);
     for (unsigned i = blockIdx.x * 64 + T; i < 100; i += gridDim.x * 64)
         row[T / 2 * 2 + T % 2] = i < 60 ? i : *(volatile unsigned *)&row[T];
-    // CHECK: :[[@LINE-1]]:{{.*}} warning: {{.*}} and a guessed --grid=1{{.*}}[uninitialized]
+    // CHECK: :[[@LINE-1]]:{{.*}} warning: thread 60 reads row[60], {{.*}}[uninitialized]
     data[T] = row[T];
 }
 
