@@ -5,7 +5,6 @@
 #include "rules/phrases.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_PLACES = 4, MOST_WAITS = 3 };
 
@@ -277,18 +276,14 @@ static const char *try_fence(struct search *search) {
                          : NULL;
 }
 
-bool smf_lacks_proxy_fence(const struct smf_claim *claim) {
-    return claim->other && strcmp(claim->rule, "proxy-fence") == 0;
-}
-
 bool smf_may_have_cure(const struct smf_claim *claim) {
     return claim->op && claim->severity != SMEMFIX_NOTE && !claim->has_known_cause &&
-           (claim->is_race || smf_lacks_proxy_fence(claim));
+           (claim->is_race || claim->lacks_proxy_fence);
 }
 
 static const char *try_all(struct search *search) {
     const struct smf_claim *claim = search->claim;
-    if (smf_lacks_proxy_fence(claim))
+    if (claim->lacks_proxy_fence)
         return try_fence(search);
     if (!claim->other)
         return try_at_end(search,
@@ -302,7 +297,7 @@ const char *smf_find_cure(struct smf_arena *arena, const struct smf_claims *clai
                           const struct smf_claim *claim, struct smf_rerun rerun) {
     struct search search = {.arena = arena, .claims = claims, .claim = claim, .rerun = rerun};
     const char *cure = smf_may_have_cure(claim) ? try_all(&search) : NULL;
-    return cure ? smf_format(arena, "%s; the %s is gone when it is run with that", cure,
-                             claim->is_race ? "race" : "fault")
+    return cure ? smf_format(arena, "%s; %s is gone when it is run with that", cure,
+                             claim->is_race ? "the race" : "the fault")
                 : NULL;
 }

@@ -13,7 +13,6 @@ struct smf_rerun {
     void *context;
 };
 
-bool smf_lacks_proxy_fence(const struct smf_claim *claim);
 bool smf_may_have_cure(const struct smf_claim *claim);
 
 /* Advice that names a cure of one of the claims, or NULL if none of those that were tried is one.

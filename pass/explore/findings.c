@@ -152,11 +152,6 @@ static bool is_same_fault(const smemfix_finding *earlier, const smemfix_finding 
            earlier->line == finding->line || earlier->line == smf_op_site(op, op->location).line;
 }
 
-/* A run shows each thread's own address, which these rules can only bound without one. */
-static bool is_settled_by_running(const char *rule) {
-    return rule && (strcmp(rule, "out-of-bounds") == 0 || strcmp(rule, "misaligned-offset") == 0);
-}
-
 static void report(const struct smf_subject *subject, const struct smf_accepted *accepted,
                    const smf_finding_indices *earlier) {
     smemfix_report *report = subject->unit->report;
@@ -171,9 +166,10 @@ static void report(const struct smf_subject *subject, const struct smf_accepted 
         smemfix_finding *old = &report->findings.items[*index];
         if (!is_same_fault(old, &finding, claim.op))
             continue;
-        is_news &= !old->repaired && (finding.severity > old->severity ||
-                                      (finding.severity == old->severity &&
-                                       (!claim.op || is_settled_by_running(old->rule))));
+        is_news &= !old->repaired &&
+                   (finding.severity > old->severity ||
+                    (finding.severity == old->severity &&
+                     (!claim.op || smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))));
         old->rule = is_news ? NULL : old->rule;
     }
     if (is_news)
@@ -192,7 +188,8 @@ void smf_report_verdict(const struct smf_search *search, const struct smf_verdic
     const struct smf_subject *subject = search->subject;
     SMF_EACH (index, *earlier) {
         smemfix_finding *old = &subject->unit->report->findings.items[*index];
-        if (is_whole_story && old->severity == SMEMFIX_WARNING && is_settled_by_running(old->rule))
+        if (is_whole_story && old->severity == SMEMFIX_WARNING &&
+            smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))
             old->rule = NULL;
     }
     struct curing curing = {subject, .arena = smf_arena_child(subject->arena)};

@@ -1,8 +1,5 @@
 /* Tells the faults that a wrong guess would cause from those that are the kernel's own. */
-#include "explore/cures.h"
 #include "explore/trial.h"
-
-#include <string.h>
 
 enum { DEEPEST = 12, WIDEST_MISS = 4, BYTE_VALUES = 256 };
 
@@ -12,8 +9,7 @@ static bool is_store(const struct smf_op *op) {
 
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
     uint64_t bit = claim->place ? smf_place_bit(claim->place) : UINT64_MAX;
-    return strcmp(claim->rule, "uninitialized") == 0 &&
-           ((trial->promised_fills & bit) || trial->has_made_up_maps);
+    return claim->reads_unwritten && ((trial->promised_fills & bit) || trial->has_made_up_maps);
 }
 
 /* Random indices collide, as those of a permutation would not. But a load whose index the kernel
@@ -100,7 +96,7 @@ static bool is_collision(const struct smf_claim *race) {
 
 enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_claim *claim) {
     if (claim->severity == SMEMFIX_NOTE || !claim->op || smf_is_moot(trial, claim) ||
-        smf_lacks_proxy_fence(claim))
+        claim->lacks_proxy_fence)
         return SMF_NO_MISFIT;
     if (claim->is_race)
         return is_collision(claim) ? SMF_SLIGHT_MISFIT : SMF_NO_MISFIT;

@@ -91,6 +91,8 @@ typedef enum smemfix_trait {
     SMEMFIX_JUDGES_TOTAL = 16,
     /* It finds no fault, but names what was not checked. One rule has this trait. */
     SMEMFIX_NAMES_GAP = 32,
+    /* It judges each thread's own address, which a run shows and the code alone only bounds. */
+    SMEMFIX_JUDGES_ADDRESS = 64,
 } smemfix_trait;
 
 /* False for a name that is no rule's. */

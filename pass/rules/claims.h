@@ -27,7 +27,7 @@ struct smf_claim {
      * warps does, against one between two lanes. */
     unsigned weight;
     bool needs_order; /* it is dropped if its line has a race */
-    bool is_race, is_across_warps;
+    bool is_race, is_across_warps, lacks_proxy_fence, reads_unwritten;
     bool has_known_cause;    /* a barrier or a wait might hide it, but the advice is the cure */
     bool may_be_permutation; /* real data may well give its two threads different addresses */
     /* What was made up. smf_claim adds what holds of the running `op` in this lane. */

@@ -25,6 +25,7 @@ static void found(void *context, const struct smf_conflict *conflict, bool has_o
     struct smf_claim claim = smf_claim_of(cluster->run, cluster, conflict, async);
     claim.severity = is_fault ? SMEMFIX_ERROR : SMEMFIX_NOTE;
     claim.weight = is_fault;
+    claim.lacks_proxy_fence = true;
     claim.label = smf_say_deed(arena, cluster->run, async, NULL, NULL);
     claim.mentions[0] = (struct smf_mention){
         ordinary->op, smf_format(arena, "%s it first, and %s",

@@ -33,10 +33,11 @@ static const struct smf_rule rules[] = {
     /* Inlining shows uses that lay behind function pointers. */
     {"alignment", SMF_WINDOWS, IR | PTX, BEFORE | AFTER, SMEMFIX_JUDGES_PLACE, smf_rule_alignment,
      &smf_listener_alignment, "a variable that is less aligned than its uses need"},
-    {"misaligned-offset", SMF_ACCESSES, IR | PTX, BEFORE, 0, smf_rule_misaligned_offset,
-     &smf_listener_misaligned_offset, "an offset that no alignment of the variable can cure"},
-    {"out-of-bounds", SMF_ACCESSES, IR | PTX, BEFORE, 0, smf_rule_out_of_bounds,
-     &smf_listener_out_of_bounds, "an access outside its variable"},
+    {"misaligned-offset", SMF_ACCESSES, IR | PTX, BEFORE, SMEMFIX_JUDGES_ADDRESS,
+     smf_rule_misaligned_offset, &smf_listener_misaligned_offset,
+     "an offset that no alignment of the variable can cure"},
+    {"out-of-bounds", SMF_ACCESSES, IR | PTX, BEFORE, SMEMFIX_JUDGES_ADDRESS,
+     smf_rule_out_of_bounds, &smf_listener_out_of_bounds, "an access outside its variable"},
     {"initializer", SMF_DECLARATIONS, IR, BEFORE, 0, NEEDS_LLVM(smf_rule_initializer), NULL,
      "an initial value, which shared memory never gets"},
     /* The optimiser removes the constant that clang copies a local aggregate from. */

@@ -19,6 +19,7 @@ static void report_exposure(void *claimant, const struct smf_exposure *exposure)
         .warp = exposure->warp,
         .lane = smf_first_lane(exposure->lanes),
         .needs_order = true,
+        .reads_unwritten = true,
         .mentions = {{exposure->op == op ? NULL : exposure->op,
                       smf_format(arena, "the value reaches %s here", sinks[exposure->sink])}},
         .advice = op->form->action == SMF_DO_ATOMIC
