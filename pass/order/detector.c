@@ -152,12 +152,13 @@ static void close_filter(struct smf_detector *detector, struct smf_filter *filte
     SMF_EACH (touch, filter->log) {
         uint32_t site = smf_traits_of(&order->traits, touch->op)->site;
         smf_cut(order->arena, touch, smf_filter_steps(filter, touch), &detector->pieces);
-        SMF_EACH (piece, detector->pieces) {
-            struct smf_line *line = smf_shadow_line(&watched->shadow, piece->line);
+        /* Lanes that store to one place are in different pieces, and none overwrites the other. */
+        SMF_EACH (piece, detector->pieces)
             if (touch->kind == SMF_WRITE && !(piece->parts & touch->silent))
-                smf_line_overwrite(line, piece);
-            smf_shadow_add(&watched->shadow, line, touch, site, piece);
-        }
+                smf_line_overwrite(smf_shadow_line(&watched->shadow, piece->line), piece);
+        SMF_EACH (piece, detector->pieces)
+            smf_shadow_add(&watched->shadow, smf_shadow_line(&watched->shadow, piece->line), touch,
+                           site, piece);
     }
     watched->has_async |= filter->has_async;
     filter->log.count = filter->steps.count = 0;
