@@ -24,6 +24,47 @@ static void load_anyhow(struct smf_warp *warp, const struct smf_op *op, uint32_t
     smf_payload_to_slots(&payload, warp, op, 0, value_count(op), lanes);
 }
 
+/* Copies what a load has read at `start` of each lane's bytes. */
+static void merge_part(struct smf_payload *whole, size_t whole_size, const struct smf_payload *part,
+                       size_t start, size_t size, uint32_t lanes) {
+    SMF_EACH_LANE (lane, lanes)
+        memcpy(whole->bytes + (lane * whole_size) + start, part->bytes + (lane * size), size);
+    SMF_EACH_LANE (lane, part->unwritten)
+        memcpy(whole->unwritten_bits + (lane * whole_size) + start,
+               part->unwritten_bits + (lane * size), size);
+    whole->origin = whole->unwritten ? whole->origin : part->origin;
+    whole->unwritten |= part->unwritten;
+    whole->made_up |= part->made_up;
+}
+
+/* The bytes that a compiler has added to a load may lie past the array, or be another thread's.
+ * So only the used ones are read, in aligned parts. The first has the alignment of the whole. */
+static void load_used_bytes(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
+    uint64_t addresses[SMF_LANES];
+    uint64_t moved[SMF_LANES];
+    uint8_t bytes[4][SMF_LANES * LARGEST] = {0};
+    struct smf_payload whole = {.bytes = bytes[0], .unwritten_bits = bytes[1], .is_raw = true};
+    uint64_t used = *(const uint32_t *)op->data;
+    smf_addresses(warp, op, op->addresses, addresses);
+    for (uint32_t start = 0, left = lanes; start < op->mode;) {
+        uint32_t size = start ? start & -start : op->mode;
+        while (size && (~used >> start & (((uint64_t)1 << size) - 1)))
+            size /= 2;
+        if (size) {
+            struct smf_payload part = {.bytes = bytes[2], .unwritten_bits = bytes[3]};
+            struct smf_access access = access_of(warp, op);
+            access.size = size;
+            access.align = start ? 1 : op->mode;
+            SMF_ALL (lane)
+                moved[lane] = addresses[lane] + start;
+            left = smf_load(&access, moved, left, &part);
+            merge_part(&whole, op->mode, &part, start, size, left);
+        }
+        start += size ? size : 1;
+    }
+    smf_payload_to_slots(&whole, warp, op, 0, value_count(op), lanes);
+}
+
 static void store_anyhow(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     uint64_t addresses[SMF_LANES];
     uint8_t bytes[2][SMF_LANES * LARGEST];
@@ -225,7 +266,7 @@ SMF_VECTORIZED(load_parameter) {
     }
 }
 
-static smf_handler choose_handler(const struct smf_binder *binder, bool stores) {
+static smf_handler choose_handler(struct smf_binder *binder, bool stores) {
     const struct smf_address *address = binder->addresses.items;
     uint32_t size = binder->op.mode;
     uint32_t count = (uint32_t)binder->slots.count - 1;
@@ -234,6 +275,12 @@ static smf_handler choose_handler(const struct smf_binder *binder, bool stores) 
         address->displacement % size == 0 &&
         address->displacement <= (int64_t)binder->code->parameter_bytes - size)
         return load_parameter[binder->simd];
+    if (!stores && binder->used_bytes) {
+        uint32_t *used = smf_binder_alloc(binder, 1, sizeof *used);
+        *used = binder->used_bytes;
+        binder->op.data = used;
+        return load_used_bytes;
+    }
     /* In global memory an access that is not weak needs the allocation's lock. */
     bool is_plain = binder->op.order == SMF_WEAK
                         ? address->space != SMF_IN_LOCAL && address->space != SMF_IN_PARAMETER

@@ -70,6 +70,8 @@ static void emit(struct smf_decoder *decoder, struct smf_spelling spelling,
     struct smf_binder binder = {.simd = decoder->program->settings.simd,
                                 .code = code,
                                 .decoder = decoder,
+                                .used_bytes =
+                                    flags & SMF_INSERTED ? 0 : decoder->statements.used_bytes,
                                 .opcode = opcode,
                                 .terms = terms,
                                 .term_count = count};

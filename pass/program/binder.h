@@ -61,6 +61,7 @@ struct smf_binder {
     enum smf_simd simd;
     struct smf_code *code; /* its heading has been read */
     struct smf_decoder *decoder;
+    uint32_t used_bytes; /* as in struct smf_statements */
 
     /* The rest is the binder's own. */
     const struct smf_opcode *opcode;

@@ -14,7 +14,8 @@ static bool is_plain_load(const struct smf_op *op) {
 }
 
 static bool may_join(const struct smf_op *op) {
-    return is_plain_load(op) && !(op->flags & SMF_GUARDED) &&
+    /* One that uses only some of its bytes has their mask as its data. */
+    return is_plain_load(op) && !op->data && !(op->flags & SMF_GUARDED) &&
            op->addresses->space == SMF_IN_SHARED &&
            op->slots[op->addresses->slot].bank == SMF_REGISTERS &&
            op->addresses->displacement > -FARTHEST && op->addresses->displacement < FARTHEST;

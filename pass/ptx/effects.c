@@ -223,6 +223,10 @@ static void add_accesses(struct smf_body *body) {
         if (operand->kind != SMF_OPERAND_ADDRESS)
             continue;
         struct smf_traced_access access = smf_instruction_access(instruction, body->form, i);
+        uint32_t used = body->statements.used_bytes;
+        uint64_t used_size = used ? (uint64_t)(32 - __builtin_clz(used)) : UINT64_MAX;
+        if (body->form->action == SMF_DO_LOAD && used_size < access.size)
+            access.size = used_size;
         access.offset = smf_written_offset(operand);
         if (operand->is_subscript && operand->offset_is_known)
             access.offset.constant = added_bytes(body, operand);

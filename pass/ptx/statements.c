@@ -75,7 +75,22 @@ static enum smf_statement read_instruction_or_label(struct smf_statements *state
     return statements->lexer->error ? SMF_AT_END : SMF_AT_LABEL;
 }
 
-enum smf_statement smf_next_statement(struct smf_statements *statements) {
+/* .pragma "used_bytes_mask 0xfff"; */
+static void note_pragma(struct smf_statements *statements) {
+    static const char name[] = "\"used_bytes_mask ";
+    struct smf_lexer ahead = *statements->lexer;
+    smf_lexer_next(&ahead);
+    struct smf_text text = ahead.token;
+    if (ahead.kind != SMF_TOKEN_STRING || text.length <= strlen(name) ||
+        memcmp(text.start, name, strlen(name)) != 0)
+        return;
+    uint64_t mask = 0;
+    smf_lexer_start(&ahead, text.start + strlen(name), text.length - strlen(name) - 1);
+    if (smf_lexer_integer(&ahead, &mask))
+        statements->next_used_bytes = (uint32_t)mask;
+}
+
+static enum smf_statement read_statement(struct smf_statements *statements) {
     struct smf_lexer *lexer = statements->lexer;
     for (; !lexer->error; smf_lexer_next(lexer)) {
         if (smf_read_plain_instruction(lexer, statements->instruction))
@@ -86,6 +101,8 @@ enum smf_statement smf_next_statement(struct smf_statements *statements) {
             read_location(statements);
             return SMF_AT_LOCATION;
         }
+        if (smf_text_is(lexer->token, ".pragma"))
+            note_pragma(statements);
         if (lexer->kind == SMF_TOKEN_DIRECTIVE)
             return SMF_AT_DIRECTIVE;
         if (lexer->kind == '{') {
@@ -101,6 +118,15 @@ enum smf_statement smf_next_statement(struct smf_statements *statements) {
         }
     }
     return SMF_AT_END;
+}
+
+enum smf_statement smf_next_statement(struct smf_statements *statements) {
+    enum smf_statement statement = read_statement(statements);
+    if (statement == SMF_AT_INSTRUCTION) {
+        statements->used_bytes = statements->next_used_bytes;
+        statements->next_used_bytes = 0;
+    }
+    return statement;
 }
 
 void smf_define_label(struct smf_statements *statements, void *label) {

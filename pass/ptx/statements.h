@@ -26,6 +26,9 @@ struct smf_statements {
     struct smf_source_position source, inlined_at; /* of the last .loc */
     const char *last_location; /* where that one stands, or a later one that was passed over */
     bool is_in_assembly;
+    /* A compiler may widen a load, and say by a pragma which bytes the source reads. This has a bit
+     * for each, or is 0. The second is for the instruction that is yet to come. */
+    uint32_t used_bytes, next_used_bytes;
 };
 
 enum smf_statement {

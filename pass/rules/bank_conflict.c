@@ -70,9 +70,16 @@ static bool is_worse(const struct sample *sample, const struct sample *other) {
                                              : sample->op->index < other->op->index;
 }
 
+/* A load that uses only some of its bytes is told in parts, and counted by its first. */
+static uint32_t width_of(const struct smf_access *access) {
+    if (access->op->form->action != SMF_DO_LOAD)
+        return access->size;
+    return access->align < access->size ? UINT32_MAX : access->align;
+}
+
 static bool is_counted(const struct smf_access *access) {
     enum smf_action action = access->op->form->action;
-    return access->memory->kind == SMF_SHARED_MEMORY && access->size <= WIDEST &&
+    return access->memory->kind == SMF_SHARED_MEMORY && width_of(access) <= WIDEST &&
            access->high - (access->low & ~3U) > PASS_BYTES &&
            !(access->warp->made_up_addresses & access->lanes) &&
            (action == SMF_DO_LOAD || action == SMF_DO_STORE || action == SMF_DO_ATOMIC ||
@@ -99,7 +106,8 @@ static void count_passes(void *state, const struct smf_access *access) {
         memcpy(tally->steps, access->steps, sizeof tally->steps);
         tally->lanes = access->lanes;
         tally->phase = phase;
-        tally->passes = smf_bank_passes(addresses, access->lanes, access->size, use_of(access->op));
+        tally->passes =
+            smf_bank_passes(addresses, access->lanes, width_of(access), use_of(access->op));
     }
     if (!excess(tally->passes))
         return;
@@ -112,7 +120,7 @@ static void count_passes(void *state, const struct smf_access *access) {
         return;
     *worst = (struct sample){.op = access->op,
                              .lanes = access->lanes,
-                             .size = access->size,
+                             .size = width_of(access),
                              .thread = smf_thread_of(access->warp, smf_first_lane(access->lanes)),
                              .cluster = counter->cluster->number,
                              .passes = tally->passes};
