@@ -232,6 +232,7 @@ static bool bend(const struct pursuit *pursuit, const struct goal *goal,
     if (attempt < GROWTHS) {
         if (goal->is_loop)
             grow_all(subject, condition, attempt + 1, guess);
+        guess->is_lengthened = goal->is_loop;
         return goal->is_loop;
     }
     guess->is_directed = true;

@@ -36,7 +36,8 @@ struct smf_guess {
     struct smf_choice *choices; /* by input */
     /* It was bent to reach one place, and is the less likely to keep the kernel's contract. */
     bool is_directed;
-    bool has_signs; /* it is the base's, with signs given to data whose sign the kernel tests */
+    bool is_lengthened; /* so that a loop goes round more often */
+    bool has_signs;     /* it is the base's, with signs given to data whose sign the kernel tests */
 };
 
 /* Sizes that keep this block busy for several rounds. */

@@ -212,7 +212,12 @@ static void weigh_trial(const struct smf_search *search, struct smf_verdict *ver
     bool is_plausible = !excused && !is_refused(search, trial);
     if (is_plausible)
         SMF_PUSH(search->subject->arena, verdict->plausible, trial);
-    if (excused && !verdict->excuse && (trial == search->base || trial == *search->trials.items))
+    /* A few more rounds of a loop are no less likely than the first guess. */
+    const struct smf_guess *guess = &trial->plan.guess;
+    bool is_longer =
+        excused && guess->is_lengthened && !guess->is_directed && !excused->has_made_up_address;
+    if (excused && !verdict->excuse &&
+        (trial == search->base || trial == *search->trials.items || is_longer))
         verdict->excuse = smf_format(search->subject->arena,
                                      "a fault of rule %s was put down to %s", excused->rule,
                                      search->subject->given.block[0] || excused->has_made_up_address

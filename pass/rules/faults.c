@@ -28,6 +28,9 @@ struct smf_claim smf_claim_about(const struct smf_fault *fault, smemfix_severity
                                  const char *advice) {
     const struct smf_access *access = fault->access;
     bool is_shared = fault->memory == SMF_SHARED_MEMORY;
+    /* The size of a cp.async is a constant, so where it lands does not hang on its source. */
+    bool is_alone = fault->kind == SMF_MISALIGNED ||
+                    (is_shared && access->op->form->action == SMF_DO_ASYNC_COPY);
     return (struct smf_claim){
         .severity = severity,
         .op = access->op,
@@ -35,8 +38,7 @@ struct smf_claim smf_claim_about(const struct smf_fault *fault, smemfix_severity
         .lane = lane_of(fault),
         .memory = fault->memory,
         .place = fault->place,
-        .sole_cause =
-            fault->kind == SMF_MISALIGNED && access->op->address_count > 1 ? access->operand : NULL,
+        .sole_cause = is_alone && access->op->address_count > 1 ? access->operand : NULL,
         .advice = advice,
         .witness =
             smf_witness(access->warp->cluster->run, smf_thread_of(access->warp, lane_of(fault)),
