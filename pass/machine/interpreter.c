@@ -149,6 +149,7 @@ static void run_path(struct smf_warp *warp) {
 bool smf_run_warp(struct smf_warp *warp) {
     bool has_run = false;
     warp->ends_turn = warp->is_spinning = warp->spins_on_atomic = false;
+    warp->loops += LOOPS_IN_A_TURN - warp->slice;
     warp->slice = LOOPS_IN_A_TURN;
     while (!warp->ends_turn && warp->cluster->last_step && smf_pick_path(warp)) {
         run_path(warp);

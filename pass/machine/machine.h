@@ -90,6 +90,7 @@ struct smf_warp {
     bool ends_turn;                 /* so that the other warps run first */
     bool is_spinning, spins_on_atomic;
     uint32_t slice;     /* the loops that it may still go round in this turn */
+    uint32_t loops;     /* those of all its turns; see smf_loops_run */
     uint32_t join_rank; /* the running lanes stop at this rank, where others are */
     bool has_moved;     /* the running lanes have jumped, parked or exited */
 
@@ -122,6 +123,11 @@ struct smf_warp {
     uint32_t awaited_mbarriers[SMF_LANES]; /* the offset that each lane last failed to pass */
     uint32_t missing_excused;              /* lanes that go on without those that never came */
 };
+
+/* Grows by one each time that some of the warp's lanes jump back. */
+static inline uint32_t smf_loops_run(const struct smf_warp *warp) {
+    return warp->loops - warp->slice;
+}
 
 struct smf_barrier {
     uint32_t arrived, waiting; /* masks of warps */

@@ -15,6 +15,10 @@ struct node {
     bool is_seen, is_header;
 };
 
+static bool goes_on(const struct smf_op *op) {
+    return !(op->flags & SMF_ENDS) || (op->flags & SMF_GUARDED);
+}
+
 static void add_edge(struct smf_decoder *decoder, uint32_t from, uint32_t to) {
     SMF_PUSH(decoder->arena, decoder->blocks.items[from].successors, to);
     SMF_PUSH(decoder->arena, decoder->blocks.items[to].predecessors, from);
@@ -43,7 +47,7 @@ static void find_blocks(struct smf_decoder *decoder) {
         /* The next block is visited last, and so keeps its place. */
         for (uint32_t i = 0; i < last->target_count; i++)
             add_edge(decoder, block, block_at[last->targets[i]]);
-        if ((!(last->flags & SMF_ENDS) || (last->flags & SMF_GUARDED)) && last->index + 1 < count)
+        if (goes_on(last) && last->index + 1 < count)
             add_edge(decoder, block, block + 1);
     }
 }
@@ -133,16 +137,24 @@ void smf_rank_ops(struct smf_decoder *decoder) {
     }
 }
 
-bool smf_op_leads_to(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to) {
+static bool is_way_out(const struct smf_op *op) {
+    return (op->flags & SMF_ENDS) && !(op->flags & SMF_BRANCHES);
+}
+
+/* Whether a way that does not pass `avoided` leads from `from` to `to`, or for NULL out of the
+ * function. */
+static bool has_way(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to,
+                    const struct smf_op *avoided) {
     const struct smf_op *ops = from->code->ops.items;
     size_t count = from->code->ops.count;
     bool *is_seen = smf_alloc(arena, count, sizeof *is_seen);
     uint32_t *pending = smf_alloc(arena, count + 1, sizeof *pending);
+    bool leaves = false;
     pending[0] = from->index;
     for (size_t depth = 1; depth;) {
         const struct smf_op *op = &ops[pending[--depth]];
-        bool goes_on = !(op->flags & SMF_ENDS) || (op->flags & SMF_GUARDED);
-        for (uint32_t i = 0; i < op->target_count + goes_on; i++) {
+        leaves |= is_way_out(op);
+        for (uint32_t i = 0; op != avoided && i < op->target_count + goes_on(op); i++) {
             uint32_t next = i < op->target_count ? op->targets[i] : op->index + 1;
             if (next < count && !is_seen[next]) {
                 is_seen[next] = true;
@@ -150,8 +162,34 @@ bool smf_op_leads_to(struct smf_arena *arena, const struct smf_op *from, const s
             }
         }
     }
-    bool leads = is_seen[to->index];
+    bool leads = to ? is_seen[to->index] : leaves;
     smf_discard(pending, count + 1, sizeof *pending);
     smf_discard(is_seen, count, sizeof *is_seen);
     return leads;
+}
+
+bool smf_op_leads_to(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to) {
+    return has_way(arena, from, to, NULL);
+}
+
+bool smf_loop_can_skip(struct smf_arena *arena, const struct smf_op *op) {
+    SMF_EACH (branch, op->code->ops) {
+        if (branch->target_count != 1 || !(branch->flags & SMF_GUARDED) ||
+            branch->index + 1 == op->code->ops.count)
+            continue;
+        const struct smf_op *sides[] = {branch + 1, &op->code->ops.items[branch->targets[0]]};
+        for (int i = 0; i < 2; i++)
+            if (!has_way(arena, sides[i], NULL, op) && has_way(arena, sides[i], branch, NULL) &&
+                has_way(arena, sides[!i], NULL, op) && has_way(arena, sides[!i], branch, op))
+                return true;
+    }
+    return false;
+}
+
+uint32_t smf_count_jumps_back(struct smf_arena *arena, const struct smf_op *op) {
+    uint32_t count = 0;
+    SMF_EACH (jump, op->code->ops)
+        count += jump->target_count && jump->targets[0] <= jump->index &&
+                 smf_op_leads_to(arena, op, jump) && smf_op_leads_to(arena, jump, op);
+    return count;
 }

@@ -269,6 +269,10 @@ const char *smf_program_obstacle(const struct smf_program *program);
 
 /* Whether some way leads from one op to another of its function. It allocates for the search. */
 bool smf_op_leads_to(struct smf_arena *arena, const struct smf_op *from, const struct smf_op *to);
+/* Whether the op is in a loop, and in a branch that a round of that loop need not take. */
+bool smf_loop_can_skip(struct smf_arena *arena, const struct smf_op *op);
+/* Of the loops around the op. One round may take several, as compilers lay out its blocks. */
+uint32_t smf_count_jumps_back(struct smf_arena *arena, const struct smf_op *op);
 
 /* Of `location`, a frame of the instruction; failing that, of the instruction in the PTX. */
 struct smf_site smf_op_site(const struct smf_op *op, const struct smf_location *location);

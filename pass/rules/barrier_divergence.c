@@ -22,6 +22,7 @@ struct completion {
 struct block_history {
     struct spot last_work; /* of a thread that has exited since the last barrier */
     bool was_on_shared;
+    uint32_t jumps_alone;    /* the most jumps back that such a thread has made since then */
     struct spot mismatch[2]; /* two warps that met at different barriers */
     bool is_mismatch_told;
     uint32_t warps_at_last_barrier;
@@ -33,6 +34,7 @@ struct watch {
     const struct smf_cluster *cluster;
     struct block_history *blocks;
     uint64_t *synchronized; /* when each warp last waited for another */
+    uint32_t *loops;        /* what smf_loops_run gave for each warp at its last barrier */
     uint64_t time;
     struct smf_names ways;      /* by two ops: whether one leads to the other */
     struct smf_map threads_met; /* by barrier */
@@ -48,6 +50,7 @@ static void *attach(void *claimant, const struct smf_cluster *cluster) {
     watch->blocks = smf_alloc(cluster->arena, cluster->block_count, sizeof *watch->blocks);
     watch->synchronized =
         smf_alloc(cluster->arena, cluster->warp_count, sizeof *watch->synchronized);
+    watch->loops = smf_alloc(cluster->arena, cluster->warp_count, sizeof *watch->loops);
     return watch;
 }
 
@@ -162,6 +165,8 @@ static void note_exit(struct watch *watch, const struct smf_sync_event *event) {
     struct block_history *history = &watch->blocks[warp->block->rank];
     uint32_t gone = warp->working_lanes & event->lanes;
     watch->has_exits = true;
+    history->jumps_alone =
+        SMF_MAX(history->jumps_alone, smf_loops_run(warp) - watch->loops[warp->index]);
     if (!gone)
         return;
     history->last_work = (struct spot){warp->worked, warp, smf_first_lane(gone)};
@@ -268,7 +273,8 @@ static void check_step(struct watch *watch, struct block_history *history) {
 }
 
 /* A loop that each thread leaves by its own count, with nothing after it, cannot be told from early
- * returns. So it gets only a note. */
+ * returns. So it gets only a note. Threads that go round it twice more and skip the barrier are no
+ * such case. */
 static void check_thinning(struct watch *watch, const struct smf_block *block, struct spot waiter) {
     struct round {
         uint64_t block;
@@ -282,13 +288,17 @@ static void check_thinning(struct watch *watch, const struct smf_block *block, s
         now -= __builtin_popcount(block->warps[i].threads & ~block->warps[i].live);
     if (before->block == block->number && now < before->threads &&
         !(waiter.warp->steered >> waiter.lane & 1) && may_claim(watch, waiter)) {
-        struct smf_claim claim =
-            claim_of(watch, SMEMFIX_NOTE, waiter, waiter,
-                     "if that is not meant, give all threads the same number of rounds");
+        bool is_skipped =
+            watch->blocks[block->rank].jumps_alone > 2 * smf_count_jumps_back(arena, waiter.op) &&
+            smf_loop_can_skip(arena, waiter.op);
+        struct smf_claim claim = claim_of(
+            watch, is_skipped ? SMEMFIX_WARNING : SMEMFIX_NOTE, waiter, waiter,
+            is_skipped ? hoist
+                       : "if that is not meant, give all threads the same number of rounds");
         claim.witness.thread_count = 1;
         smf_claim(watch->claimant, watch->cluster, claim,
-                  "only %d of %d threads come round to this barrier again; the rest have exited",
-                  now, before->threads);
+                  "only %d of %d threads come round to this barrier again; the rest %s", now,
+                  before->threads, is_skipped ? "go on without it" : "have exited");
     }
     *before = (struct round){block->number, now};
 }
@@ -298,8 +308,11 @@ static void check_completion(struct watch *watch, const struct smf_sync_event *e
     struct block_history *history = &watch->blocks[block->rank];
     uint32_t arrived = block->barriers[event->number].arrived;
     watch->time++;
-    SMF_EACH_LANE (index, event->warps)
-        watch->synchronized[block->warps[index].index] = watch->time;
+    SMF_EACH_LANE (index, event->warps) {
+        const struct smf_warp *warp = &block->warps[index];
+        watch->synchronized[warp->index] = watch->time;
+        watch->loops[warp->index] = smf_loops_run(warp);
+    }
     struct spot member = {event->count ? event->op : NULL, &block->warps[smf_first_lane(arrived)],
                           0};
     history->completions[event->number] = (struct completion){member, arrived, watch->time};
@@ -318,6 +331,7 @@ static void check_completion(struct watch *watch, const struct smf_sync_event *e
     if (!history->mismatch[0].op)
         check_thinning(watch, block, waiter);
     history->last_work.op = NULL;
+    history->jumps_alone = 0;
     history->warps_at_last_barrier = block->live_warps;
 }
 
