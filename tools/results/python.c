@@ -7,6 +7,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum { MOST_ALIASES = 256 };
+
 enum language { NUMBA, TRITON, GLUON, OTHER };
 
 /* A phrase comes before any that it begins with. NULL leaves it as it is. */
@@ -112,27 +114,42 @@ static const char *target_of(struct smf_arena *arena, const char *line) {
 
 typedef SMF_VECTOR(const char *) name_list;
 
-/* The function's shared arrays that this line names. There are none if it also has a view of one.
- */
+/* A shared array, or what may be a view of one. */
+struct alias {
+    const char *name, *array;
+};
+
+static void add_name(struct smf_arena *arena, name_list *names, const char *name) {
+    SMF_EACH (each, *names)
+        if (strcmp(*each, name) == 0)
+            return;
+    SMF_PUSH(arena, *names, name);
+}
+
+/* The function's shared arrays that this line names, itself or by indexing a view of one. */
 static name_list arrays_at(struct results *results, const char *file, unsigned number) {
     struct smf_arena *arena = results->arena;
     const char *access = is_python_file(file) ? source_line(results, file, number) : NULL;
-    name_list declared = {0};
+    SMF_VECTOR(struct alias) aliases = {0};
     name_list named = {0};
     for (unsigned at = access ? heading_of(results, file, number) : 0; at && at < number; at++) {
         const char *line = source_line(results, file, at);
         const char *target = line ? target_of(arena, line) : NULL;
         if (target && strstr(line, "shared.array(")) {
-            SMF_PUSH(arena, declared, target);
-            if (mentions(access, target))
-                SMF_PUSH(arena, named, target);
+            SMF_PUSH(arena, aliases, (struct alias){target, target});
             continue;
         }
-        SMF_EACH (array, declared)
-            if (target && mentions(line, *array) && mentions(access, target) &&
-                strstr(access, smf_format(arena, "%s[", target)))
-                return (name_list){0};
+        for (size_t i = 0, count = target ? aliases.count : 0; i < count; i++) {
+            struct alias known = aliases.items[i];
+            if (strcmp(known.name, target) != 0 && mentions(line, known.name) &&
+                aliases.count < MOST_ALIASES)
+                SMF_PUSH(arena, aliases, (struct alias){target, known.array});
+        }
     }
+    SMF_EACH (alias, aliases)
+        if (mentions(access, alias->name) &&
+            (alias->name == alias->array || strstr(access, smf_format(arena, "%s[", alias->name))))
+            add_name(arena, &named, alias->array);
     return named;
 }
 

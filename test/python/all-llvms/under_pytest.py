@@ -73,11 +73,12 @@ class PlantedFaults(unittest.TestCase):
 
     def test_numba(self):
         result = pytest("--smemfix", "numba_suite.py", python="numba")
-        self.assertIn("11 failed, 5 passed, 1 xfailed", result.stdout)
+        self.assertIn("11 failed, 6 passed, 1 xfailed", result.stdout)
         for text in result.failures.values():
             self.assert_found(text, "numba_suite.py", "")
         # It works on today's GPUs, so it is only a warning.
         self.assertRegex(result.stdout, r"warning: .*\[barrier-divergence\]")
+        self.assertIn("race on rows[", result.failures["test_fault[warp_in_step]"])
         self.assertRegex(
             result.failures["test_fault[no_barrier]"],
             r"(?s)race on tile\[.*no_barrier\[1, 128, 0, 256\].*cuda\.syncthreads\(\)",

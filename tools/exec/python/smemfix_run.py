@@ -51,24 +51,44 @@ def refuse_simulator(variable: str, simulator: str) -> None:
 
 
 def watch_numba(cuda: Any) -> None:
-    """Findings need line information, and a cached kernel has neither that nor its PTX."""
-    import inspect
-
     if cuda.config.ENABLE_CUDASIM:
         refuse_simulator("NUMBA_ENABLE_CUDASIM", "numba's simulator")
-        return
-    signature = inspect.signature(cuda.jit)
 
-    @around(cuda, "jit")
-    def jit(original: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        call = signature.bind(*arguments, **keywords)
-        debug = call.arguments.get("debug")
-        debug = cuda.config.CUDA_DEBUGINFO_DEFAULT if debug is None else debug
-        # With line information, numba's LTO IR does not link with that of CUDA C++.
-        if not debug and not call.arguments.get("lto"):
-            call.arguments.update(lineinfo=True, lto=False)
-        call.arguments["cache"] = False
-        return original(*call.args, **call.kwargs)
+
+def has_source(function: Any) -> bool:
+    """Asked for the lines of any other function, numba warns or fails."""
+    import ast
+    import inspect
+    import textwrap
+
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError, TypeError):
+        return False
+    return isinstance(tree.body[0], ast.FunctionDef) and function.__name__ != "<lambda>"
+
+
+def watch_numba_dispatcher(module: Any) -> None:
+    """Findings need line information, and a cached kernel has neither that nor its PTX."""
+    module.CUDADispatcher.enable_caching = lambda self: None
+
+    @around(module.CUDADispatcher, "__init__")
+    def start(original: Any, self: Any, /, *arguments: Any, **keywords: Any) -> None:
+        original(self, *arguments, **keywords)
+        if not self.targetoptions.get("debug") and has_source(self.py_func):
+            self.targetoptions["lineinfo"] = True
+
+
+def watch_numba_nvvm(module: Any) -> None:
+    """LTO IR with lines links with that of CUDA C++ only if both merge this flag in one way."""
+
+    @around(module, "compile_ir")
+    def compile_ir(original: Any, units: str | list[str], **options: Any) -> Any:
+        if "gen-lto" in options:
+            flag = '!"Debug Info Version"'
+            units = [units] if isinstance(units, str) else units
+            units = [each.replace(f"i32 2, {flag}", f"i32 1, {flag}") for each in units]
+        return original(units, **options)
 
 
 def watch_torch(cuda: Any) -> None:
@@ -211,6 +231,8 @@ def watch_tilelang(module: Any) -> None:
 WATCHERS = [
     ("tilelang.jit.kernel", watch_tilelang),
     ("numba.cuda", watch_numba),
+    ("numba.cuda.cudadrv.nvvm", watch_numba_nvvm),
+    ("numba.cuda.dispatcher", watch_numba_dispatcher),
     ("torch.cuda", watch_torch),
     ("triton.backends.nvidia.driver", watch_triton_driver),
     ("triton.compiler.compiler", watch_triton_compiler),

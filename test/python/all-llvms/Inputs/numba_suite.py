@@ -4,6 +4,7 @@ import multiprocessing
 
 import numpy
 import pytest
+from cuda.core import Program
 from numba import cuda, float32, int32
 
 N = 128
@@ -49,10 +50,11 @@ def lost_count(x, out):
 
 @cuda.jit
 def warp_in_step(x, out):
-    tile = cuda.shared.array(N, float32)
+    rows = cuda.shared.array((2, N), float32)
+    row = rows[1]
     t = cuda.threadIdx.x
-    tile[t] = x[t]
-    out[t] = tile[t ^ 1]  # FAULT race
+    row[t] = x[t]
+    out[t] = row[t ^ 1]  # FAULT race
 
 
 @cuda.jit
@@ -173,16 +175,27 @@ def test_grid_barrier():
 
 
 HALVE = 'extern "C" __device__ int halve(float *out, float x) { *out = x / 2; return 0; }'
+TRIPLE = 'extern "C" __device__ int triple(float *out, float x) { *out = x * 3; return 0; }'
 
 
-def test_linked_source():
+def test_linked_source_and_lto_ir():
+    options = {"arch": "sm_90", "link_time_optimization": True, "relocatable_device_code": True}
+    compiled = Program(TRIPLE, "c++", options).compile("ltoir").code
     halve = cuda.declare_device("halve", "float32(float32)", link=cuda.CUSource(HALVE))
+    triple = cuda.declare_device("triple", "float32(float32)")
 
-    @cuda.jit
-    def halves(x, out):
-        out[cuda.threadIdx.x] = halve(x[cuda.threadIdx.x])
+    @cuda.jit(link=[cuda.LTOIR(compiled)])
+    def scale(x, out):
+        out[cuda.threadIdx.x] = triple(halve(x[cuda.threadIdx.x]))
 
-    assert launch(halves)[5] == 2.5
+    assert launch(scale)[5] == 7.5
+
+
+@pytest.mark.filterwarnings("error:Could not find source")
+def test_kernel_with_no_source():
+    names = {}
+    exec("def generated(x, out): out[1] = 3", names)
+    assert launch(cuda.jit(names["generated"]))[1] == 3
 
 
 def test_excused():
