@@ -1,6 +1,6 @@
 # smemfix_common is the library without LLVM: all that a program needs for PTX.
 file(GLOB common_sources CONFIGURE_DEPENDS options.c device.c support/*.c report/*.c isa/*.c model/*.c
-     ptx/*.c program/*.c rules/*.c explore/*.c)
+     ptx/*.c program/*.c rules/*.c explore/*.c explore/sampling/*.c)
 file(GLOB_RECURSE machine_sources CONFIGURE_DEPENDS machine/*.c order/*.c)
 # Registers have no type of their own, and a result must be the instruction's to the bit. Nothing
 # reads errno or the exception flags, and keeping those would stop loops from being vectorised.

@@ -1,5 +1,5 @@
 /* The calls of device.h: images and their kernels, and launches that the rules listen to. */
-#include "explore/replay.h"
+#include "explore/sampling/sample.h"
 #include "model/reach.h"
 #include "model/selection.h"
 #include "ptx/input.h"
@@ -273,15 +273,14 @@ struct launching {
     struct smf_device *device;
     const struct smf_launch_request *request;
     enum smf_launch_status status;
+    /* Of a sample. */
+    const struct smf_memory_source *source;
+    struct smf_arena *arena;
+    struct smf_recording *recording;
 };
 
 static const char *say_launch(const struct smf_run *run) {
-    const struct smf_launch_request *request = &run->request;
-    struct smf_arena *arena = run->arena;
-    return smf_format(arena, "%s<<<%s, %s%s>>>", request->kernel->short_name,
-                      smf_say_shape(arena, request->grid), smf_say_shape(arena, request->block),
-                      request->dynamic_bytes ? smf_format(arena, ", %u", request->dynamic_bytes)
-                                             : "");
+    return smf_say_request(run->arena, run->request.kernel->short_name, &run->request);
 }
 
 static void report_finding(smemfix_report *report, const smemfix_options *options,
@@ -315,6 +314,31 @@ static void report_gap(smemfix_report *report, const struct smf_claims *claims,
     }
 }
 
+static void report_claims(smemfix_report *report, const struct smf_claims *claims,
+                          const smemfix_options *options) {
+    SMF_EACH (claim, claims->items)
+        report_finding(report, options, smf_finding_of(claims, *claim, say_launch(claims->run)));
+}
+
+static void report_coverage(smemfix_report *report, const struct smf_claims *claims,
+                            const char *shortfall) {
+    const struct smf_run *run = claims->run;
+    const struct smf_kernel *kernel = run->request.kernel;
+    const uint32_t *grid = run->request.grid;
+    smemfix_coverage coverage = {.name = kernel->facts.name,
+                                 .arch = kernel->facts.arch,
+                                 .simulated = shortfall ? SMEMFIX_SIMULATED_PARTIAL
+                                                        : SMEMFIX_SIMULATED_COMPLETE,
+                                 .reason = shortfall,
+                                 .launch = say_launch(run),
+                                 .launches = 1,
+                                 .blocks = (uint64_t)grid[0] * grid[1] * grid[2],
+                                 .blocks_run = run->clusters_run * smf_volume(run->cluster_shape)};
+    smf_kernel_count_accesses(run->kernel, &coverage.accesses, &coverage.accesses_reached);
+    memcpy(coverage.excuses, claims->excuses, sizeof coverage.excuses);
+    smf_report_cover(report, coverage);
+}
+
 static void launch(smemfix_report *report, struct smf_arena *scratch, void *context) {
     struct launching *launching = context;
     struct smf_kernel *kernel = launching->request->kernel;
@@ -330,26 +354,34 @@ static void launch(smemfix_report *report, struct smf_arena *scratch, void *cont
     launching->status = run->status;
     smf_settle_claims(&claims);
     smf_advise_cures(&kernel->replay, &claims);
-    SMF_EACH (claim, claims.items)
-        report_finding(report, options, smf_finding_of(&claims, *claim, say_launch(run)));
+    report_claims(report, &claims, options);
     const char *shortfall = smf_say_shortfall(&claims);
     if (shortfall && (kernel->is_checked || run->status >= SMF_LAUNCH_UNSUPPORTED))
         report_gap(report, &claims, options, shortfall);
-    if (!kernel->is_checked)
-        return;
-    const uint32_t *grid = run->request.grid;
-    smemfix_coverage coverage = {.name = kernel->facts.name,
-                                 .arch = kernel->facts.arch,
-                                 .simulated = shortfall ? SMEMFIX_SIMULATED_PARTIAL
-                                                        : SMEMFIX_SIMULATED_COMPLETE,
-                                 .reason = shortfall,
-                                 .launch = say_launch(run),
-                                 .launches = 1,
-                                 .blocks = (uint64_t)grid[0] * grid[1] * grid[2],
-                                 .blocks_run = run->clusters_run * smf_volume(run->cluster_shape)};
-    smf_kernel_count_accesses(kernel->loaded, &coverage.accesses, &coverage.accesses_reached);
-    memcpy(coverage.excuses, claims.excuses, sizeof coverage.excuses);
-    smf_report_cover(report, coverage);
+    if (kernel->is_checked)
+        report_coverage(report, &claims, shortfall);
+}
+
+static void launch_sample(smemfix_report *report, struct smf_arena *scratch, void *context) {
+    struct launching *launching = context;
+    struct smf_kernel *kernel = launching->request->kernel;
+    const smemfix_options *options = launching->device->options;
+    const struct smf_sample_plan plan = {.code = &kernel->replay,
+                                         .unit = kernel->module->unit,
+                                         .function = kernel->function,
+                                         .settings = launching->device->machine.settings,
+                                         .request = *launching->request,
+                                         .source = launching->source,
+                                         .notes_reads = launching->arena};
+    struct smf_sample *sample = smf_run_sample(scratch, &plan);
+    launching->status = sample->run.status;
+    if (launching->arena)
+        smf_record_sample(sample, launching->arena, launching->recording);
+    smf_advise_cures(&kernel->replay, &sample->claims);
+    report_claims(report, &sample->claims, options);
+    if (sample->loss)
+        report_gap(report, &sample->claims, options, sample->loss);
+    report_coverage(report, &sample->claims, sample->loss ? sample->loss : sample->remainder);
 }
 
 enum smf_launch_status smf_device_admit(const struct smf_device *device,
@@ -359,13 +391,28 @@ enum smf_launch_status smf_device_admit(const struct smf_device *device,
                                            .request = *request});
 }
 
+static enum smf_launch_status carry_out(struct launching launching,
+                                        void (*body)(smemfix_report *report,
+                                                     struct smf_arena *scratch, void *context),
+                                        smemfix_report **report) {
+    *report = NULL;
+    if (!smf_kernel_facts(launching.request->kernel) ||
+        smf_report_build(body, &launching, report) != SMEMFIX_OK)
+        return SMF_LAUNCH_OUT_OF_MEMORY;
+    return launching.status;
+}
+
 enum smf_launch_status smf_device_launch(struct smf_device *device,
                                          const struct smf_launch_request *request,
                                          smemfix_report **report) {
-    struct launching launching = {device, request, SMF_LAUNCH_OUT_OF_MEMORY};
-    *report = NULL;
-    if (!smf_kernel_facts(request->kernel) ||
-        smf_report_build(launch, &launching, report) != SMEMFIX_OK)
-        return SMF_LAUNCH_OUT_OF_MEMORY;
-    return launching.status;
+    return carry_out((struct launching){.device = device, .request = request}, launch, report);
+}
+
+enum smf_launch_status smf_device_sample(struct smf_device *device,
+                                         const struct smf_launch_request *request,
+                                         const struct smf_memory_source *source,
+                                         smemfix_report **report, struct smf_arena *arena,
+                                         struct smf_recording *recording) {
+    return carry_out((struct launching){device, request, SMF_LAUNCH_DONE, source, arena, recording},
+                     launch_sample, report);
 }

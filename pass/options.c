@@ -191,6 +191,40 @@ static void parse_list(void *context) {
     }
 }
 
+struct addition {
+    smemfix_options *options;
+    const struct smf_launch *launch;
+};
+
+static void add_recording(smemfix_options *options, const struct smf_recording *recording) {
+    void **slot = smf_names_slot(options->arena, &options->recordings, recording->kernel,
+                                 strlen(recording->kernel));
+    if (!*slot)
+        *slot = SMF_NEW(options->arena, smf_recordings);
+    smf_recordings *list = *slot;
+    SMF_PUSH(options->arena, *list, recording);
+    options->has_recordings = true;
+}
+
+static void add_launch(void *context) {
+    const struct addition *addition = context;
+    smemfix_options *options = addition->options;
+    if (addition->launch->recording) {
+        add_recording(options, addition->launch->recording);
+    } else {
+        SMF_PUSH(options->arena, options->launches, *addition->launch);
+        /* If memory runs out in between, the two lists must still agree. */
+        options->launches.count--;
+        smf_globs_add(options->arena, &options->launch_globs, addition->launch->kernels);
+        options->launches.count++;
+    }
+    options->simulates = true;
+}
+
+smemfix_status smf_options_add_launch(smemfix_options *options, const struct smf_launch *launch) {
+    return smf_options_update(options, add_launch, &(struct addition){options, launch});
+}
+
 static void parse_launch(void *context) {
     struct parser *parser = context;
     smemfix_options *options = parser->options;
@@ -198,14 +232,8 @@ static void parse_launch(void *context) {
     parser->launch = &launch;
     parse_list(parser);
     parser->launch = NULL;
-    if (parser->failed)
-        return;
-    SMF_PUSH(options->arena, options->launches, launch);
-    /* If memory runs out in between, the two lists must still agree. */
-    options->launches.count--;
-    smf_globs_add(options->arena, &options->launch_globs, launch.kernels);
-    options->launches.count++;
-    options->simulates = true;
+    if (!parser->failed)
+        add_launch(&(struct addition){options, &launch});
 }
 
 static smemfix_status run_parser(smemfix_options *options, void (*parse)(void *context),

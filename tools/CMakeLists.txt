@@ -52,8 +52,8 @@ endif()
 add_library(smemfix_loader OBJECT engine/bitcode.c engine/loader.c)
 target_link_libraries(smemfix_loader PUBLIC smemfix_common ${CMAKE_DL_LIBS} pthread)
 
-add_library(smemfix_record STATIC results/comments.c results/launches.c results/record.c
-            results/results.c results/source.c results/wire.c)
+add_library(smemfix_record STATIC results/carry.c results/comments.c results/launch_wire.c
+            results/launches.c results/record.c results/results.c results/source.c results/wire.c)
 target_link_libraries(smemfix_record PUBLIC smemfix_common)
 set_target_properties(smemfix_record PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_subdirectory(exec)

@@ -4,6 +4,7 @@
 
 #include "explore/findings.h"
 #include "explore/memory.h"
+#include "explore/sampling/recorded.h"
 #include "model/reach.h"
 #include "model/selection.h"
 #include "rules/phrases.h"
@@ -90,6 +91,21 @@ static struct smf_shortfall run_kernel(struct smf_subject *subject,
     return shortfall;
 }
 
+static struct smf_shortfall search_kernel(struct exploration *exploration,
+                                          struct smf_subject *subject,
+                                          const smf_finding_indices *earlier,
+                                          smemfix_coverage *coverage) {
+    struct smf_shortfall shortfall = {.stop = open_kernel(exploration, subject)};
+    if (!shortfall.stop && !subject->kernel && subject->function->reaches_external)
+        shortfall.stop = "any shared memory that it has is in another unit";
+    if (subject->kernel || shortfall.stop)
+        coverage->guessed = smf_launch_guesses(
+            &subject->given, !subject->kernel || subject->kernel->code->parameters.count);
+    if (subject->kernel && !shortfall.stop)
+        shortfall = run_kernel(subject, earlier, coverage);
+    return shortfall;
+}
+
 /* The kernel's first line in the source, where a comment can silence its gaps. */
 static struct smf_site site_of(const struct smf_subject *subject) {
     if (!subject->kernel || subject->kernel->obstacle)
@@ -110,15 +126,15 @@ static void explore_kernel(struct exploration *exploration, const struct smf_fun
                                   .chunks = &exploration->chunks,
                                   .target = smf_unit_target(unit, function),
                                   .given = smf_given_launch(unit, function)};
-    struct smf_shortfall shortfall = {.stop = open_kernel(exploration, &subject)};
-    if (!shortfall.stop && !subject.kernel && function->reaches_external)
-        shortfall.stop = "any shared memory that it has is in another unit";
     smemfix_coverage coverage = {0};
-    if (subject.kernel || shortfall.stop)
-        coverage.guessed = smf_launch_guesses(
-            &subject.given, !subject.kernel || subject.kernel->code->parameters.count);
-    if (subject.kernel && !shortfall.stop)
-        shortfall = run_kernel(&subject, earlier, &coverage);
+    smf_recordings recordings = smf_recordings_for(&subject);
+    struct smf_shortfall shortfall;
+    if (recordings.count && !unit->is_too_large) {
+        load(exploration, &subject);
+        shortfall = smf_replay_recordings(&subject, recordings, earlier, &coverage);
+    } else {
+        shortfall = search_kernel(exploration, &subject, earlier, &coverage);
+    }
     smf_cover_kernel(unit, function, coverage, shortfall, site_of(&subject));
     smf_arena_reset(subject.arena);
 }

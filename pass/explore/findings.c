@@ -152,28 +152,42 @@ static bool is_same_fault(const smemfix_finding *earlier, const smemfix_finding 
            earlier->line == finding->line || earlier->line == smf_op_site(op, op->location).line;
 }
 
-static void report(const struct smf_subject *subject, const struct smf_accepted *accepted,
-                   const smf_finding_indices *earlier) {
-    smemfix_report *report = subject->unit->report;
-    struct smf_claim claim = *accepted->claim;
-    claim.severity = accepted->severity;
-    smemfix_finding finding =
-        smf_finding_of(&accepted->trial->claims, &claim, say_witness(subject, accepted));
-    if (finding.severity == SMEMFIX_WARNING && subject->unit->options->warnings_are_errors)
+void smf_drop_suspicions(struct smf_unit *unit, const smf_finding_indices *earlier) {
+    SMF_EACH (index, *earlier) {
+        smemfix_finding *old = &unit->report->findings.items[*index];
+        if (old->severity == SMEMFIX_WARNING && smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))
+            old->rule = NULL;
+    }
+}
+
+void smf_merge_finding(struct smf_unit *unit, smemfix_finding finding, const struct smf_op *op,
+                       const smf_finding_indices *earlier) {
+    smemfix_report *report = unit->report;
+    if (finding.severity == SMEMFIX_WARNING && unit->options->warnings_are_errors)
         finding.severity = SMEMFIX_ERROR;
     bool is_news = true;
     SMF_EACH (index, *earlier) {
         smemfix_finding *old = &report->findings.items[*index];
-        if (!is_same_fault(old, &finding, claim.op))
+        if (!is_same_fault(old, &finding, op))
             continue;
-        is_news &= !old->repaired &&
-                   (finding.severity > old->severity ||
-                    (finding.severity == old->severity &&
-                     (!claim.op || smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))));
+        is_news &=
+            !old->repaired &&
+            (finding.severity > old->severity ||
+             (finding.severity == old->severity && (!op || smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))));
         old->rule = is_news ? NULL : old->rule;
     }
     if (is_news)
         smf_report_add(report, finding);
+}
+
+static void report(const struct smf_subject *subject, const struct smf_accepted *accepted,
+                   const smf_finding_indices *earlier) {
+    struct smf_claim claim = *accepted->claim;
+    claim.severity = accepted->severity;
+    smf_merge_finding(
+        subject->unit,
+        smf_finding_of(&accepted->trial->claims, &claim, say_witness(subject, accepted)), claim.op,
+        earlier);
 }
 
 static bool is_disabled(const smemfix_options *options, const char *rule) {
@@ -186,12 +200,8 @@ static bool is_disabled(const smemfix_options *options, const char *rule) {
 void smf_report_verdict(const struct smf_search *search, const struct smf_verdict *verdict,
                         const smf_finding_indices *earlier, bool is_whole_story) {
     const struct smf_subject *subject = search->subject;
-    SMF_EACH (index, *earlier) {
-        smemfix_finding *old = &subject->unit->report->findings.items[*index];
-        if (is_whole_story && old->severity == SMEMFIX_WARNING &&
-            smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))
-            old->rule = NULL;
-    }
+    if (is_whole_story)
+        smf_drop_suspicions(subject->unit, earlier);
     struct curing curing = {subject, .arena = smf_arena_child(subject->arena)};
     unsigned cured = 0;
     SMF_EACH (accepted, verdict->accepted) {

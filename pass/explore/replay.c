@@ -96,6 +96,7 @@ static const struct smf_claims *rerun(void *context, const struct smf_rewrite *r
                              replay->source->window, &machine->target),
                          .request = replay->original->request,
                          .budget = RUN_BUDGET,
+                         .is_on_copy = replay->original->is_on_copy,
                          .arena = arena};
     if (replay->lacks_variable)
         return NULL;

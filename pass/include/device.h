@@ -6,6 +6,7 @@
 #ifndef SMF_DEVICE_H
 #define SMF_DEVICE_H
 
+#include "recording.h"
 #include "smemfix.h"
 
 struct smf_device;
@@ -152,6 +153,33 @@ enum smf_launch_status smf_device_admit(const struct smf_device *device,
 enum smf_launch_status smf_device_launch(struct smf_device *device,
                                          const struct smf_launch_request *request,
                                          smemfix_report **report);
+
+/* Samples: some blocks of a launch, run on a private copy of the memory of another device. */
+
+struct smf_extent {
+    uint64_t address, size;
+};
+
+/* That memory. These are called one at a time, from any thread. */
+struct smf_memory_source {
+    /* Each returns false if there is none: an allocation that holds the address, or a variable of
+     * the kernel's module. */
+    bool (*find)(void *context, uint64_t address, struct smf_extent *allocation);
+    bool (*find_variable)(void *context, const char *name, struct smf_extent *variable);
+    /* Of one allocation or variable. Returns false if it fails. */
+    bool (*read)(void *context, uint64_t address, void *bytes, size_t size);
+    /* Returns false unless these 128 bytes are a tensor map. NULL if there is none at all. */
+    bool (*find_map)(void *context, const uint8_t *bytes, struct smf_tensor_arguments *map);
+    void *context;
+};
+
+/* As smf_device_launch, but it chooses the sample, prints nothing, and changes no memory. With an
+ * `arena` that is not NULL it fills in the recording, whose `kernel` is NULL if there is none. */
+enum smf_launch_status smf_device_sample(struct smf_device *device,
+                                         const struct smf_launch_request *request,
+                                         const struct smf_memory_source *source,
+                                         smemfix_report **report, struct smf_arena *arena,
+                                         struct smf_recording *recording);
 
 /* How many blocks of this size fit on one multiprocessor, registers aside. */
 unsigned smf_device_occupancy(const struct smf_device *device, uint32_t threads,

@@ -63,6 +63,20 @@ struct smf_tensor_description {
     uint32_t channels, pixels, wide_mode;
 };
 
+/* The same with its own copy of each list, and zeros where it has none. */
+struct smf_tensor_arguments {
+    uint64_t address, sizes[SMF_MOST_DIMENSIONS], strides[SMF_MOST_DIMENSIONS - 1];
+    uint32_t kind, type, rank, interleave, swizzle, l2_promotion, fill;
+    uint32_t element_strides[SMF_MOST_DIMENSIONS], box[SMF_MOST_DIMENSIONS];
+    int lower_corner[3], upper_corner[3];
+    uint32_t channels, pixels, wide_mode;
+};
+
+/* Of a description that a driver has accepted. */
+struct smf_tensor_arguments smf_tensor_arguments_of(const struct smf_tensor_description *given);
+/* As smf_tensor_map_encode for the newest GPU, but `map` needs no alignment. */
+const char *smf_tensor_map_of(void *map, const struct smf_tensor_arguments *arguments);
+
 /* Each returns why it refuses, and then leaves the map alone; or NULL. `map` must be aligned to
  * SMF_TENSOR_MAP_ALIGN. `capability` is the GPU's, as 90 for sm_90. */
 const char *smf_tensor_map_encode(void *map, const struct smf_tensor_description *description,

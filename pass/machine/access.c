@@ -266,6 +266,9 @@ bool smf_next_access(struct smf_access *access, struct smf_cursor *cursor,
     struct smf_allocation *allocation = region.memory->allocation;
     SMF_EACH_LANE (lane, allocation && allocation->fetched ? access->lanes : 0)
         fetch_pages(cluster, allocation, smf_offset_of(access, lane), access->size);
+    const struct smf_machine *machine = cluster->run->machine;
+    if (allocation && allocation->fetched && machine->touched)
+        machine->touched(machine->context, access);
     access->is_stray = region.is_stray;
     if (region.is_silent)
         return true;

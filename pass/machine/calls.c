@@ -63,6 +63,10 @@ static void call_through_pointer(struct smf_warp *warp, const struct smf_op *op,
             alike |= (uint32_t)(targets[lane] == target) << lane;
         const struct smf_instance *instance =
             instance_of(warp, smf_program_code_at(warp->cluster->run->kernel->program, target));
+        if (!instance && target && warp->cluster->run->is_on_copy) {
+            smf_unsupported(warp, op, "its function pointer was made outside this launch");
+            return;
+        }
         if (!instance) {
             smf_undefined(warp, op, alike, "calls 0x%" PRIx64 ", which is no function", target);
             smf_halt(warp, op, SMF_LAUNCH_ILLEGAL_INSTRUCTION);

@@ -254,6 +254,8 @@ struct smf_machine {
     uint64_t launches;
     /* NULL, or a last chance to map an address that a kernel uses. Only for one job. */
     void (*unmapped)(void *context, const struct smf_access *access, uint64_t address);
+    /* NULL, or what is told of each access to a mapping that has a `fetch`, on any thread. */
+    void (*touched)(void *context, const struct smf_access *access);
     /* NULL, or what encodes into `map` one that serves for this copy. If it returns false, the
      * instruction is unsupported. Only for one job. */
     bool (*unknown_map)(void *context, const struct smf_unknown_map *unknown, void *map);
@@ -280,6 +282,9 @@ struct smf_run {
     uint8_t *made_up_parameters;
     uint64_t made_up_specials; /* a bit for each enum smf_special */
     bool ignores_global_races; /* so plain accesses to global memory need no shadow */
+    /* Its memory is a copy of another device's, which goes on running, and whose tensor maps and
+     * function pointers mean nothing here. */
+    bool is_on_copy;
     /* Lasts until the caller has read the outcome; for use under `lock`, or before and after. */
     struct smf_arena *arena;
 

@@ -118,6 +118,9 @@ static void stall(struct smf_cluster *cluster) {
     if (!cluster->status && cluster->polls_host) {
         cluster->failure = "it waits for memory that the host may change, and the host does not";
         stop_at(cluster, NULL, SMF_LAUNCH_UNSUPPORTED, 0);
+    } else if (!cluster->status && cluster->polls_global && cluster->run->is_on_copy) {
+        cluster->failure = "it waits for memory that the host or another stream may change";
+        stop_at(cluster, NULL, SMF_LAUNCH_UNSUPPORTED, 0);
     } else if (!cluster->status) {
         smf_tell_cluster(cluster,
                          &(struct smf_sync_event){.kind = SMF_STALLED, .cluster = cluster});

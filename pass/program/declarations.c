@@ -76,7 +76,7 @@ struct smf_declarator smf_read_declarator(struct smf_lexer *lexer,
         smf_lexer_accept(lexer, '>');
     }
     read.is_array = lexer->kind == '[';
-    while (read.dimension_count < SMF_MOST_DIMENSIONS && smf_lexer_accept(lexer, '[')) {
+    while (read.dimension_count < SMF_MOST_ARRAY_DIMENSIONS && smf_lexer_accept(lexer, '[')) {
         int64_t length = 0;
         smf_read_constant(lexer, &length);
         read.dimensions[read.dimension_count++] = (uint64_t)length;

@@ -101,7 +101,7 @@ struct smf_opcode *smf_opcode_entry(struct smf_program *program, struct smf_spel
 
 /* declarations.c */
 
-enum { SMF_MOST_DIMENSIONS = 8 };
+enum { SMF_MOST_ARRAY_DIMENSIONS = 8 };
 
 struct smf_qualifiers {
     enum smf_scalar type;
@@ -114,8 +114,8 @@ struct smf_qualifiers {
 struct smf_declarator {
     struct smf_qualifiers qualifiers;
     struct smf_text name;
-    uint32_t range;                                     /* N of name<N> */
-    uint64_t dimensions[SMF_MOST_DIMENSIONS + 1], size; /* a vector's count is the last */
+    uint32_t range;                                           /* N of name<N> */
+    uint64_t dimensions[SMF_MOST_ARRAY_DIMENSIONS + 1], size; /* a vector's count is the last */
     size_t dimension_count;
     bool is_array;
     const char *initializer; /* or NULL */

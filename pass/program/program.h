@@ -241,6 +241,9 @@ struct smf_program_settings {
     void *context;
     bool places_externs;  /* that no unit defines */
     bool keeps_registers; /* for an analysis of the data flow */
+    /* Its functions get addresses that none has in an ordinary program, whose pointers it may meet.
+     */
+    bool shifts_functions;
     const struct smf_rewrite *rewrites;
     size_t rewrite_count;
 };

@@ -30,8 +30,12 @@ struct smf_code *smf_program_code(struct smf_program *program, struct smf_unit *
     return *slot = code;
 }
 
+static uint64_t first_function(const struct smf_program *program) {
+    return SMF_FUNCTION_BASE + (program->settings.shifts_functions ? SMF_WINDOW_BYTES / 2 : 0);
+}
+
 const struct smf_code *smf_program_code_at(const struct smf_program *program, uint64_t address) {
-    uint64_t number = (address - SMF_FUNCTION_BASE) / FUNCTION_SPACING;
+    uint64_t number = (address - first_function(program)) / FUNCTION_SPACING;
     return address % FUNCTION_SPACING == 0 && number < program->codes.count
                ? program->codes.items[number]
                : NULL;
@@ -180,7 +184,7 @@ struct smf_declared smf_resolve_symbol(struct smf_program *program, struct smf_p
     struct smf_code *code = is_function ? find_function(program, module, name) : NULL;
     if (!code)
         return (struct smf_declared){.term.kind = SMF_TERM_OTHER};
-    uint64_t address = SMF_FUNCTION_BASE + ((uint64_t)code->number * FUNCTION_SPACING);
+    uint64_t address = first_function(program) + ((uint64_t)code->number * FUNCTION_SPACING);
     return (struct smf_declared){
         .term = {.kind = SMF_TERM_INTEGER, .number = (int64_t)address, .function = code}};
 }

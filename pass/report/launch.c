@@ -1,12 +1,13 @@
-#include "report/launch.h"
+#include "launch.h"
 
 #include "tensor_map.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_WINDOW = 1 << 23, LARGEST_BOX = 256 };
+enum { LARGEST_BOX = 256 };
 
 struct reader {
     struct smf_arena *arena;
@@ -66,6 +67,12 @@ static uint8_t accept_type(struct reader *reader) {
         if (accept(reader, types[i]))
             return bytes[i];
     return 0;
+}
+
+unsigned smf_bytes_of_type(const char *name) {
+    struct reader reader = {.at = name};
+    unsigned bytes = accept_type(&reader);
+    return *reader.at || *name == ' ' || *name == '\t' ? 0 : bytes;
 }
 
 static void read_tensor_map(struct reader *reader, struct smf_tensor_map *map) {
@@ -238,7 +245,7 @@ const char *smf_launch_set(struct smf_arena *arena, struct smf_launch *launch, c
         read_arguments(&reader, &changed);
     } else {
         changed.has_dynamic_bytes = true;
-        changed.dynamic_bytes = read_within(&reader, 0, LARGEST_WINDOW);
+        changed.dynamic_bytes = read_within(&reader, 0, SMF_MOST_DYNAMIC_BYTES);
     }
     if (accept(&reader, "") && *reader.at)
         fail(&reader, strcmp(name, "args") == 0 ? "',' or the end" : "the end");
@@ -248,6 +255,80 @@ const char *smf_launch_set(struct smf_arena *arena, struct smf_launch *launch, c
     }
     return smf_format(arena, "in '%s=%.200s', expected %s at %s", name, value, reader.expected,
                       *reader.at ? smf_format(arena, "'%.40s'", reader.at) : "the end");
+}
+
+enum { MOST_SAID = 200 };
+
+static const char *say_argument(struct smf_arena *arena, const struct smf_argument *argument);
+
+static const char *say_list(struct smf_arena *arena, const smf_arguments *list, bool has_offsets) {
+    const char *text = "";
+    for (size_t i = 0; i < list->count && strlen(text) < MOST_SAID; i++)
+        text =
+            smf_format(arena, "%s%s%s%s", text, i ? "," : "",
+                       has_offsets ? smf_format(arena, "%" PRIu64 ":", list->items[i].offset) : "",
+                       say_argument(arena, &list->items[i]));
+    return text;
+}
+
+static const char *say_element(struct smf_arena *arena, const struct smf_argument *buffer,
+                               int64_t bits) {
+    float single = 0;
+    double real = 0;
+    memcpy(&single, &bits, sizeof single);
+    memcpy(&real, &bits, sizeof real);
+    return buffer->has_real_elements
+               ? smf_format(arena, "%g", buffer->bytes == sizeof single ? single : real)
+               : smf_format(arena, "%" PRId64, bits);
+}
+
+static const char *say_buffer(struct smf_arena *arena, const struct smf_argument *buffer) {
+    if (buffer->fields.count)
+        return smf_format(arena, "ptr(%s)", say_list(arena, &buffer->fields, false));
+    if (!buffer->contents)
+        return "ptr";
+    const char *text = buffer->contents == SMF_CONTENTS_IOTA ? "iota" : "";
+    if (buffer->contents == SMF_CONTENTS_FILL)
+        text = smf_format(arena, "fill=%s", say_element(arena, buffer, buffer->integer));
+    for (size_t i = 0; i < buffer->elements.count && strlen(text) < MOST_SAID; i++)
+        text = smf_format(arena, "%s%s%s", text, i ? "," : "",
+                          say_element(arena, buffer, buffer->elements.items[i]));
+    return smf_format(arena, "ptr(%c%u:%s)", buffer->has_real_elements ? 'f' : 'u',
+                      8U * buffer->bytes, text);
+}
+
+static const char *say_map(struct smf_arena *arena, const struct smf_tensor_map *map) {
+    const char *box = "";
+    for (size_t i = SMF_COUNT(map->box); i-- > 1;)
+        box = *box || map->box[i] > 1 ? smf_format(arena, "x%u%s", map->box[i], box) : "";
+    return smf_format(arena, "tensormap(box=%u%s,element=%u%s)", map->box[0], box,
+                      map->element_bytes,
+                      map->swizzle ? smf_format(arena, ",swizzle=%u", map->swizzle) : "");
+}
+
+static const char *say_argument(struct smf_arena *arena, const struct smf_argument *argument) {
+    bool is_real = argument->kind == SMF_ARGUMENT_REAL;
+    const char *type = argument->bytes
+                           ? smf_format(arena, "%c%u=", is_real ? 'f' : 'u', 8U * argument->bytes)
+                           : "";
+    switch (argument->kind) {
+    case SMF_ARGUMENT_INTEGER:
+        return smf_format(arena, "%s%" PRId64, type, argument->integer);
+    case SMF_ARGUMENT_REAL:
+        return smf_format(arena, "%s%g", type, argument->real);
+    case SMF_ARGUMENT_BUFFER:
+        return say_buffer(arena, argument);
+    case SMF_ARGUMENT_STRUCT:
+        return smf_format(arena, "{%s}", say_list(arena, &argument->fields, true));
+    case SMF_ARGUMENT_TENSOR_MAP:
+        return say_map(arena, &argument->map);
+    default:
+        return "_";
+    }
+}
+
+const char *smf_say_given_arguments(struct smf_arena *arena, const smf_arguments *arguments) {
+    return say_list(arena, arguments, false);
 }
 
 void smf_launch_complete(struct smf_launch *launch, const struct smf_launch *other) {

@@ -2,7 +2,7 @@
 #ifndef SMF_OPTIONS_H
 #define SMF_OPTIONS_H
 
-#include "report/launch.h"
+#include "launch.h"
 #include "smemfix.h"
 #include "support/glob.h"
 #include "support/map.h"
@@ -20,6 +20,8 @@ enum smf_mark {
     SMF_MARK_COUNT,
 };
 
+typedef SMF_VECTOR(const struct smf_recording *) smf_recordings;
+
 struct smemfix_options {
     struct smf_arena *arena;
     struct smf_names marks[SMF_MARK_COUNT];
@@ -34,9 +36,11 @@ struct smemfix_options {
     bool notes_all_conflicts;
     SMF_VECTOR(const char *) kernels; /* globs; none means all */
     struct smf_launch launch;         /* for every kernel */
-    SMF_VECTOR(struct smf_launch) launches;
+    smf_launches launches;
     struct smf_globs launch_globs; /* the `kernels` of each */
-    uint32_t part, part_count;     /* 0 when not given */
+    struct smf_names recordings;   /* by demangled name: an smf_recordings */
+    bool has_recordings;
+    uint32_t part, part_count; /* 0 when not given */
     char error[512];
 };
 

@@ -38,6 +38,14 @@ const char *smf_say_thread(struct smf_arena *arena, const struct smf_run *run, u
                             thread / SMF_LANES / run->warps_in_block);
 }
 
+const char *smf_say_request(struct smf_arena *arena, const char *kernel,
+                            const struct smf_launch_request *request) {
+    return smf_format(arena, "%s<<<%s, %s%s>>>", kernel, smf_say_shape(arena, request->grid),
+                      smf_say_shape(arena, request->block),
+                      request->dynamic_bytes ? smf_format(arena, ", %u", request->dynamic_bytes)
+                                             : "");
+}
+
 const char *smf_say_place(struct smf_arena *arena, const struct smf_place *place) {
     (void)arena;
     const char *name = smf_variable_name(place->unit, place->variable);

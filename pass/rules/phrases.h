@@ -16,6 +16,9 @@ const char *smf_say_position(struct smf_arena *arena, const uint32_t at[3],
 const char *smf_say_shape(struct smf_arena *arena, const uint32_t shape[3]);
 /* Demangled, without its parameters and result, and shortened to about this width. */
 const char *smf_say_kernel(struct smf_arena *arena, const char *symbol, size_t width);
+/* "transpose<<<(4,4), (32,8)>>>". */
+const char *smf_say_request(struct smf_arena *arena, const char *kernel,
+                            const struct smf_launch_request *request);
 /* The variable's own name, without its function's. */
 const char *smf_say_place(struct smf_arena *arena, const struct smf_place *place);
 /* "tile[260]" for elements of `size` bytes, or "byte 1041 of 'tile'". `place` may be NULL. */

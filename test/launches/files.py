@@ -68,22 +68,22 @@ class Files(unittest.TestCase):
     def test_faults_are_named(self):
         for content, message in {
             VERSION_1.replace("[32, 2],", "[32, 2]"): "l.json:2:44: error: this is not JSON",
-            VERSION_1.replace(": 1, ", ": 2, ", 1): "version 2, which needs a newer smemfix",
+            VERSION_1.replace(": 1, ", ": 3, ", 1): "version 3, which needs a newer smemfix",
             "[]": 'a launch file has the form {"version": 1, "launches": [...]}',
             one(kernel=None): 'launches[0]: it needs "kernel"',
             one(threads=32): "launches[0]: unknown field 'threads'; the fields are kernel, block",
-            one(block=[64, 32]): "launches[0].block: in 'block=64,32', expected at most 1024",
+            one(block=[64, 32]): "launches[0].block: expected at most 1024",
             one(block="1,024"): "launches[0].block: '1,024' could be one number or several",
-            one(block=1.5): "launches[0].block: in 'block=1.5'",
+            one(block=1.5): "launches[0].block: expected a whole number, not 1.5",
             one(grid=[1, None]): "launches[0].grid[1]: expected a number, not null",
             one(args=[1, "pointer"]): "launches[0].args[1]: in 'args=pointer', expected ptr",
             one(args=["1,024"]): "launches[0].args[0]: expected one argument",
-            one(args=["1;block=2"]): "launches[0].args[0]: a value cannot hold ';'",
+            one(args=["1;block=2"]): "launches[0].args[0]: in 'args=1;block=2', expected ','",
             one(args=[{"ptr": "u32"}]): "launches[0].args[0]: give either 'values' or 'fill'",
             one(args=[{"ptr": "u32", "values": [1, []]}]): "launches[0].args[0].values[1]: ",
             one(args=[{"struct": {"size": 1}}]): "args[0].struct: 'size' is not a byte offset",
             one(args=[{"struct": {"8": {"int": 1}}}]): "args[0].struct.8: unknown field 'int'",
-            one(args=[{"tensormap": {"box": 8}}]): "expected both box= and element=",
+            one(args=[{"tensormap": {"box": 8}}]): "expected both 'box' and 'element'",
         }.items():
             with self.subTest(message):
                 self.assertIn(message, check(content, status=2).stderr)

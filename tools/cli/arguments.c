@@ -141,6 +141,8 @@ static const char *read_option(struct reader *reader, char *word) {
         {"--baseline", "FILE", CHECK | EXEC | RUN, .text = &reader->baseline},
         {"--write-baseline", "FILE", CHECK | EXEC | RUN, .text = &cli->gate.new_baseline},
         {"--report", "FILE", EXEC | RUN, .text = &cli->report},
+        {"--gpu", NULL, RUN, .flag = &cli->uses_gpu},
+        {"--write-launches", "FILE", RUN, .text = &cli->new_launches},
         {"--judge", "FOLDER", RUN, .text = &cli->judged},
         {"--for-pytest", NULL, RUN, .flag = &cli->leaves_report},
         {"--error-exitcode", "N", EXEC, .set = set_error_exit_status},
@@ -201,6 +203,8 @@ static const char *check_usage(struct reader *reader) {
                     smf_format(cli->arena, "--format=%s", formats[cli->format].name));
     if (!fault && command->bit == RUN && cli->format != FORMAT_TEXT && !cli->report)
         fault = "with 'run', --format needs --report=FILE, since the output is the command's";
+    if (!fault && cli->uses_gpu && cli->arch)
+        fault = "--gpu takes the architecture from the GPU, so leave out --arch";
     if (!fault && cli->output)
         fault = check_taken(reader, FIX, "-o");
     if (!fault && smemfix_options_simulates(cli->options))
@@ -247,6 +251,7 @@ static bool spares_inputs(struct reader *reader, const char *output, const char 
 static bool read_files(struct reader *reader) {
     struct cli *cli = reader->cli;
     if (!spares_inputs(reader, cli->gate.new_baseline, NULL) ||
+        !spares_inputs(reader, cli->new_launches, reader->baseline) ||
         !spares_inputs(reader, cli->report, reader->baseline))
         return false;
     SMF_EACH (path, reader->launch_files)

@@ -34,6 +34,8 @@ struct cli {
      * it. */
     const char *judged;
     bool leaves_report;
+    bool uses_gpu;
+    const char *new_launches; /* the path of --write-launches */
     word_list given_options;
     int error_exit_status; /* for `exec` */
     struct gate gate;

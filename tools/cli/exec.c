@@ -5,6 +5,7 @@
 #include "exec/variables.h"
 #include "formats/writers.h"
 #include "results/gate.h"
+#include "results/launch_wire.h"
 #include "results/record.h"
 #include "support/prefix.h"
 
@@ -55,7 +56,7 @@ static bool write_launches(struct cli *cli, const char *session) {
     if (!file)
         return false;
     SMF_EACH (launch, cli->gate.launches)
-        fprintf(file, "%s%c%s%c", launch->kernels, '\0', launch->list, '\0');
+        launch_encode(&launch->launch, file);
     if (inherited.size)
         fwrite(inherited.bytes, inherited.size, 1, file);
     bool has_failed = ferror(file);

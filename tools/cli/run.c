@@ -1,9 +1,13 @@
-/* Runs a command with the stand-ins for CUDA preloaded, and sums up the launches that they ran. */
+/* Runs a command with the stand-ins for CUDA preloaded, or the hook on a real driver, and sums up
+ * the launches that they checked. */
+#include "cli/run_gpu.h"
 #include "cli/session.h"
 #include "cuda/session.h"
 #include "device.h"
 #include "exec/files.h"
 #include "exec/process.h"
+#include "formats/recording_file.h"
+#include "results/launch_wire.h"
 #include "results/launches.h"
 #include "results/record.h"
 #include "support/demangle.h"
@@ -41,6 +45,14 @@ static bool is_ready(struct cli *cli) {
         say(cli->arena, "smemfix", "error", "SMEMFIX_SIMD takes portable, avx2 or avx512");
         return false;
     }
+    if (cli->new_launches && strcmp(cli->new_launches, "-") == 0) {
+        say(cli->arena, "smemfix", "error",
+            "--write-launches needs a file, since the output is the command's");
+        return false;
+    }
+    if ((cli->new_launches && !can_write(cli, cli->new_launches)) ||
+        (cli->uses_gpu && !gpu_is_ready(cli)))
+        return false;
     for (size_t i = 0; i < SMF_COUNT(stand_ins); i++)
         if (!can_access(cli, stand_in_path(cli, stand_ins[i]), R_OK))
             return false;
@@ -57,6 +69,7 @@ static bool write_settings(struct cli *cli, const char *session) {
     settings.simd = simd_allowed();
     settings.shows_progress = !cli->style.is_quiet;
     settings.wants_layout = cli->format == FORMAT_HTML;
+    settings.records_launches = cli->new_launches;
     FILE *file = fopen(smf_format(cli->arena, "%s/" SMF_RUN_SETTINGS, session), "we");
     if (!file)
         return false;
@@ -84,22 +97,29 @@ static bool write_options(struct cli *cli, const char *session) {
 /* Some clients load the driver as libcuda.so, and a wheel cannot hold that link. */
 static bool fill_session(struct cli *cli, const char *session) {
     return write_settings(cli, session) && write_options(cli, session) &&
+           write_file(smf_launches_path(cli->arena, session), (struct text){0}) &&
+           write_file(smf_format(cli->arena, "%s/" SMF_RUN_WITHOUT_PTX, session),
+                      (struct text){0}) &&
            symlink(stand_in_path(cli, stand_ins[0]),
                    smf_format(cli->arena, "%s/libcuda.so", session)) == 0;
 }
 
 /* Preloaded, since a program's own run path would come before LD_LIBRARY_PATH. */
-static void activate(struct cli *cli, const char *session) {
+static void activate_stand_ins(struct cli *cli, const char *session) {
     const char *folder = stand_in_path(cli, "");
     for (size_t i = 0; i < SMF_COUNT(stand_ins); i++)
         preload(cli, folder, stand_ins[i]);
-    preload(cli, smf_format(cli->arena, "%s/" SMF_HOOK_FOLDER, cli->folder), SMF_HOOK);
     add_to_variable(cli, "LD_LIBRARY_PATH", smf_format(cli->arena, "%s:%s", folder, session), ':',
                     true);
     const char *links = stand_in_path(cli, "link");
     add_to_variable(cli, "NVCC_PREPEND_FLAGS", smf_format(cli->arena, "-L\"%s\"", links), ' ',
                     true);
     add_to_variable(cli, "CMAKE_LIBRARY_PATH", links, ':', true);
+}
+
+static void activate(struct cli *cli, const char *session) {
+    (cli->uses_gpu ? gpu_activate : activate_stand_ins)(cli, session);
+    preload(cli, smf_format(cli->arena, "%s/" SMF_HOOK_FOLDER, cli->folder), SMF_HOOK);
     set_variable(cli, SMF_RUN_SESSION, session);
     set_variable(cli, SMF_RUN_TEST, NULL);
 }
@@ -108,6 +128,8 @@ struct listener {
     struct launch_log log;
     FILE *records;
     size_t gaps_told;
+    smf_launches recorded;
+    const char *without_ptx; /* a sentence, or NULL */
 };
 
 /* What cannot be carried out is told at once, and not after the rest of a long suite. */
@@ -154,6 +176,30 @@ static void find_unfinished_launches(struct results *results, const char *sessio
         closedir(folder);
 }
 
+static smf_launches read_recordings(struct smf_arena *arena, const char *session) {
+    smf_launches launches = {0};
+    FILE *file = fopen(smf_launches_path(arena, session), "re");
+    if (!file)
+        return launches;
+    smf_arena_defer_close(arena, file);
+    flock(fileno(file), LOCK_SH);
+    for (struct smf_launch launch; launch_decode(arena, file, &launch);)
+        SMF_PUSH(arena, launches, launch);
+    flock(fileno(file), LOCK_UN);
+    return launches;
+}
+
+/* A file that was committed is not replaced by what a broken run has left. */
+static bool write_recordings(struct cli *cli, const struct listener *listener, bool is_whole) {
+    if (!cli->new_launches)
+        return true;
+    if (is_whole && listener->recorded.count)
+        return recording_file_write(cli->arena, cli->new_launches, listener->recorded);
+    say(cli->arena, cli->new_launches, "error", "not written, since %s",
+        is_whole ? "no launch was recorded" : "the run was not whole");
+    return false;
+}
+
 /* A gap with advice is that of a launch which a fault ended. An error that stands says enough. */
 static void drop_explained_gaps(struct results *results) {
     struct smf_names faulty = {0};
@@ -191,7 +237,7 @@ static void advise_line_info(const struct results *results) {
         }
 }
 
-static void print_closing_line(const struct results *results) {
+static void print_closing_line(const struct cli *cli, const struct results *results) {
     uint64_t launches = 0;
     size_t partial = 0;
     SMF_EACH (kernel, results->kernels) {
@@ -200,8 +246,9 @@ static void print_closing_line(const struct results *results) {
     }
     struct smf_arena *arena = results->arena;
     size_t unchecked = results->unchecked.count;
-    fprintf(stderr, "smemfix: checked %" PRIu64 " launch%s of %s%s: %s%s%s\n", launches,
-            launches == 1 ? "" : "es", counted(arena, results->kernels.count, "kernel"),
+    fprintf(stderr, "smemfix: %s %" PRIu64 " launch%s of %s%s: %s%s%s\n",
+            cli->uses_gpu ? "sampled" : "checked", launches, launches == 1 ? "" : "es",
+            counted(arena, results->kernels.count, "kernel"),
             partial ? smf_format(arena, " (%zu in part)", partial) : "", describe_totals(results),
             describe_excuses(results),
             unchecked ? smf_format(arena, "; %zu not checked", unchecked) : "");
@@ -211,7 +258,11 @@ static void print_closing_line(const struct results *results) {
 static int conclude(struct cli *cli, struct listener *listener, int wait_status) {
     struct results *results = launch_log_close(&listener->log);
     gate_check_names(&cli->gate, results);
-    gate_require_code(results, false, "the command launched no kernel");
+    gate_require_code(results, false,
+                      cli->uses_gpu ? "the command launched no kernel that has PTX on a GPU"
+                                    : "the command launched no kernel");
+    if (listener->without_ptx)
+        results_add_unchecked(results, "smemfix", GAP_NOTE, "%s", listener->without_ptx);
     if (WIFSIGNALED(wait_status) && cli->gate.new_baseline)
         results_add_unchecked(results, "smemfix", GAP_UNUSABLE, "the command was cut short");
     tell_failures(listener);
@@ -220,7 +271,7 @@ static int conclude(struct cli *cli, struct listener *listener, int wait_status)
     write_findings(results, cli->style);
     if (!cli->style.is_quiet && !cli->style.is_brief && results->kernels.count) {
         advise_line_info(results);
-        print_closing_line(results);
+        print_closing_line(cli, results);
     }
     is_usable &= !cli->report || write_report(cli, results);
     if (results_count(results, SMEMFIX_ERROR))
@@ -260,6 +311,8 @@ static int judge(struct cli *cli) {
 /* The plugin has reported each launch that ended, and only this process knows of the others. */
 static int conclude_for_pytest(struct listener *listener) {
     tell_failures(listener);
+    if (listener->without_ptx)
+        say(listener->log.whole.arena, "smemfix", "note", "not checked: %s", listener->without_ptx);
     return results_have_unusable(&listener->log.whole) ? EXIT_UNUSABLE : EXIT_CLEAN;
 }
 
@@ -288,8 +341,13 @@ int cli_run(struct cli *cli) {
     const char *loss = session_loss(cli, session);
     if (loss)
         results_add_unchecked(&listener.log.whole, "smemfix", GAP_UNUSABLE, "%s", loss);
+    listener.recorded = read_recordings(cli->arena, session);
+    listener.without_ptx = gpu_say_without_ptx(cli->arena, session);
     smf_arena_reset(lifetime);
+    bool is_written = write_recordings(cli, &listener, !loss && !WIFSIGNALED(wait_status));
     int status =
         cli->leaves_report ? conclude_for_pytest(&listener) : conclude(cli, &listener, wait_status);
+    if (!status && !is_written)
+        return EXIT_UNUSABLE;
     return status ? status : process_end_alike(wait_status);
 }

@@ -80,7 +80,7 @@ bool can_access(struct cli *cli, const char *path, int mode) {
     return can;
 }
 
-static bool can_write(struct cli *cli, const char *path) {
+bool can_write(struct cli *cli, const char *path) {
     struct stat status;
     if (stat(path, &status) != 0)
         return can_access(cli, dirname(smf_format(cli->arena, "%s", path)), W_OK);

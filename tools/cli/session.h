@@ -21,8 +21,9 @@ const char *session_open(struct cli *cli, struct smf_arena *lifetime,
 /* NULL, or else why the results are not whole. */
 const char *session_loss(struct cli *cli, const char *session);
 
-/* These say why not. The first is for asking now, rather than after an hour of building. */
+/* These say why not. The first two are for asking now, rather than after an hour of building. */
 bool can_write_report(struct cli *cli);
+bool can_write(struct cli *cli, const char *path);
 bool can_access(struct cli *cli, const char *path, int mode);
 bool write_report(struct cli *cli, struct results *results);
 

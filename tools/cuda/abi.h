@@ -121,6 +121,7 @@ enum device_attribute {
     DEVICE_SM_REGISTERS = 82,
     DEVICE_MANAGED = 83,
     DEVICE_DOUBLE_RATIO = 87,
+    DEVICE_REACHES_PAGEABLE = 88,
     DEVICE_CONCURRENT_MANAGED = 89,
     DEVICE_PREEMPTS = 90,
     DEVICE_USES_HOST_POINTERS = 91,
@@ -293,9 +294,11 @@ enum node_type {
     NODE_COPY = 1,
     NODE_FILL = 2,
     NODE_HOST = 3,
+    NODE_GRAPH = 4,
     NODE_EMPTY = 5,
     NODE_RECORD = 7,
     NODE_FREE = 11,
+    NODE_CONDITIONAL = 13,
 };
 
 /* The runtime's struct ends before `kernel`. */

@@ -1,333 +1,277 @@
-/* Only translates into the library's notation, which checks the values. */
 #include "formats/launch_file.h"
 
 #include "io/terminal.h"
 
 #if SMF_HAS_JSON
 
-#include "engine/cleanups.h"
+#include "formats/fields.h"
+#include "formats/recording_file.h"
 #include "io/json_file.h"
 #include "io/read.h"
 
-#include <inttypes.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct translator {
-    struct smf_arena *arena;
-    smemfix_options *trial; /* takes each field alone, so that a fault can be placed */
-    SMF_VECTOR(char) text;
-    const char *fault;
-};
+enum { LARGEST_BOX = 256, LARGEST_SWIZZLE = 128 };
 
-SMF_PRINTF(3, 4)
-static void fail(struct translator *translator, const char *path, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    if (!translator->fault)
-        translator->fault = smf_format(translator->arena, "%s: %s", path,
-                                       smf_vformat(translator->arena, format, arguments));
-    va_end(arguments);
+static const char types[] = "u8, s8, u16, s16, u32, s32, u64, s64, f32, f64";
+
+static struct smf_argument read_tensor_map(const struct field *object) {
+    struct smf_argument argument = {.kind = SMF_ARGUMENT_TENSOR_MAP};
+    struct smf_tensor_map *map = &argument.map;
+    if (!field_has_only(object, "box, element, swizzle"))
+        return argument;
+    struct field box = field_member(object, "box"), element = field_member(object, "element");
+    struct field swizzle = field_member(object, "swizzle");
+    if (!box.value || !element.value)
+        field_fail(object, "expected both 'box' and 'element'");
+    field_shape(&box, map->box, SMF_COUNT(map->box), LARGEST_BOX);
+    map->element_bytes = (uint32_t)field_within(&element, 1, sizeof(uint64_t));
+    map->swizzle = swizzle.value ? (uint32_t)field_within(&swizzle, 0, LARGEST_SWIZZLE) : 0;
+    if (map->swizzle % 32 || map->swizzle == 96)
+        field_fail(&swizzle, "expected 0, 32, 64 or 128");
+    return argument;
 }
 
-static void put(struct translator *translator, const char *text) {
-    for (; *text; text++)
-        SMF_PUSH(translator->arena, translator->text, *text);
-}
-
-static const char *text_since(struct translator *translator, size_t start) {
-    size_t length = translator->text.count - start;
-    return length ? smf_copy_text(translator->arena, translator->text.items + start, length) : "";
-}
-
-static void try_since(struct translator *translator, const char *path, const char *prefix,
-                      size_t start) {
-    const char *option =
-        smf_format(translator->arena, "%s%s", prefix, text_since(translator, start));
-    if (!translator->fault && smemfix_options_set(translator->trial, option) != SMEMFIX_OK)
-        fail(translator, path, "%s", smemfix_options_error(translator->trial));
-}
-
-static const char *field_path(struct translator *translator, const char *path, const char *key) {
-    return smf_format(translator->arena, "%s.%s", path, key);
-}
-
-static const char *item_path(struct translator *translator, const char *path, size_t index) {
-    return smf_format(translator->arena, "%s[%zu]", path, index);
-}
-
-static bool is_among(const char *key, const char *list) {
-    size_t length = strlen(key);
-    for (const char *at = list; *at; at += strspn(at, ", ")) {
-        size_t word = strcspn(at, ",");
-        if (word == length && memcmp(at, key, length) == 0)
-            return true;
-        at += word;
+static void read_tensor_maps(const struct field *list, struct smf_argument *buffer) {
+    if (!field_is(list, json_type_array) || !field_count(list))
+        field_fail(list, "expected a list of tensor maps");
+    for (size_t i = 0; i < field_count(list); i++) {
+        struct field item = field_item(list, i);
+        struct smf_argument map = read_tensor_map(&item);
+        map.offset = i * SMF_TENSOR_MAP_BYTES;
+        SMF_PUSH(list->reader->arena, buffer->fields, map);
     }
-    return false;
-}
-
-static bool has_only(struct translator *translator, const char *path, json_object *object,
-                     const char *keys) {
-    if (!json_object_is_type(object, json_type_object)) {
-        fail(translator, path, "expected an object with the fields %s", keys);
-        return false;
-    }
-    json_object_object_foreach(object, key, value) {
-        (void)value;
-        if (!is_among(key, keys) && !json_file_is_remark(key))
-            fail(translator, path, "unknown field '%s'; the fields are %s", key, keys);
-    }
-    return !translator->fault;
-}
-
-/* A string is in the notation of the command line. Spreadsheets write 256 as 256.0. */
-static void put_scalar(struct translator *translator, const char *path, json_object *value) {
-    const char *text = json_object_get_string(value);
-    double real = json_object_get_double(value);
-    switch (json_object_get_type(value)) {
-    case json_type_boolean:
-        put(translator, json_object_get_boolean(value) ? "1" : "0");
-        break;
-    case json_type_double:
-        put(translator, smf_format(translator->arena, "%.17g", real));
-        break;
-    case json_type_string:
-        if (strcspn(text, ";") != (size_t)json_object_get_string_len(value))
-            fail(translator, path, "a value cannot hold ';' or a NUL");
-        put(translator, text);
-        break;
-    case json_type_int:
-        put(translator, text);
-        break;
-    default:
-        fail(translator, path, "expected a number, not %.40s", text ? text : "null");
-    }
-}
-
-static void put_list(struct translator *translator, const char *path, json_object *list,
-                     const char *separator) {
-    if (!json_object_is_type(list, json_type_array)) {
-        if (json_object_get_string_len(list) && strchr(json_object_get_string(list), ','))
-            fail(translator, path, "'%.40s' could be one number or several; write 1024 or [32, 8]",
-                 json_object_get_string(list));
-        put_scalar(translator, path, list);
-        return;
-    }
-    for (size_t i = 0; i < json_object_array_length(list); i++) {
-        json_object *item = json_object_array_get_idx(list, i);
-        bool is_plain = json_object_is_type(item, json_type_int);
-        const char *inner = is_plain ? path : item_path(translator, path, i);
-        if (json_object_get_string_len(item) && strchr(json_object_get_string(item), ','))
-            fail(translator, inner, "expected one number, not '%.40s'",
-                 json_object_get_string(item));
-        put(translator, i ? separator : "");
-        put_scalar(translator, inner, item);
-    }
-}
-
-static void put_tensor_map(struct translator *translator, const char *path, json_object *map) {
-    if (!has_only(translator, path, map, "box, element, swizzle"))
-        return;
-    const char *before = "";
-    put(translator, "tensormap(");
-    json_object_object_foreach(map, key, value) {
-        if (json_file_is_remark(key))
-            continue;
-        put(translator, smf_format(translator->arena, "%s%s=", before, key));
-        put_list(translator, field_path(translator, path, key), value, "x");
-        before = ",";
-    }
-    put(translator, ")");
-}
-
-static void put_tensor_maps(struct translator *translator, const char *path, json_object *list) {
-    if (!json_object_is_type(list, json_type_array) || !json_object_array_length(list)) {
-        fail(translator, path, "expected a list of tensor maps");
-        return;
-    }
-    for (size_t i = 0; i < json_object_array_length(list); i++) {
-        put(translator, i ? "," : "");
-        put_tensor_map(translator, item_path(translator, path, i),
-                       json_object_array_get_idx(list, i));
-    }
-    put(translator, ")");
 }
 
 /* The file's bytes, in the widest words that divide them. */
-static void put_file(struct translator *translator, const char *path, const char *file) {
+static struct smf_argument read_data_file(const struct field *field) {
+    struct smf_arena *arena = field->reader->arena;
+    struct smf_argument buffer = {.kind = SMF_ARGUMENT_BUFFER, .contents = SMF_CONTENTS_LISTED};
     char *bytes = NULL;
     size_t size = 0;
-    int error = read_whole(file, SMEMFIX_LARGEST_INPUT, &bytes, &size);
-    smf_arena_defer(translator->arena, free, bytes);
+    int error = read_whole(field_text(field), SMEMFIX_LARGEST_INPUT, &bytes, &size);
+    smf_arena_defer(arena, free, bytes);
     if (error || !size) {
-        fail(translator, path, "%s: %s", file,
-             error ? read_failure(translator->arena, error, SMEMFIX_LARGEST_INPUT) : "it is empty");
-        return;
+        field_fail(field, "%s: %s", field_text(field),
+                   error ? read_failure(arena, error, SMEMFIX_LARGEST_INPUT) : "it is empty");
+        return buffer;
     }
-    size_t width = size % 8 ? size & -size : 8;
-    put(translator, smf_format(translator->arena, "ptr(u%zu", 8 * width));
-    for (size_t at = 0; at < size; at += width) {
-        uint64_t word = 0;
-        char text[32];
-        memcpy(&word, bytes + at, width);
-        snprintf(text, sizeof text, "%c%" PRIu64, at ? ',' : ':', word);
-        put(translator, text);
-    }
-    put(translator, ")");
+    buffer.bytes = (uint8_t)(size % 8 ? size & -size : 8);
+    buffer.elements.count = size / buffer.bytes;
+    buffer.elements.items = smf_alloc(arena, buffer.elements.count, sizeof(int64_t));
+    for (size_t i = 0; i < buffer.elements.count; i++)
+        memcpy(&buffer.elements.items[i], bytes + (i * buffer.bytes), buffer.bytes);
+    return buffer;
 }
 
-static void put_buffer(struct translator *translator, const char *path, json_object *buffer) {
-    json_object *values = json_object_object_get(buffer, "values");
-    json_object *fill = json_object_object_get(buffer, "fill");
-    if (!has_only(translator, path, buffer, "ptr, values, fill"))
-        return;
-    if (!values == !fill)
-        fail(translator, path, "give either 'values' or 'fill'; \"ptr\" alone is unknown contents");
-    put(translator, "ptr(");
-    const char *type = json_object_get_string(json_object_object_get(buffer, "ptr"));
-    if (strcmp(type, "tensormap") == 0) {
-        put_tensor_maps(translator, field_path(translator, path, "values"), values);
-        return;
-    }
-    put_scalar(translator, field_path(translator, path, "ptr"),
-               json_object_object_get(buffer, "ptr"));
-    put(translator, fill ? ":fill=" : ":");
-    put_list(translator, field_path(translator, path, fill ? "fill" : "values"),
-             fill ? fill : values, ",");
-    put(translator, ")");
+static int64_t read_element(const struct field *field, const struct smf_argument *buffer) {
+    return (int64_t)(buffer->has_real_elements ? smf_real_bits(field_real(field), buffer->bytes)
+                                               : field_bits(field));
 }
 
-static void put_argument(struct translator *translator, const char *path, json_object *argument);
-
-static void put_struct(struct translator *translator, const char *path, json_object *fields) {
-    if (!json_object_is_type(fields, json_type_object)) {
-        fail(translator, path, "expected an object whose keys are byte offsets");
+static void read_elements(const struct field *values, struct smf_argument *buffer) {
+    struct smf_arena *arena = values->reader->arena;
+    bool is_list = field_is(values, json_type_array);
+    if (field_is(values, json_type_string) && strcmp(field_text(values), "iota") == 0) {
+        buffer->contents = SMF_CONTENTS_IOTA;
         return;
     }
-    const char *before = "";
-    put(translator, "{");
-    json_object_object_foreach(fields, offset, value) {
-        if (json_file_is_remark(offset))
-            continue;
-        if (!*offset || offset[strspn(offset, "0123456789xabcdefXABCDEF")])
-            fail(translator, path, "'%s' is not a byte offset", offset);
-        put(translator, smf_format(translator->arena, "%s%s:", before, offset));
-        put_argument(translator, field_path(translator, path, offset), value);
-        before = ",";
+    buffer->contents = SMF_CONTENTS_LISTED;
+    if (!is_list || !field_count(values))
+        SMF_PUSH(arena, buffer->elements, read_element(values, buffer));
+    for (size_t i = 0; is_list && i < field_count(values); i++) {
+        struct field item = field_item(values, i);
+        SMF_PUSH(arena, buffer->elements, read_element(&item, buffer));
     }
-    put(translator, "}");
 }
 
-static void put_object(struct translator *translator, const char *path, json_object *object) {
-    static const char types[] = "u8, s8, u16, s16, u32, s32, u64, s64, f32, f64";
-    if (json_object_object_get(object, "ptr")) {
-        put_buffer(translator, path, object);
-        return;
+static struct smf_argument read_buffer(const struct field *object) {
+    struct smf_argument buffer = {.kind = SMF_ARGUMENT_BUFFER};
+    struct field type = field_member(object, "ptr"), values = field_member(object, "values");
+    struct field fill = field_member(object, "fill");
+    if (field_has_only(object, "ptr, values, fill") && !values.value == !fill.value)
+        field_fail(object, "give either 'values' or 'fill'; \"ptr\" alone is unknown contents");
+    if (strcmp(field_text(&type), "tensormap") == 0) {
+        read_tensor_maps(&values, &buffer);
+        return buffer;
     }
-    size_t count = 0;
-    json_object_object_foreach(object, key, value) {
+    buffer.bytes = (uint8_t)smf_bytes_of_type(field_text(&type));
+    buffer.has_real_elements = *field_text(&type) == 'f';
+    if (!buffer.bytes) {
+        field_fail(&type, "expected one of tensormap, %s", types);
+    } else if (fill.value) {
+        struct field only = field_is(&fill, json_type_array) && field_count(&fill) == 1
+                                ? field_item(&fill, 0)
+                                : fill;
+        buffer.contents = SMF_CONTENTS_FILL;
+        buffer.integer = read_element(&only, &buffer);
+    } else {
+        read_elements(&values, &buffer);
+    }
+    return buffer;
+}
+
+/* A string is in the notation of the command line. */
+static struct smf_launch read_notation(const struct field *field) {
+    struct smf_launch launch = {0};
+    const char *fault = smf_launch_set(field->reader->arena, &launch, "args", field_text(field));
+    if (fault)
+        field_fail(field, "%s", fault);
+    return launch;
+}
+
+/* `type` is NULL if it has none. */
+static struct smf_argument read_number(const struct field *field, const char *type) {
+    struct smf_argument number = {.kind = SMF_ARGUMENT_REAL,
+                                  .bytes = type ? (uint8_t)smf_bytes_of_type(type) : 0,
+                                  .real = field_real(field)};
+    bool is_whole =
+        field_is(field, json_type_int) || (number.real > -0x1p63 && number.real < 0x1p64 &&
+                                           number.real == __builtin_floor(number.real));
+    if (is_whole && !(type && *type == 'f')) {
+        number.kind = SMF_ARGUMENT_INTEGER;
+        number.integer = (int64_t)field_bits(field);
+    }
+    return number;
+}
+
+static struct smf_argument read_argument(const struct field *field);
+
+static struct smf_argument read_struct(const struct field *object) {
+    struct smf_argument argument = {.kind = SMF_ARGUMENT_STRUCT};
+    if (!field_is(object, json_type_object)) {
+        field_fail(object, "expected an object whose keys are byte offsets");
+        return argument;
+    }
+    json_object_object_foreach(object->value, key, value) {
         if (json_file_is_remark(key))
             continue;
-        const char *inner = field_path(translator, path, key);
+        char *end = NULL;
+        uint64_t offset = strtoull(key, &end, strpbrk(key, "xX") ? 16 : 10);
+        if (*key < '0' || *key > '9' || *end || offset > INT32_MAX)
+            field_fail(object, "'%s' is not a byte offset", key);
+        struct field member = {object->reader, value, object, key, 0};
+        struct smf_argument field = read_argument(&member);
+        if (field.kind == SMF_ARGUMENT_STRUCT)
+            field_fail(&member, "give its fields in the outer struct, by their offsets there");
+        field.offset = offset;
+        SMF_PUSH(object->reader->arena, argument.fields, field);
+    }
+    return argument;
+}
+
+static struct smf_argument read_object(const struct field *object) {
+    if (json_object_object_get(object->value, "ptr"))
+        return read_buffer(object);
+    struct smf_argument argument = {0};
+    size_t count = 0;
+    json_object_object_foreach(object->value, key, value) {
+        if (json_file_is_remark(key))
+            continue;
+        struct field member = {object->reader, value, object, key, 0};
         count++;
-        if (strcmp(key, "struct") == 0) {
-            put_struct(translator, inner, value);
-        } else if (strcmp(key, "tensormap") == 0) {
-            put_tensor_map(translator, inner, value);
-        } else if (strcmp(key, "file") == 0 && json_object_is_type(value, json_type_string)) {
-            put_file(translator, inner, json_object_get_string(value));
-        } else if (is_among(key, types)) {
-            put(translator, smf_format(translator->arena, "%s=", key));
-            put_scalar(translator, inner, value);
-        } else {
-            fail(translator, path, "unknown field '%s'; expected ptr, file, struct, tensormap, %s",
-                 key, types);
-        }
+        if (strcmp(key, "struct") == 0)
+            argument = read_struct(&member);
+        else if (strcmp(key, "tensormap") == 0)
+            argument = read_tensor_map(&member);
+        else if (strcmp(key, "file") == 0)
+            argument = read_data_file(&member);
+        else if (smf_bytes_of_type(key))
+            argument = read_number(&member, key);
+        else
+            field_fail(object, "unknown field '%s'; expected ptr, file, struct, tensormap, %s", key,
+                       types);
     }
     if (count != 1)
-        fail(translator, path, "expected just one of ptr, file, struct, tensormap, %s", types);
+        field_fail(object, "expected just one of ptr, file, struct, tensormap, %s", types);
+    return argument;
 }
 
-/* "1,024" would be two arguments. */
-static bool has_bare_comma(const char *text) {
-    return text[strcspn(text, ",({")] == ',';
+static struct smf_argument read_argument(const struct field *field) {
+    if (!field->value)
+        return (struct smf_argument){.kind = SMF_ARGUMENT_UNKNOWN};
+    if (field_is(field, json_type_object))
+        return read_object(field);
+    if (!field_is(field, json_type_string))
+        return read_number(field, NULL);
+    /* "1,024" would be two. */
+    smf_arguments list = read_notation(field).arguments;
+    if (list.count != 1)
+        field_fail(field, "expected one argument, not '%.40s'", field_text(field));
+    return list.count ? *list.items : (struct smf_argument){0};
 }
 
-static void put_argument(struct translator *translator, const char *path, json_object *argument) {
-    size_t start = translator->text.count;
-    if (!argument)
-        put(translator, "_");
-    else if (json_object_is_type(argument, json_type_object))
-        put_object(translator, path, argument);
-    else
-        put_scalar(translator, path, argument);
-    const char *text = text_since(translator, start);
-    if (!*text || has_bare_comma(text))
-        fail(translator, path, "expected one argument, not '%.40s'", text);
-    try_since(translator, path, "args=", start);
-}
-
-static void put_arguments(struct translator *translator, const char *path, json_object *list) {
-    if (!json_object_is_type(list, json_type_array)) {
-        put_scalar(translator, path, list);
-        return;
+static void read_arguments(const struct field *list, struct smf_launch *launch) {
+    struct smf_arena *arena = list->reader->arena;
+    if (field_is(list, json_type_string))
+        launch->arguments = read_notation(list).arguments;
+    else if (!field_is(list, json_type_array))
+        SMF_PUSH(arena, launch->arguments, read_number(list, NULL));
+    for (size_t i = 0; field_is(list, json_type_array) && i < field_count(list); i++) {
+        struct field item = field_item(list, i);
+        SMF_PUSH(arena, launch->arguments, read_argument(&item));
     }
-    for (size_t i = 0; i < json_object_array_length(list); i++) {
-        put(translator, i ? "," : "");
-        put_argument(translator, item_path(translator, path, i),
-                     json_object_array_get_idx(list, i));
-    }
+    launch->arguments_text = smf_say_given_arguments(arena, &launch->arguments);
 }
 
-static struct given_launch translate(struct translator *translator, const char *path,
-                                     json_object *launch) {
-    translator->text.count = 0;
-    if (!has_only(translator, path, launch, "kernel, block, grid, cluster, dynamic_bytes, args"))
-        return (struct given_launch){0};
-    json_object *kernel = json_object_object_get(launch, "kernel");
-    if (!json_object_get_string_len(kernel))
-        fail(translator, path, "it needs \"kernel\": a name, or a glob such as \"*\"");
-    json_object_object_foreach(launch, key, value) {
-        if (!value || strcmp(key, "kernel") == 0 || json_file_is_remark(key))
-            continue;
-        const char *inner = field_path(translator, path, key);
-        size_t start = translator->text.count;
-        put(translator, strcmp(key, "dynamic_bytes") == 0 ? "dynamic-bytes" : key);
-        put(translator, "=");
-        if (strcmp(key, "args") == 0)
-            put_arguments(translator, inner, value);
-        else
-            put_list(translator, inner, value, ",");
-        try_since(translator, inner, "", start);
-        put(translator, ";");
-    }
-    return (struct given_launch){.kernels = json_object_get_string(kernel),
-                                 .list = text_since(translator, 0)};
+static void read_shape(const struct field *launch, const char *key, uint32_t shape[3],
+                       uint32_t most) {
+    struct field field = field_member(launch, key);
+    if (field.value)
+        field_shape(&field, shape, 3, most);
+    if (most < INT32_MAX && smf_volume(shape) > most)
+        field_fail(&field, "expected at most %u in all", most);
+}
+
+static struct smf_launch read_launch(const struct field *object) {
+    struct smf_launch launch = {0};
+    struct field kernel = field_member(object, "kernel"),
+                 recorded = field_member(object, "recorded");
+    if (!field_has_only(object, recorded.value
+                                    ? "kernel, block, grid, cluster, dynamic_bytes, recorded"
+                                    : "kernel, block, grid, cluster, dynamic_bytes, args"))
+        return launch;
+    if (!json_object_get_string_len(kernel.value))
+        field_fail(object, "it needs \"kernel\": a name, or a glob such as \"*\"");
+    launch.kernels = field_text(&kernel);
+    read_shape(object, "block", launch.block, SMF_MOST_THREADS);
+    read_shape(object, "grid", launch.grid, INT32_MAX);
+    read_shape(object, "cluster", launch.cluster, SMF_LARGEST_CLUSTER);
+    struct field bytes = field_member(object, "dynamic_bytes"),
+                 arguments = field_member(object, "args");
+    launch.has_dynamic_bytes = bytes.value;
+    if (field_is(&bytes, json_type_array) && field_count(&bytes) == 1)
+        bytes.value = json_object_array_get_idx(bytes.value, 0);
+    if (launch.has_dynamic_bytes)
+        launch.dynamic_bytes = (uint32_t)field_within(&bytes, 0, SMF_MOST_DYNAMIC_BYTES);
+    if (arguments.value)
+        read_arguments(&arguments, &launch);
+    if (recorded.value)
+        launch.recording = recording_read(&recorded, &launch);
+    return launch;
 }
 
 bool launch_file_read(struct smf_arena *arena, const char *path, smemfix_options *options,
                       given_launches *given) {
-    json_object *launches = json_file_read(arena, path, "a launch file", "launches");
-    if (!launches)
+    struct file_reader reader = {.arena = arena};
+    const struct field list = {
+        .reader = &reader,
+        .value = json_file_read(arena, path, "a launch file", "launches", RECORDING_FILE_VERSION),
+        .key = "launches"};
+    if (!list.value)
         return false;
-    struct translator translator = {.arena = arena, .trial = smemfix_options_new()};
-    smf_arena_defer(arena, free_options, translator.trial);
     smemfix_options_set(options, "simulate");
-    for (size_t i = 0; i < json_object_array_length(launches) && !translator.fault; i++) {
-        const char *place = item_path(&translator, "launches", i);
-        struct given_launch launch =
-            translate(&translator, place, json_object_array_get_idx(launches, i));
-        if (!translator.fault &&
-            smemfix_options_add_launch(options, launch.kernels, launch.list) != SMEMFIX_OK)
-            fail(&translator, place, "%s", smemfix_options_error(options));
-        launch.file = path;
-        SMF_PUSH(arena, *given, launch);
+    for (size_t i = 0; i < field_count(&list) && !reader.fault; i++) {
+        struct field item = field_item(&list, i);
+        struct smf_launch launch = read_launch(&item);
+        if (!reader.fault && smf_options_add_launch(options, &launch) != SMEMFIX_OK)
+            smf_arena_abandon(arena);
+        SMF_PUSH(arena, *given, (struct given_launch){launch, path});
     }
-    if (translator.fault)
-        say(arena, path, "error", "%s", translator.fault);
-    return !translator.fault;
+    if (reader.fault)
+        say(arena, path, "error", "%s", reader.fault);
+    return !reader.fault;
 }
 
 #else

@@ -72,6 +72,11 @@ void json_number(struct json *json, const char *key, uint64_t number) {
     json_number_or_null(json, key, true, number);
 }
 
+void json_signed(struct json *json, const char *key, int64_t number) {
+    start_value(json, key, false);
+    fprintf(json->file, "%" PRId64, number);
+}
+
 void json_number_or_null(struct json *json, const char *key, bool is_known, uint64_t number) {
     start_value(json, key, false);
     if (is_known)

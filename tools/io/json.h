@@ -21,6 +21,7 @@ void json_close(struct json *json, char bracket);
 /* A byte that is not UTF-8 becomes U+FFFD. */
 void json_text(struct json *json, const char *key, const char *text);
 void json_number(struct json *json, const char *key, uint64_t number);
+void json_signed(struct json *json, const char *key, int64_t number);
 void json_number_or_null(struct json *json, const char *key, bool is_known, uint64_t number);
 void json_bool(struct json *json, const char *key, bool value);
 

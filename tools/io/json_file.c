@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_FILE_MIB = 64, NEWEST_VERSION = 1 };
+enum { LARGEST_FILE_MIB = 64 };
 
 /* Windows PowerShell's `>` writes UTF-16. Returns NULL if that is damaged. */
 static const char *decode(struct smf_arena *arena, char *bytes, size_t size) {
@@ -70,12 +70,13 @@ bool json_file_is_remark(const char *key) {
 }
 
 static const char *check_frame(struct smf_arena *arena, json_object *root, const char *kind,
-                               const char *key) {
+                               const char *key, int newest) {
     json_object *version = json_object_object_get(root, "version");
-    if (json_object_get_double(version) > (double)NEWEST_VERSION)
+    if (json_object_get_double(version) > (double)newest)
         return smf_format(arena, "it is of version %s, which needs a newer smemfix",
                           json_object_get_string(version));
-    if (json_object_get_double(version) != (double)NEWEST_VERSION ||
+    if (json_object_get_int(version) < 1 ||
+        json_object_get_double(version) != json_object_get_int(version) ||
         !json_object_is_type(json_object_object_get(root, key), json_type_array))
         return smf_format(arena, "%s has the form {\"version\": 1, \"%s\": [...]}", kind, key);
     json_object_object_foreach(root, name, value) {
@@ -87,7 +88,7 @@ static const char *check_frame(struct smf_arena *arena, json_object *root, const
 }
 
 json_object *json_file_read(struct smf_arena *arena, const char *path, const char *kind,
-                            const char *key) {
+                            const char *key, int newest) {
     const char *name = strcmp(path, "-") == 0 ? "<stdin>" : path;
     size_t largest = (size_t)LARGEST_FILE_MIB << 20;
     char *bytes = NULL;
@@ -102,7 +103,7 @@ json_object *json_file_read(struct smf_arena *arena, const char *path, const cha
     json_object *root = NULL;
     if (text && !parse(arena, name, text, &root))
         return NULL;
-    const char *fault = text ? check_frame(arena, root, kind, key) : "save it as UTF-8";
+    const char *fault = text ? check_frame(arena, root, kind, key, newest) : "save it as UTF-8";
     if (fault)
         say(arena, name, "error", "%s", fault);
     return fault ? NULL : json_object_object_get(root, key);

@@ -164,7 +164,7 @@ static const char *read_entry(json_object *object, struct entry *entry) {
 }
 
 struct baseline *baseline_read(struct smf_arena *arena, const char *path) {
-    json_object *list = json_file_read(arena, path, "a baseline", "baseline");
+    json_object *list = json_file_read(arena, path, "a baseline", "baseline", 1);
     if (!list)
         return NULL;
     struct baseline *baseline = SMF_NEW(arena, struct baseline);

@@ -52,36 +52,41 @@ struct launch_use {
 
 /* A wider pattern after a narrower one is a default, which no kernel need be left for. */
 static bool is_default_for(const struct given_launch *launch, const struct given_launch *rival) {
-    return strpbrk(launch->kernels, "*?[") && !strchr(launch->kernels, '(') &&
-           fnmatch(rival->kernels, launch->kernels, 0) != 0;
+    return strpbrk(launch->launch.kernels, "*?[") && !strchr(launch->launch.kernels, '(') &&
+           fnmatch(rival->launch.kernels, launch->launch.kernels, 0) != 0;
 }
 
 static void report_unused(struct results *results, const struct given_launch *launch,
                           const struct given_launch *rival) {
     const char *reason =
-        rival
-            ? smf_format(results->arena,
-                         "the launch for '%s' is never used, since the earlier one for '%s' "
-                         "counts; give it in a run of its own",
-                         launch->kernels, rival->kernels)
-            : smf_format(results->arena, "the launch for '%s' matches no kernel", launch->kernels);
+        rival ? smf_format(results->arena,
+                           "the launch for '%s' is never used, since the earlier one for '%s' "
+                           "counts; give it in a run of its own",
+                           launch->launch.kernels, rival->launch.kernels)
+              : smf_format(results->arena, "the launch for '%s' matches no kernel",
+                           launch->launch.kernels);
     add_unmatched(results, launch->file,
-                  rival && is_default_for(launch, rival) ? GAP_NOTE : GAP_WARNING, launch->kernels,
-                  reason);
+                  rival && is_default_for(launch, rival) ? GAP_NOTE : GAP_WARNING,
+                  launch->launch.kernels, reason);
 }
 
 static void check_launches(const struct gate *gate, struct results *results) {
     struct smf_arena *scratch = smf_arena_child(results->arena);
     struct smf_globs globs = {0};
-    SMF_EACH (launch, gate->launches)
-        smf_globs_add(scratch, &globs, launch->kernels);
+    given_launches written = {0};
+    SMF_EACH (launch, gate->launches) {
+        if (launch->launch.recording)
+            continue;
+        smf_globs_add(scratch, &globs, launch->launch.kernels);
+        SMF_PUSH(scratch, written, *launch);
+    }
     struct launch_use *uses = smf_alloc(scratch, globs.count, sizeof *uses);
     SMF_EACH (kernel, results->kernels) {
         smf_glob_indexes found =
             smf_globs_match(scratch, &globs, kernel->coverage.name, kernel->coverage.demangled);
         SMF_EACH (index, found) {
             uses[*index].is_used |= index == found.items;
-            uses[*index].rival = &gate->launches.items[found.items[0]];
+            uses[*index].rival = &written.items[found.items[0]];
         }
     }
     /* These include the kernels that --kernel left out. */
@@ -93,8 +98,74 @@ static void check_launches(const struct gate *gate, struct results *results) {
     }
     for (size_t i = 0; i < globs.count; i++)
         if (!uses[i].is_used)
-            report_unused(results, &gate->launches.items[i], uses[i].rival);
+            report_unused(results, &written.items[i], uses[i].rival);
     smf_arena_reset(scratch);
+}
+
+/* How much of a demangled name comes before its parameters. */
+static size_t length_of_name(const char *kernel) {
+    size_t at = strlen(kernel);
+    for (int depth = 0; at && strrchr(kernel, ')') == kernel + strlen(kernel) - 1;) {
+        at--;
+        depth += (kernel[at] == ')') - (kernel[at] == '(');
+        if (!depth)
+            break;
+    }
+    return at;
+}
+
+static bool is_recorded(const struct gate *gate, const char *kernel) {
+    SMF_EACH (each, gate->launches)
+        if (each->launch.recording && strcmp(each->launch.recording->kernel, kernel) == 0)
+            return true;
+    return false;
+}
+
+static void check_recording(const struct gate *gate, struct results *results,
+                            const struct given_launch *given) {
+    const struct smf_recording *recording = given->launch.recording;
+    const char *name = recording->kernel, *other_arch = NULL, *successor = NULL;
+    size_t length = length_of_name(name);
+    SMF_EACH (kernel, results->kernels) {
+        const char *candidate = kernel->coverage.demangled;
+        if (strcmp(candidate, name) == 0 && strcmp(kernel->coverage.arch, recording->arch) == 0)
+            return;
+        if (strcmp(candidate, name) == 0)
+            other_arch = kernel->coverage.arch;
+        else if (strncmp(candidate, name, length) == 0 && length_of_name(candidate) == length &&
+                 !is_recorded(gate, candidate))
+            successor = candidate;
+    }
+    SMF_EACH (left_out, results->matched)
+        if (strcmp(smf_demangle(results->arena, *left_out), name) == 0)
+            return;
+    const char *reason =
+        smf_format(results->arena, "the recorded launch of '%s' matches no kernel", name);
+    if (other_arch)
+        reason = smf_format(results->arena, "'%s' was recorded as PTX for %s, and is here for %s",
+                            name, recording->arch, other_arch);
+    else if (successor)
+        reason = smf_format(
+            results->arena,
+            "the recorded launch of '%s' no longer fits: the kernel is now '%s'; record it again",
+            name, successor);
+    add_unmatched(results, given->file, successor && !other_arch ? GAP_UNUSABLE : GAP_WARNING, name,
+                  reason);
+}
+
+static void check_recordings(const struct gate *gate, struct results *results) {
+    struct smf_names seen = {0};
+    SMF_EACH (each, gate->launches) {
+        const struct smf_recording *recording = each->launch.recording;
+        const char *key =
+            recording ? smf_format(results->arena, "%s %s", recording->arch, recording->kernel)
+                      : NULL;
+        void **slot = key ? smf_names_slot(results->arena, &seen, key, strlen(key)) : NULL;
+        if (slot && !*slot) {
+            *slot = results;
+            check_recording(gate, results, each);
+        }
+    }
 }
 
 bool gate_check_names(const struct gate *gate, struct results *results) {
@@ -115,6 +186,7 @@ bool gate_check_names(const struct gate *gate, struct results *results) {
     }
     if (gate->launches.count)
         check_launches(gate, results);
+    check_recordings(gate, results);
     return !results_have_unusable(results);
 }
 

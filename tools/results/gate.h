@@ -2,12 +2,13 @@
 #ifndef SMF_GATE_H
 #define SMF_GATE_H
 
+#include "launch.h"
 #include "results/results.h"
 
 enum { EXIT_CLEAN = 0, EXIT_ERRORS = 1, EXIT_UNUSABLE = 2 };
 
 struct given_launch {
-    const char *kernels, *list; /* as smemfix_options_add_launch took them */
+    struct smf_launch launch;
     const char *file;
 };
 

@@ -1,6 +1,7 @@
 /* A record is the compiler's name on a line, and then the encoded results. */
 #include "results/record.h"
 
+#include "results/launch_wire.h"
 #include "results/session.h"
 
 #include <fcntl.h>
@@ -35,17 +36,10 @@ bool smf_session_add_launches(struct smf_arena *arena, smemfix_options *options)
     FILE *file = session ? fopen(smf_launches_path(arena, session), "re") : NULL;
     if (!file)
         return true;
-    char *kernels = NULL;
-    char *list = NULL;
-    size_t kernels_room = 0;
-    size_t list_room = 0;
+    smf_arena_defer_close(arena, file);
     bool succeeds = true;
-    while (succeeds && getdelim(&kernels, &kernels_room, '\0', file) > 0 &&
-           getdelim(&list, &list_room, '\0', file) > 0)
-        succeeds = smemfix_options_add_launch(options, kernels, list) == SMEMFIX_OK;
-    free(kernels);
-    free(list);
-    fclose(file);
+    for (struct smf_launch launch; succeeds && launch_decode(arena, file, &launch);)
+        succeeds = smf_options_add_launch(options, &launch) == SMEMFIX_OK;
     return succeeds;
 }
 
@@ -130,6 +124,21 @@ void smf_record_in(struct smf_arena *arena, const char *session, const struct re
     size_t size = 0;
     const char *bytes = encode(arena, "", results, &size);
     if (smf_is_live_session(session) && !append(smf_records_path(arena, session), bytes, size))
+        smf_record_loss_in(session);
+}
+
+void smf_record_launch_in(struct smf_arena *arena, const char *session,
+                          const struct smf_launch *launch) {
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&bytes, &size);
+    if (file)
+        launch_encode(launch, file);
+    bool is_whole = file && !ferror(file);
+    is_whole &= file && fclose(file) == 0;
+    smf_arena_defer(arena, free, bytes);
+    if (smf_is_live_session(session) &&
+        !(is_whole && append(smf_launches_path(arena, session), bytes, size)))
         smf_record_loss_in(session);
 }
 

@@ -3,6 +3,7 @@
 #ifndef SMF_RECORD_H
 #define SMF_RECORD_H
 
+#include "launch.h"
 #include "results/results.h"
 
 /* NULL outside exec, and once it has ended. */
@@ -24,9 +25,12 @@ bool smf_is_live_session(const char *folder);
 void smf_record_in(struct smf_arena *arena, const char *session, const struct results *results);
 void smf_record_loss_in(const char *session);
 
-/* The launches of exec's --launches: for each, its glob and its list, both ended by a NUL. */
+/* The launches that `exec` was given, or that `run` records, as launch_encode writes them. The
+ * options borrow from the arena. */
 const char *smf_launches_path(struct smf_arena *arena, const char *session);
 bool smf_session_add_launches(struct smf_arena *arena, smemfix_options *options);
+void smf_record_launch_in(struct smf_arena *arena, const char *session,
+                          const struct smf_launch *launch);
 
 struct smf_record {
     const char *compiler;

@@ -1,48 +1,6 @@
-/* Results between processes. One walk serves both directions, so they cannot disagree: a struct
- * goes as its bytes, followed by what its pointers lead to. */
+/* Results between processes. */
+#include "results/carry.h"
 #include "results/results.h"
-
-#include <string.h>
-
-struct wire {
-    FILE *file;
-    struct smf_arena *arena; /* NULL when writing */
-    bool has_failed;
-};
-
-static void carry_bytes(struct wire *wire, void *bytes, size_t size) {
-    if (!size)
-        return;
-    if (!wire->arena) {
-        fwrite(bytes, size, 1, wire->file);
-    } else if (wire->has_failed || fread(bytes, size, 1, wire->file) != 1) {
-        wire->has_failed = true;
-        memset(bytes, 0, size);
-    }
-}
-
-/* Returns the array: a new one when reading. */
-static void *carry_array(struct wire *wire, const void *items, size_t count, size_t size) {
-    void *array = wire->arena ? smf_alloc(wire->arena, count, size) : (void *)items;
-    carry_bytes(wire, array, count * size);
-    return count ? array : NULL;
-}
-
-static void carry_text(struct wire *wire, const char **text) {
-    size_t length = wire->arena || !*text ? 0 : strlen(*text);
-    carry_bytes(wire, &length, sizeof length);
-    char *bytes = wire->arena ? smf_alloc(wire->arena, length + 1, 1) : (char *)*text;
-    carry_bytes(wire, bytes, length);
-    if (wire->arena)
-        *text = bytes;
-}
-
-#define CARRY_TEXTS(wire, ...)                                                                     \
-    do {                                                                                           \
-        const char **texts[] = {__VA_ARGS__};                                                      \
-        for (size_t text = 0; text < SMF_COUNT(texts); text++)                                     \
-            carry_text(wire, texts[text]);                                                         \
-    } while (0)
 
 static void carry_finding(struct wire *wire, struct result_finding *each) {
     smemfix_finding *finding = &each->finding;
@@ -73,14 +31,6 @@ static void carry_kernel(struct wire *wire, struct result_kernel *kernel) {
         CARRY_TEXTS(wire, &kernel->variables[i].variable.name,
                     &kernel->variables[i].variable.demangled);
 }
-
-#define CARRY_VECTOR(wire, vector)                                                                 \
-    do {                                                                                           \
-        carry_bytes(wire, &(vector).count, sizeof(vector).count);                                  \
-        (vector).items =                                                                           \
-            carry_array(wire, (vector).items, (vector).count, sizeof *(vector).items);             \
-        (vector).capacity = (vector).count;                                                        \
-    } while (0)
 
 static void carry_results(struct wire *wire, struct results *results) {
     carry_bytes(wire, &results->module_count, sizeof results->module_count);

@@ -40,7 +40,8 @@ static const char *flaw_of_box(const struct smf_map_fields *map) {
             return "an element stride is not between 1 and 8";
     if (map->box[0] * smf_map_element_bits(map->type) % 128)
         return "a row of the box is not a multiple of 16 bytes";
-    if (map->swizzle && !map->interleave && smf_map_shared_bytes(map->type, map->box[0]) > smf_map_span(map))
+    if (map->swizzle && !map->interleave &&
+        smf_map_shared_bytes(map->type, map->box[0]) > smf_map_span(map))
         return "a row of the box is longer than its swizzle";
     return NULL;
 }
@@ -112,7 +113,8 @@ static const char *set_box(struct smf_map_fields *map, const struct smf_tensor_d
     return NULL;
 }
 
-/* The driver rounds down where an element stride does not divide the box, though a copy does not. */
+/* The driver rounds down where an element stride does not divide the box, though a copy does not.
+ */
 static bool fits_a_multiprocessor(const struct smf_map_fields *map) {
     uint64_t elements = (uint64_t)map->box[0] * map->box[1];
     if (map->kind == SMF_TENSOR_TILED) {
@@ -165,6 +167,63 @@ const char *smf_tensor_map_encode(void *map, const struct smf_tensor_description
     flaw = flaw ? flaw : check_combination(&fields);
     if (!flaw)
         memcpy(map, &fields, sizeof fields);
+    return flaw;
+}
+
+static void copy_list(void *to, const void *from, size_t bytes) {
+    if (from)
+        memcpy(to, from, bytes);
+}
+
+struct smf_tensor_arguments smf_tensor_arguments_of(const struct smf_tensor_description *given) {
+    struct smf_tensor_arguments copy = {.address = given->address,
+                                        .kind = given->kind,
+                                        .type = given->type,
+                                        .rank = given->rank,
+                                        .interleave = given->interleave,
+                                        .swizzle = given->swizzle,
+                                        .l2_promotion = given->l2_promotion,
+                                        .fill = given->fill,
+                                        .channels = given->channels,
+                                        .pixels = given->pixels,
+                                        .wide_mode = given->wide_mode};
+    size_t rank = given->rank;
+    if (rank < 1 || rank > SMF_MOST_DIMENSIONS)
+        return copy;
+    size_t corners = given->kind == SMF_TENSOR_IM2COL_WIDE ? 1 : rank < 3 ? 0 : rank - 2;
+    copy_list(copy.sizes, given->sizes, rank * sizeof *copy.sizes);
+    copy_list(copy.strides, given->strides, (rank - 1) * sizeof *copy.strides);
+    copy_list(copy.element_strides, given->element_strides, rank * sizeof *copy.element_strides);
+    copy_list(copy.box, given->box, rank * sizeof *copy.box);
+    copy_list(copy.lower_corner, given->lower_corner, corners * sizeof *copy.lower_corner);
+    copy_list(copy.upper_corner, given->upper_corner, corners * sizeof *copy.upper_corner);
+    return copy;
+}
+
+const char *smf_tensor_map_of(void *map, const struct smf_tensor_arguments *arguments) {
+    enum { WITH_EVERY_MODE = 100 };
+    const struct smf_tensor_description description = {.kind = arguments->kind,
+                                                       .type = arguments->type,
+                                                       .rank = arguments->rank,
+                                                       .address = arguments->address,
+                                                       .sizes = arguments->sizes,
+                                                       .strides = arguments->strides,
+                                                       .element_strides =
+                                                           arguments->element_strides,
+                                                       .interleave = arguments->interleave,
+                                                       .swizzle = arguments->swizzle,
+                                                       .l2_promotion = arguments->l2_promotion,
+                                                       .fill = arguments->fill,
+                                                       .box = arguments->box,
+                                                       .lower_corner = arguments->lower_corner,
+                                                       .upper_corner = arguments->upper_corner,
+                                                       .channels = arguments->channels,
+                                                       .pixels = arguments->pixels,
+                                                       .wide_mode = arguments->wide_mode};
+    _Alignas(SMF_TENSOR_MAP_ALIGN) uint8_t aligned[SMF_TENSOR_MAP_BYTES];
+    const char *flaw = smf_tensor_map_encode(aligned, &description, WITH_EVERY_MODE);
+    if (!flaw)
+        memcpy(map, aligned, sizeof aligned);
     return flaw;
 }
 

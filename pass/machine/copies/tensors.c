@@ -125,6 +125,11 @@ static bool find_box(struct copy *copy) {
     const struct smf_transfer *transfer = &copy->transfer;
     const struct tensor_op *tensor = transfer->op->data;
     const char *flaw = smf_map_flaw(&copy->map);
+    if (flaw && transfer->warp->cluster->run->is_on_copy) {
+        smf_unsupported(transfer->warp, transfer->op,
+                        "its tensor map is not one that a cuTensorMapEncode call was seen to make");
+        return false;
+    }
     if (flaw)
         return refuse(transfer, "uses a tensor map that is not valid: ", flaw);
     if (copy->map.last_dimension + 1U != tensor->rank)

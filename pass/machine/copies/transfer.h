@@ -3,8 +3,8 @@
 #ifndef SMF_TRANSFER_H
 #define SMF_TRANSFER_H
 
+#include "launch.h"
 #include "machine/execute.h"
-#include "report/launch.h"
 
 enum { SMF_CHUNK = 16 };
 

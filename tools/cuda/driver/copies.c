@@ -1,6 +1,6 @@
 /* Copies and fills. Every form is a case of the one with three dimensions, or two. */
+#include "cuda/checker/reports.h"
 #include "cuda/driver/memory.h"
-#include "cuda/driver/reports.h"
 #include "cuda/driver/streams.h"
 
 #include <string.h>

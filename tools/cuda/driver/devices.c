@@ -61,25 +61,25 @@ static const char bus_id[] = "0000:00:00.0";
 
 static const struct model *model(void) {
     const struct model *found = &models[SMF_COUNT(models) - 1];
-    while (found->sm > driver.sm)
+    while (found->sm > checker.sm)
         found--;
     return found;
 }
 
 static int blocks_on_one_sm(void) {
     unsigned blocks = 1;
-    while (smemfix_block_budget(driver.settings.arch, blocks + 1))
+    while (smemfix_block_budget(checker.settings.arch, blocks + 1))
         blocks++;
     return (int)blocks;
 }
 
 int device_attribute(enum device_attribute attribute) {
-    int reserved = driver.sm >= FIRST_TO_RESERVE ? KIB : 0;
+    int reserved = checker.sm >= FIRST_TO_RESERVE ? KIB : 0;
     switch (attribute) {
     case DEVICE_MAJOR:
-        return (int)driver.sm / 10;
+        return (int)checker.sm / 10;
     case DEVICE_MINOR:
-        return (int)driver.sm % 10;
+        return (int)checker.sm % 10;
     case DEVICE_SMS:
         return model()->sms;
     case DEVICE_SM_THREADS:
@@ -89,18 +89,18 @@ int device_attribute(enum device_attribute attribute) {
     case DEVICE_RESERVED_SHARED:
         return reserved;
     case DEVICE_OPT_IN_SHARED:
-        return (int)smemfix_block_budget(driver.settings.arch, 1);
+        return (int)smemfix_block_budget(checker.settings.arch, 1);
     case DEVICE_SM_SHARED: /* Four blocks divide every SM evenly. */
-        return 4 * ((int)smemfix_block_budget(driver.settings.arch, 4) + reserved);
+        return 4 * ((int)smemfix_block_budget(checker.settings.arch, 4) + reserved);
     case DEVICE_PERSISTING_L2: /* These two limit hints, which change no result. */
-        return driver.sm >= FIRST_WITH_L2_POLICIES ? 30 * KIB * KIB : 0;
+        return checker.sm >= FIRST_WITH_L2_POLICIES ? 30 * KIB * KIB : 0;
     case DEVICE_POLICY_WINDOW:
-        return driver.sm >= FIRST_WITH_L2_POLICIES ? 128 * KIB * KIB : 0;
+        return checker.sm >= FIRST_WITH_L2_POLICIES ? 128 * KIB * KIB : 0;
     case DEVICE_CLUSTERS:
     case DEVICE_TENSOR_MAPS:
-        return driver.sm >= FIRST_WITH_CLUSTERS;
+        return checker.sm >= FIRST_WITH_CLUSTERS;
     case DEVICE_SYNC_DOMAINS:
-        return driver.sm >= FIRST_WITH_CLUSTERS ? 4 : 1;
+        return checker.sm >= FIRST_WITH_CLUSTERS ? 4 : 1;
     default:
         return constants[attribute];
     }
@@ -149,7 +149,7 @@ static status check_text(const char *text, int room, int device) {
 
 status cuDeviceGetName(char *name, int room, int device) {
     TRY(check_text(name, room, device));
-    snprintf(name, (size_t)room, "smemfix sm_%u", driver.sm);
+    snprintf(name, (size_t)room, "smemfix sm_%u", checker.sm);
     return SUCCESS;
 }
 

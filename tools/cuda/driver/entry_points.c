@@ -1,6 +1,7 @@
 /* The driver's calls by name and version, the names of its errors, and what becomes of a library
  * that needs the private part of NVIDIA's driver. */
-#include "cuda/driver/reports.h"
+#include "cuda/checker/reports.h"
+#include "cuda/driver/state.h"
 #include "cuda/errors.h"
 #include "cuda/exports.h"
 
@@ -84,13 +85,6 @@ status cuGetErrorString(int code, const char **text) {
     return error_names(code).description ? ANSWER(text, error_names(code).description) : SUCCESS;
 }
 
-static bool is_named(const char *path, const char *const *prefixes) {
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    while (*prefixes && strncmp(name, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
-}
-
 /* Python packages whose wheels have NVIDIA's runtime linked in. Returns NULL for any other file. */
 static const char *advice_for_package(const char *path) {
     static const struct {
@@ -115,21 +109,17 @@ status cuGetExportTable(const void **table, const void *id) {
     static const char *const compilers[] = {"libnvrtc",    "libnvJitLink",     "libnvvm",
                                             "libnvfatbin", "libnvptxcompiler", "libnvidia-",
                                             NULL};
-    static const char *const vendors[] = {"libcublas",   "libcudnn",    "libcufft",    "libcurand",
-                                          "libcusolver", "libcusparse", "libcutensor", "libcupti",
-                                          "libcufile",   "libnccl",     "libnpp",      "libnv",
-                                          NULL};
     (void)id;
     const char *caller = file_that_holds(__builtin_return_address(0));
     TRY(ANSWER(table, NULL));
-    if (is_named(caller, compilers))
+    if (file_is_named(caller, compilers))
         return NOT_SUPPORTED;
     TRY(cuInit(0));
     ENTER(NEEDS_DEVICE);
-    if (is_named(caller, vendors))
+    if (file_is_vendor_library(caller))
         report_failure(caller, "this library of NVIDIA's needs a real GPU; run the tests that do "
                                "not call it");
-    else if (is_named(caller, (const char *const[]){"libcudart", NULL}))
+    else if (file_is_named(caller, (const char *const[]){"libcudart", NULL}))
         report_failure(caller, "smemfix stands in only for libcudart.so.12 and libcudart.so.13, "
                                "and only when they are loaded by those names");
     else if (advice_for_package(caller))

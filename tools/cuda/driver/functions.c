@@ -26,7 +26,7 @@ void function_reset_attributes(struct function *function) {
                                          ? (int)facts->most_registers
                                          : REGISTERS;
     attributes[FUNCTION_PTX_ARCH] = digits ? (int)strtol(digits, NULL, 10) : 0;
-    attributes[FUNCTION_BINARY_ARCH] = (int)driver.sm;
+    attributes[FUNCTION_BINARY_ARCH] = (int)checker.sm;
     attributes[FUNCTION_DYNAMIC_BYTES] = unclaimed > 0 ? unclaimed : 0;
     attributes[FUNCTION_CARVEOUT] = -1;
     attributes[FUNCTION_NEEDS_CLUSTER] = facts->needs_cluster;
@@ -220,7 +220,7 @@ status cuOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, struct function *f
     TRY(function_resolve(function));
     if (blocks <= 0 || threads <= 0 || blocks > blocks_on_one_sm(function, (unsigned)threads, 0))
         return BAD_VALUE;
-    size_t room = smemfix_block_budget(driver.settings.arch, (unsigned)blocks) -
+    size_t room = smemfix_block_budget(checker.settings.arch, (unsigned)blocks) -
                   function->facts->static_bytes;
     size_t allowed = (size_t)function->attributes[FUNCTION_DYNAMIC_BYTES];
     /* An H200's answer leaves the reserved bytes in. */

@@ -1,7 +1,8 @@
 /* Kernel launches: refused at the call as a GPU refuses them, and then run on the machine. */
+#include "cuda/checker/reports.h"
 #include "cuda/driver/modules.h"
 #include "cuda/driver/output.h"
-#include "cuda/driver/reports.h"
+#include "cuda/driver/recording.h"
 #include "cuda/driver/streams.h"
 
 #include <string.h>
@@ -39,7 +40,10 @@ status launch_perform(const struct launch *launch) {
     reports_begin(function);
     output_begin(function->name);
     driver.is_device_busy = true;
+    bool is_due = checker.settings.records_launches && recording_is_due(function, &request);
     unlock();
+    if (is_due)
+        recording_make(function, &request);
     smemfix_report *report = NULL;
     const struct outcome *outcome = &outcomes[smf_device_launch(device, &request, &report)];
     lock();
@@ -71,35 +75,6 @@ static status admit(const struct launch *launch) {
     else if (outcome->refusal)
         report_refusal(launch->function, outcome->refusal);
     return outcome->error;
-}
-
-static status read_extra(char *parameters, size_t size, void **extra) {
-    const void *buffer = NULL;
-    const size_t *given = NULL;
-    for (; (uintptr_t)extra[0] != EXTRA_END; extra += 2) {
-        if ((uintptr_t)extra[0] == EXTRA_BUFFER)
-            buffer = extra[1];
-        else if ((uintptr_t)extra[0] == EXTRA_BUFFER_SIZE)
-            given = extra[1];
-        else
-            return BAD_VALUE;
-    }
-    if (!buffer || !given)
-        return size ? BAD_VALUE : SUCCESS;
-    memcpy(parameters, buffer, *given < size ? *given : size);
-    return SUCCESS;
-}
-
-static status read_parameters(char *parameters, const struct smf_kernel_facts *facts,
-                              void **arguments, void **extra) {
-    if (extra)
-        return arguments ? BAD_VALUE : read_extra(parameters, facts->parameter_bytes, extra);
-    for (size_t i = 0; i < facts->parameter_count; i++) {
-        if (!arguments || !arguments[i])
-            return BAD_VALUE;
-        memcpy(parameters + facts->parameters[i].offset, arguments[i], facts->parameters[i].size);
-    }
-    return SUCCESS;
 }
 
 /* The other attributes tune the speed, or let the next kernel start sooner. */
@@ -134,7 +109,7 @@ status launch_prepare(struct work *work, const struct launch_config *config,
                                .parameters = parameters},
                    .parameter_bytes = function->facts->parameter_bytes,
                    .caller = call_stack_here()}};
-    status error = read_parameters(parameters, function->facts, arguments, extra);
+    status error = function_read_parameters(function, parameters, arguments, extra);
     error = error ? error : read_attributes(&work->launch.request, config);
     error = error ? error : admit(&work->launch);
     if (error)

@@ -1,6 +1,7 @@
 /* The driver's linker. It only gathers the PTX, which is linked when it is loaded. */
-#include "cuda/driver/code.h"
-#include "cuda/driver/reports.h"
+#include "cuda/checker/code.h"
+#include "cuda/checker/reports.h"
+#include "cuda/driver/state.h"
 
 #include <errno.h>
 #include <stdlib.h>

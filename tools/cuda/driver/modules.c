@@ -1,9 +1,9 @@
 #include "cuda/driver/modules.h"
 
+#include "cuda/checker/reports.h"
 #include "cuda/driver/memory.h"
 #include "cuda/driver/output.h"
 #include "cuda/driver/queue.h"
-#include "cuda/driver/reports.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,15 +31,11 @@ static void unload_image(struct module *module) {
 
 static void free_module(struct module *module) {
     unload_image(module);
+    module_release(module);
     for (struct function *each; (each = module->functions); handle_free(each)) {
         module->functions = each->next;
-        reports_flush(each);
         free(each->name);
     }
-    for (size_t i = 0; module->static_reports && i < module->code.count; i++)
-        smemfix_report_free(module->static_reports[i]);
-    free(module->static_reports);
-    code_free(&module->code);
     free(module->name);
     handle_free(module);
 }

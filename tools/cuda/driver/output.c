@@ -52,7 +52,7 @@ void output_print(void *context, const char *text, size_t length, bool is_error)
 }
 
 void output_begin(const char *kernel) {
-    shown.line = progress_new(driver.settings.shows_progress);
+    shown.line = progress_new(checker.settings.shows_progress);
     shown.kernel = kernel;
 }
 

@@ -1,7 +1,7 @@
 /* Questions about an address, and hints about managed memory. That memory never migrates here, so a
  * hint that is valid has no more to do. */
+#include "cuda/checker/reports.h"
 #include "cuda/driver/memory.h"
-#include "cuda/driver/reports.h"
 #include "cuda/driver/streams.h"
 
 static bool is_on_host(const struct allocation *allocation) {

@@ -1,7 +1,7 @@
 /* Allocation in stream order. A pool only counts: it holds back no memory, so that a use after a
  * free is found. */
+#include "cuda/checker/reports.h"
 #include "cuda/driver/memory.h"
-#include "cuda/driver/reports.h"
 #include "cuda/driver/streams.h"
 
 struct pool {

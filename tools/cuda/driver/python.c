@@ -1,26 +1,8 @@
 /* The calls that tools/exec/python and the pytest plugin make, through ctypes. */
-#include "cuda/driver/python.h"
-
+#include "cuda/checker/reports.h"
 #include "cuda/driver/memory.h"
 #include "cuda/driver/output.h"
 #include "cuda/driver/queue.h"
-#include "cuda/driver/reports.h"
-
-typedef void locator(const char *text, struct python_place *place);
-
-static locator *_Atomic locate;
-
-void smemfix_set_locator(locator *function) {
-    locate = function;
-}
-
-struct python_place python_place_of(const char *text) {
-    struct python_place place = {0};
-    locator *function = locate;
-    if (function)
-        function(text, &place);
-    return place;
-}
 
 /* Lets kernels use the host's own memory, until it is taken back. */
 status smemfix_lend(void *bytes, size_t size, const char *name) {

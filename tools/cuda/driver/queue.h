@@ -3,7 +3,7 @@
 #ifndef SMF_CUDA_QUEUE_H
 #define SMF_CUDA_QUEUE_H
 
-#include "cuda/driver/host_line.h"
+#include "cuda/checker/host_line.h"
 #include "cuda/driver/state.h"
 
 struct launch {

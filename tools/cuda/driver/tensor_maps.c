@@ -1,4 +1,5 @@
 /* Tensor maps. The machine has their layout, and knows which a driver refuses. */
+#include "cuda/checker/known_maps.h"
 #include "cuda/driver/state.h"
 #include "tensor_map.h"
 
@@ -6,7 +7,11 @@ static status encode(void *map, struct smf_tensor_description description) {
     ENTER(NEEDS_CONTEXT);
     if (!device_attribute(DEVICE_TENSOR_MAPS))
         return NOT_SUPPORTED;
-    return smf_tensor_map_encode(map, &description, driver.sm) ? BAD_VALUE : SUCCESS;
+    if (smf_tensor_map_encode(map, &description, checker.sm))
+        return BAD_VALUE;
+    if (checker.settings.records_launches)
+        known_maps_add(map, smf_tensor_arguments_of(&description));
+    return SUCCESS;
 }
 
 status cuTensorMapEncodeTiled(void *map, unsigned type, unsigned rank, uint64_t address,
@@ -44,5 +49,12 @@ status cuTensorMapEncodeIm2colWide(void *map, unsigned type, unsigned rank, uint
 
 status cuTensorMapReplaceAddress(void *map, uint64_t address) {
     ENTER(NEEDS_CONTEXT);
-    return smf_tensor_map_replace_address(map, address) ? BAD_VALUE : SUCCESS;
+    struct smf_tensor_arguments arguments;
+    bool is_known = map && known_maps_find(NULL, map, &arguments);
+    if (smf_tensor_map_replace_address(map, address))
+        return BAD_VALUE;
+    arguments.address = address;
+    if (is_known)
+        known_maps_add(map, arguments);
+    return SUCCESS;
 }

@@ -4,6 +4,7 @@
 #include "exec/hook/hook.h"
 #include "exec/variables.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
@@ -164,9 +165,30 @@ __attribute__((noinline)) static void *look_up(void *handle, const char *name,
     return routed;
 }
 
-/* RTLD_NEXT and RTLD_DEFAULT depend on who calls, so the first return must be a tail call. */
+/* Under `run --gpu`, some of the driver's calls go through its hook. The driver's own parts, and
+ * that hook, get the real ones. */
+__attribute__((noinline)) static void *look_up_in_driver(void *handle, const char *name,
+                                                         const void *return_address) {
+    void *(*follow)(const char *name) = NULL;
+    *(void **)&follow = real_dlsym()(RTLD_DEFAULT, "smemfix_follow_driver");
+    void *real = real_dlsym()(handle, name);
+    void *ours = real && follow ? follow(name) : NULL;
+    if (!ours)
+        return real;
+    Dl_info library = object_at(real);
+    Dl_info caller = object_at(return_address);
+    bool is_client = caller.dli_fbase != library.dli_fbase &&
+                     caller.dli_fbase != object_at(ours).dli_fbase &&
+                     !starts_with(base_name(caller.dli_fname), "libcupti");
+    return is_client && starts_with(base_name(library.dli_fname), "libcuda.so") ? ours : real;
+}
+
+/* RTLD_NEXT and RTLD_DEFAULT depend on who calls, so those must reach a tail call. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 void *dlsym(void *restrict handle, const char *restrict name) {
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && starts_with(name, "cu") &&
+        isupper((unsigned char)name[2]))
+        return look_up_in_driver(handle, name, __builtin_return_address(0));
     if (handle == RTLD_NEXT || !host_of(name))
         return real_dlsym()(handle, name);
     return look_up(handle, name, __builtin_return_address(0));

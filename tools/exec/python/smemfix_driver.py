@@ -47,6 +47,15 @@ def connect() -> bool:
     return True
 
 
+def is_on_gpu() -> bool:
+    """Under `run --gpu` the library is the hook on a real driver, which has few of these calls."""
+    return hasattr(library(), "smemfix_keep_ptx")
+
+
+def keep_ptx(cubin: bytes, ptx: str) -> None:
+    library().smemfix_keep_ptx(cubin, ptx.encode())
+
+
 def tell(file: str, reason: str, *, is_failure: bool) -> None:
     library().smemfix_tell(os.fsencode(file), os.fsencode(reason), c_bool(is_failure))
 

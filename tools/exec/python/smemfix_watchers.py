@@ -142,7 +142,8 @@ def install() -> None:
     watchers: list[tuple[str, Any]] = [*WATCHERS] if "SMEMFIX_SESSION" in os.environ else []
     if "SMEMFIX_RUN" in os.environ:
         import smemfix_driver
-        import smemfix_run
 
-        watchers += smemfix_run.WATCHERS if smemfix_driver.connect() else []
+        if smemfix_driver.connect():
+            mode = "smemfix_gpu" if smemfix_driver.is_on_gpu() else "smemfix_run"
+            watchers += __import__(mode).WATCHERS
     sys.meta_path.insert(0, Finder(watchers))

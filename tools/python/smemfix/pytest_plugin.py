@@ -24,6 +24,7 @@ from ._results import GAP_RULE, Report
 
 EXIT_UNUSABLE = 2
 MOST_LISTED = 20
+REAL_GPU = "gpu"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,13 +32,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--smemfix",
         nargs="?",
         const="",
-        metavar="sm_NN",
-        help="run CUDA kernels on the CPU as this GPU (sm_90), and fail a test on their errors",
+        metavar="sm_NN|gpu",
+        help="run CUDA kernels on the CPU as this GPU (sm_90), and fail a test on their errors; "
+        "with 'gpu', run them on the real one and check a sample of each",
     )
 
 
 def run_options(arch: str) -> list[str]:
-    return ["run", "--for-pytest", *([f"--arch={arch}"] if arch else []), "--"]
+    mode = ["--gpu"] if arch == REAL_GPU else [f"--arch={arch}"] if arch else []
+    return ["run", "--for-pytest", *mode, "--"]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -92,6 +95,8 @@ def verdict_of(status: int, text: str, output: str) -> Verdict:
     gaps = [f"{each.file}: {each.message}" for each in report.findings if each.rule == GAP_RULE]
     # A launch that ends at its error needs no further word.
     short = [each for each in report.kernels if each.simulated != "complete" and not status]
+    # Nor does a sample that is only smaller than its grid.
+    short = [each for each in short if not each.reason.startswith("a sample ran ")]
     gaps += [f"{each.demangled}: checked in part: {each.reason}" for each in short]
     return Verdict(status, text.strip(), dict(launches), warnings, gaps)
 
@@ -144,10 +149,14 @@ class Checker:
         asked = config.getoption("smemfix")
         archs = [each.partition("=")[2] for each in self.options if each.startswith("--arch=")]
         self.arch = archs[-1] if archs else "sm_90"
+        self.arch = REAL_GPU if "--gpu" in self.options else self.arch
         if asked and asked != self.arch:
-            raise pytest.UsageError(f"--smemfix={asked}, but 'smemfix run' has --arch={self.arch}")
+            option = "--gpu" if self.arch == REAL_GPU else f"--arch={self.arch}"
+            raise pytest.UsageError(f"--smemfix={asked}, but 'smemfix run' has {option}")
 
     def pytest_report_header(self) -> str:
+        if self.arch == REAL_GPU:
+            return "smemfix: kernels run on the GPU, and a sample of each is checked"
         return f"smemfix: kernels run on the CPU, as on {self.arch}"
 
     def pytest_collection_finish(self) -> None:
@@ -220,7 +229,8 @@ class Checker:
             counted(len(self.warnings), "warning"),
             counted(len(self.gaps), "gap"),
         )
-        write("checked {} of {}: {}, {}".format(*counts))
+        verb = "sampled" if self.arch == REAL_GPU else "checked"
+        write("{} {} of {}: {}, {}".format(verb, *counts))
 
 
 def counted(count: int, noun: str, plural: str = "s") -> str:

@@ -2,7 +2,7 @@
 #ifndef SMF_CUDA_HOST_LINE_H
 #define SMF_CUDA_HOST_LINE_H
 
-#include "cuda/driver/python.h"
+#include "cuda/checker/python_place.h"
 
 /* Return addresses, innermost first, and then zeros. */
 struct call_stack {
@@ -18,5 +18,13 @@ smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack 
 
 /* The program or library that has this address, or else the program. */
 const char *file_that_holds(const void *address);
+
+/* Whether the address is in any. Unlike that, this does not search their symbols. */
+bool file_has_address(const void *address);
+
+/* Whether its name starts with one of these, which end with NULL. */
+bool file_is_named(const char *path, const char *const *prefixes);
+/* As cuBLAS is. */
+bool file_is_vendor_library(const char *path);
 
 #endif

@@ -1,7 +1,7 @@
 /* The two functions of NVIDIA's device runtime by which numba's `cuda.cg.this_grid().sync()` works.
  * That library is machine code, so a module that calls them is linked with this PTX. Launches run
  * one at a time, and so can share its counters. */
-#include "cuda/driver/code.h"
+#include "cuda/checker/code.h"
 
 #include <string.h>
 

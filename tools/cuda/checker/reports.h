@@ -1,16 +1,23 @@
-/* What the stand-ins tell `smemfix run`. It goes to the session's records at once, so that a crash
+/* What a process tells `smemfix run`. It goes to the session's records at once, so that a crash
  * loses nothing. */
 #ifndef SMF_CUDA_REPORTS_H
 #define SMF_CUDA_REPORTS_H
 
-#include "cuda/driver/host_line.h"
-#include "cuda/driver/state.h"
+#include "cuda/checker/host_line.h"
+#include "cuda/checker/state.h"
+#include "results/results.h"
 
 /* These two make the status 2. The second returns NOT_SUPPORTED. */
 void report_failure(const char *file, const char *format, ...) SMF_PRINTF(2, 3);
 status refuse(const char *feature_format, ...) SMF_PRINTF(1, 2);
 
 void report_note(const char *file, const char *format, ...) SMF_PRINTF(2, 3);
+
+/* `reason` follows "a launch of KERNEL". */
+void report_gap(const struct function *function, enum gap_kind kind, const char *reason);
+
+/* By --kernel. */
+bool kernel_is_selected(const char *kernel);
 
 /* A launch that a GPU would refuse too. */
 void report_refusal(const struct function *function, const char *reason);
@@ -36,7 +43,6 @@ void reports_forget(void);
 smemfix_options *options_of_user(void);
 
 /* Adds what a kernel's declarations show, and its layout if that is wanted. */
-struct results;
 void static_rules_apply(struct function *function, struct results *results);
 
 #endif

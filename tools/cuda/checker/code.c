@@ -1,8 +1,8 @@
-#include "cuda/driver/code.h"
+#include "cuda/checker/code.h"
 
 #include "binaries/fatbin.h"
-#include "cuda/driver/kept.h"
-#include "cuda/driver/reports.h"
+#include "cuda/checker/kept.h"
+#include "cuda/checker/reports.h"
 #include "io/read.h"
 
 #include <elf.h>
@@ -36,34 +36,40 @@ void code_free(struct code *code) {
 static unsigned fit_of(const char *arch) {
     char *suffix = NULL;
     unsigned long sm = strtoul(arch + strlen("sm_"), &suffix, 10);
-    if (sm > driver.sm || (*suffix == 'a' && sm != driver.sm) ||
-        (*suffix == 'f' && sm / 10 != driver.sm / 10))
+    if (sm > checker.sm || (*suffix == 'a' && sm != checker.sm) ||
+        (*suffix == 'f' && sm / 10 != checker.sm / 10))
         return 0;
     return 3 * (unsigned)sm + (*suffix == 'a' ? 2 : *suffix == 'f');
 }
 
-static status refuse_arch(const char *name, const char *arch, status error) {
-    int length = (int)(strlen("sm_") + strspn(arch + strlen("sm_"), "0123456789"));
-    report_failure(name, "its PTX is for %.*s, which an sm_%u GPU cannot run; give --arch=%.*s",
-                   (int)strcspn(arch, ", \t\r\n"), arch, driver.sm, length, arch);
+SMF_PRINTF(3, 4) static status fail(struct code *code, status error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(code->problem, sizeof code->problem, format, arguments);
+    va_end(arguments);
     return error;
 }
 
-static status add_text(struct code *code, const char *text, size_t size, const char *name) {
+static status refuse_arch(struct code *code, const char *arch, status error) {
+    int length = (int)(strlen("sm_") + strspn(arch + strlen("sm_"), "0123456789"));
+    return fail(code, error, "its PTX is for %.*s, which an sm_%u GPU cannot run; give --arch=%.*s",
+                (int)strcspn(arch, ", \t\r\n"), arch, checker.sm, length, arch);
+}
+
+static status add_text(struct code *code, const char *text, size_t size) {
     size = size == SIZE_MAX ? strlen(text) : strnlen(text, size);
-    if (!memmem(text, size, ".version", strlen(".version"))) {
-        report_failure(name, "it loads code that is neither PTX nor a fatbin");
-        return BAD_IMAGE;
-    }
+    if (!memmem(text, size, ".version", strlen(".version")))
+        return fail(code, BAD_IMAGE, "it loads code that is neither PTX nor a fatbin");
     char *copy = memcpy(smemfix_allocate(size + 1, 1), text, size);
     add_unit(code, copy, size);
     const char *target = strstr(copy, "\n.target");
     const char *arch = target ? strstr(target, "sm_") : NULL;
-    return !arch || fit_of(arch) ? SUCCESS : refuse_arch(name, arch, BAD_PTX);
+    return !arch || fit_of(arch) ? SUCCESS : refuse_arch(code, arch, BAD_PTX);
 }
 
 /* The entry that a driver would compile. Its kind is 0 if there is no PTX at all. */
-static const char *choose_entry(struct span fatbin, struct fatbin_entry *best) {
+static const char *choose_entry(struct code *code, struct span fatbin, struct fatbin_entry *best) {
+    unsigned special_fit = 0;
     struct span entries;
     const char *damage = fatbin_next(&fatbin, &entries);
     *best = (struct fatbin_entry){0};
@@ -72,7 +78,12 @@ static const char *choose_entry(struct span fatbin, struct fatbin_entry *best) {
         if (!damage && entry.kind == FATBIN_PTX && !entry.is_obfuscated &&
             (!best->kind || fit_of(entry.arch) > fit_of(best->arch)))
             *best = entry;
+        code->has_machine_code |= !damage && entry.kind == FATBIN_CUBIN;
+        if (!damage && entry.kind == FATBIN_CUBIN && strpbrk(entry.arch, "af") &&
+            fit_of(entry.arch))
+            special_fit = fit_of(entry.arch);
     }
+    code->has_other_machine_code |= best->kind && special_fit > fit_of(best->arch);
     return damage;
 }
 
@@ -85,33 +96,31 @@ static const char *unpack(struct code *code, const struct payload *payload) {
     return damage;
 }
 
-static status add_fatbin(struct code *code, struct span fatbin, const char *name) {
+static status add_fatbin(struct code *code, struct span fatbin) {
     struct fatbin_entry best;
-    const char *damage = choose_entry(fatbin, &best);
+    const char *damage = choose_entry(code, fatbin, &best);
     if (!damage && best.kind && !fit_of(best.arch))
-        return refuse_arch(name, best.arch, NO_CODE_FOR_DEVICE);
+        return refuse_arch(code, best.arch, NO_CODE_FOR_DEVICE);
     if (!damage && best.kind)
         damage = unpack(code, &best.payload);
-    if (damage)
-        report_failure(name, "a fatbin cannot be read: %s", damage);
     code->lacks_units |= !best.kind;
-    return damage ? BAD_IMAGE : SUCCESS;
+    return damage ? fail(code, BAD_IMAGE, "a fatbin cannot be read: %s", damage) : SUCCESS;
 }
 
 /* A device link leaves only machine code, so we link its units again. */
-static status add_wrapped(struct code *code, const void *image, const char *name) {
+static status add_wrapped(struct code *code, const void *image) {
     struct fatbin_wrapper wrapper;
     memcpy(&wrapper, image, sizeof wrapper);
     if (wrapper.version != WRAPPER_LINKED || !wrapper.units)
-        return add_fatbin(code, (struct span){wrapper.fatbin, PTRDIFF_MAX}, name);
+        return add_fatbin(code, (struct span){wrapper.fatbin, PTRDIFF_MAX});
     for (const void *const *unit = wrapper.units; *unit; unit++)
-        TRY(add_fatbin(code, (struct span){*unit, PTRDIFF_MAX}, name));
+        TRY(add_fatbin(code, (struct span){*unit, PTRDIFF_MAX}));
     return SUCCESS;
 }
 
-static status add_linked(struct code *code, const char *image, size_t size, const char *name) {
+static status add_linked(struct code *code, const char *image, size_t size) {
     for (size_t at = sizeof link_magic; at < size && image[at]; at += strlen(image + at) + 1)
-        TRY(add_text(code, image + at, SIZE_MAX, name));
+        TRY(add_text(code, image + at, SIZE_MAX));
     return SUCCESS;
 }
 
@@ -120,9 +129,9 @@ static bool starts_with(const void *image, size_t size, const void *magic, size_
     return size >= length && strncmp(image, magic, length) == 0;
 }
 
-static status add_image(struct code *code, const void *image, size_t size, const char *name);
+static status add_image(struct code *code, const void *image, size_t size);
 
-static status add_kept(struct code *code, const void *cubin, size_t size, const char *name) {
+static status add_kept(struct code *code, const void *cubin, size_t size) {
     struct text sources;
     if (!kept_find(cubin, size, &sources)) {
         code->lacks_units = true;
@@ -130,32 +139,39 @@ static status add_kept(struct code *code, const void *cubin, size_t size, const 
     }
     status error = SUCCESS;
     for (struct text rest = sources, each; !error && (each = kept_next_source(&rest)).bytes;)
-        error = add_image(code, each.bytes, each.size, name);
+        error = add_image(code, each.bytes, each.size);
     free((void *)sources.bytes);
     return error;
 }
 
-static status add_image(struct code *code, const void *image, size_t size, const char *name) {
+static status add_image(struct code *code, const void *image, size_t size) {
     const uint32_t wrapper_magic = WRAPPER_MAGIC;
     if (size == SIZE_MAX && starts_with(image, size, &wrapper_magic, sizeof wrapper_magic))
-        return add_wrapped(code, image, name);
+        return add_wrapped(code, image);
     if (starts_with(image, size, fatbin_magic, sizeof fatbin_magic))
-        return add_fatbin(code, (struct span){image, size == SIZE_MAX ? PTRDIFF_MAX : size}, name);
+        return add_fatbin(code, (struct span){image, size == SIZE_MAX ? PTRDIFF_MAX : size});
     if (starts_with(image, size, link_magic, strlen(link_magic)))
-        return add_linked(code, image, size, name);
+        return add_linked(code, image, size);
     if (starts_with(image, size, ELFMAG, SELFMAG))
-        return add_kept(code, image, size, name);
-    return add_text(code, image, size, name);
+        return add_kept(code, image, size);
+    return add_text(code, image, size);
+}
+
+status code_read(struct code *code, const void *image, size_t size) {
+    size_t count = code->count;
+    TRY(add_image(code, image, size));
+    if (code->count > count)
+        return SUCCESS;
+    return fail(code, NO_CODE_FOR_DEVICE,
+                "its GPU code has no PTX, and smemfix cannot run machine code; %s",
+                starts_with(image, size, ELFMAG, SELFMAG) ? advice_for_cubin : advice_for_ptx);
 }
 
 status code_add(struct code *code, const void *image, size_t size, const char *name) {
-    size_t count = code->count;
-    TRY(image ? add_image(code, image, size, name) : BAD_VALUE);
-    if (code->count > count)
-        return SUCCESS;
-    report_failure(name, "its GPU code has no PTX, and smemfix cannot run machine code; %s",
-                   starts_with(image, size, ELFMAG, SELFMAG) ? advice_for_cubin : advice_for_ptx);
-    return NO_CODE_FOR_DEVICE;
+    status error = image ? code_read(code, image, size) : BAD_VALUE;
+    if (error && image)
+        report_failure(name, "%s", code->problem);
+    return error;
 }
 
 status code_add_file(struct code *code, const char *path) {

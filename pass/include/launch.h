@@ -1,12 +1,15 @@
-/* What the user or a host says of a kernel's launch. docs/simulation.md has the notation. */
+/* What the user or a host says of a kernel's launch. docs/simulation.md has the notation.
+ *
+ * This is for smemfix's own tools, and is not installed. */
 #ifndef SMF_LAUNCH_H
 #define SMF_LAUNCH_H
 
-#include "support/arena.h"
+#include "recording.h"
+#include "smemfix.h"
 
 #include <stdint.h>
 
-enum { SMF_MOST_THREADS = 1024, SMF_LARGEST_CLUSTER = 16 };
+enum { SMF_MOST_THREADS = 1024, SMF_LARGEST_CLUSTER = 16, SMF_MOST_DYNAMIC_BYTES = 1 << 23 };
 
 enum smf_argument_kind {
     SMF_ARGUMENT_UNKNOWN,
@@ -51,9 +54,16 @@ struct smf_launch {
     uint32_t block[3], grid[3], cluster[3];
     bool has_dynamic_bytes;
     uint32_t dynamic_bytes;
-    const char *arguments_text; /* NULL if none were given */
+    const char *arguments_text; /* for messages; NULL if none were given */
     smf_arguments arguments;
+    /* NULL, or all of the launch. It is for the one kernel that it names. */
+    const struct smf_recording *recording;
 };
+
+typedef SMF_VECTOR(struct smf_launch) smf_launches;
+
+/* As smemfix_options_add_launch. The options borrow all that the launch points to. */
+smemfix_status smf_options_add_launch(smemfix_options *options, const struct smf_launch *launch);
 
 static inline uint64_t smf_volume(const uint32_t shape[3]) {
     uint64_t area = (uint64_t)shape[0] * shape[1];
@@ -67,6 +77,9 @@ static inline unsigned smf_field_bytes(const struct smf_argument *field) {
     return field->bytes ? field->bytes : 4;
 }
 
+/* The bytes of the type that this names, as "u32" does; else 0. */
+unsigned smf_bytes_of_type(const char *name);
+
 /* The bits of a float or a double. */
 uint64_t smf_real_bits(double real, unsigned bytes);
 
@@ -75,6 +88,9 @@ bool smf_is_launch_option(const char *name, size_t length);
 /* Returns what is wrong with the value, or NULL. */
 const char *smf_launch_set(struct smf_arena *arena, struct smf_launch *launch, const char *name,
                            const char *value);
+
+/* In the notation, for messages. A long list is cut short. */
+const char *smf_say_given_arguments(struct smf_arena *arena, const smf_arguments *arguments);
 
 /* Takes from `other` whatever `launch` does not say. */
 void smf_launch_complete(struct smf_launch *launch, const struct smf_launch *other);

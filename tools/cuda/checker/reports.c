@@ -1,6 +1,6 @@
-#include "cuda/driver/reports.h"
+#include "cuda/checker/reports.h"
 
-#include "cuda/driver/modules.h"
+#include "cuda/checker/kernels.h"
 #include "results/launches.h"
 #include "results/record.h"
 #include "support/demangle.h"
@@ -34,9 +34,9 @@ static bool is_news(const char *key) {
 }
 
 static void record(const struct results *results) {
-    smf_record_in(results->arena, driver.session, results);
-    if (driver.test)
-        smf_record_in(results->arena, driver.test, results);
+    smf_record_in(results->arena, checker.session, results);
+    if (checker.test)
+        smf_record_in(results->arena, checker.test, results);
 }
 
 struct notice {
@@ -93,23 +93,21 @@ status refuse(const char *feature_format, ...) {
     return NOT_SUPPORTED;
 }
 
-status smemfix_refuse(const char *feature) {
-    TRY(cuInit(0));
-    ENTER(NEEDS_DEVICE);
-    return refuse("%s", feature);
+void report_gap(const struct function *function, enum gap_kind kind, const char *reason) {
+    with_arena(record_notice,
+               &(struct notice){function->module->name, reason, function->name, kind});
 }
 
 void report_refusal(const struct function *function, const char *reason) {
     char text[128];
     snprintf(text, sizeof text, "was refused, as on a GPU: %s", reason);
-    with_arena(record_notice,
-               &(struct notice){function->module->name, text, function->name, GAP_WARNING});
+    report_gap(function, GAP_WARNING, text);
 }
 
 static void map_launching(struct smf_arena *arena, void *unused) {
     (void)unused;
     int file =
-        mkostemp(smf_format(arena, "%s/" SMF_RUN_LAUNCHING "XXXXXX", driver.session), O_CLOEXEC);
+        mkostemp(smf_format(arena, "%s/" SMF_RUN_LAUNCHING "XXXXXX", checker.session), O_CLOEXEC);
     if (file < 0)
         return;
     if (posix_fallocate(file, 0, LAUNCHING_BYTES) == 0)
@@ -119,7 +117,7 @@ static void map_launching(struct smf_arena *arena, void *unused) {
 }
 
 void reports_begin(const struct function *function) {
-    if (!launching && smf_is_live_session(driver.session))
+    if (!launching && smf_is_live_session(checker.session))
         with_arena(map_launching, NULL);
     if (launching)
         snprintf(launching, LAUNCHING_BYTES, "%s", function->name);
@@ -128,7 +126,7 @@ void reports_begin(const struct function *function) {
 static bool is_selected(struct smf_arena *arena, const char *kernel) {
     static const char option[] = "--kernel=";
     bool selects = false;
-    SMF_EACH (word, driver.option_words) {
+    SMF_EACH (word, checker.option_words) {
         if (strncmp(*word, option, strlen(option)) != 0)
             continue;
         if (smf_glob_matches(*word + strlen(option), kernel, smf_demangle(arena, kernel)))
@@ -136,6 +134,22 @@ static bool is_selected(struct smf_arena *arena, const char *kernel) {
         selects = true;
     }
     return !selects;
+}
+
+struct selection {
+    const char *kernel;
+    bool is_selected;
+};
+
+static void select_kernel(struct smf_arena *arena, void *context) {
+    struct selection *selection = context;
+    selection->is_selected = is_selected(arena, selection->kernel);
+}
+
+bool kernel_is_selected(const char *kernel) {
+    struct selection selection = {kernel, false};
+    with_arena(select_kernel, &selection);
+    return selection.is_selected;
 }
 
 static struct results results_of_tally(struct smf_arena *arena, const struct function *function) {
@@ -232,8 +246,7 @@ void reports_end(struct function *function, smemfix_report *report, const struct
     if (is_our_failure || !report) {
         char reason[512];
         snprintf(reason, sizeof reason, "could not be carried out: %s", reason_of(report));
-        with_arena(record_notice,
-                   &(struct notice){function->module->name, reason, function->name, GAP_UNUSABLE});
+        report_gap(function, GAP_UNUSABLE, reason);
     }
     if (coverage) {
         tally->launches++;

@@ -1,8 +1,8 @@
 /* Stands between a program and NVRTC or nvJitLink, to keep the PTX of each cubin that they make.
  * The hook of `smemfix exec` sends their calls here. Nothing in this file takes the driver's lock.
  */
-#include "cuda/driver/kept.h"
-#include "cuda/driver/python.h"
+#include "cuda/checker/kept.h"
+#include "cuda/checker/python_place.h"
 #include "io/read.h"
 
 #include <dlfcn.h>

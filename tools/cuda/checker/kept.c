@@ -1,4 +1,4 @@
-#include "cuda/driver/kept.h"
+#include "cuda/checker/kept.h"
 
 #include "cuda/session.h"
 #include "io/read.h"
@@ -80,6 +80,16 @@ void kept_store(const void *cubin, struct text sources) {
     for (enum place place = 0; place < PLACE_COUNT; place++)
         if (find_path(path, place, cubin) && store_at(path, sources))
             return;
+}
+
+void kept_store_one(const void *cubin, const void *image, size_t size) {
+    uint64_t length = size;
+    char *bytes = malloc(sizeof length + size);
+    if (!bytes)
+        return;
+    memcpy(mempcpy(bytes, &length, sizeof length), image, size);
+    kept_store(cubin, (struct text){bytes, sizeof length + size});
+    free(bytes);
 }
 
 bool kept_find(const void *cubin, size_t room, struct text *sources) {

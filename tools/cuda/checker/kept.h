@@ -12,6 +12,7 @@ void kept_add_source(FILE *sources, const void *image, size_t size);
 struct text kept_next_source(struct text *sources);
 
 void kept_store(const void *cubin, struct text sources);
+void kept_store_one(const void *cubin, const void *image, size_t size);
 
 /* Reads at most `room` bytes of the cubin. Unless it returns false, the caller frees the sources.
  */

@@ -2,13 +2,17 @@
 #ifndef SMF_CUDA_CODE_H
 #define SMF_CUDA_CODE_H
 
-#include "cuda/driver/state.h"
+#include "cuda/checker/state.h"
 
 /* Owns its texts, each followed by a NUL. All zeros is empty. */
 struct code {
     struct smf_ptx *units;
     size_t count;
-    bool lacks_units; /* some that were linked have no PTX */
+    bool lacks_units;      /* some that were linked have no PTX */
+    bool has_machine_code; /* in a fatbin, which a GPU would take before the PTX */
+    /* That was compiled for this GPU alone, as for sm_90a, and the PTX was not. */
+    bool has_other_machine_code;
+    char problem[320]; /* why the last addition failed */
 };
 
 /* What to tell someone whose code has no PTX. */
@@ -18,6 +22,8 @@ extern const char advice_for_ptx[];
  * cubin whose PTX was kept. `size` is SIZE_MAX if it is not known. A failure is reported under
  * `name`. */
 status code_add(struct code *code, const void *image, size_t size, const char *name);
+/* The same, but it reports nothing. */
+status code_read(struct code *code, const void *image, size_t size);
 status code_add_file(struct code *code, const char *path);
 void code_free(struct code *code);
 

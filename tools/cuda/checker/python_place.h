@@ -1,8 +1,8 @@
 /* What a Python under `smemfix run` knows and the driver cannot see. */
-#ifndef SMF_CUDA_PYTHON_H
-#define SMF_CUDA_PYTHON_H
+#ifndef SMF_CUDA_PYTHON_PLACE_H
+#define SMF_CUDA_PYTHON_PLACE_H
 
-#include "cuda/driver/state.h"
+#include "cuda/checker/state.h"
 
 /* `file` lasts as long as the process, and is NULL if the place is not known. */
 struct python_place {

@@ -1,9 +1,10 @@
 /* addr2line reads the debug info. It comes with the linker that nvcc needs. */
-#include "cuda/driver/host_line.h"
+#include "cuda/checker/host_line.h"
 
 #include "exec/files.h"
 #include "results/source.h"
 #include "support/demangle.h"
+#include "support/prefix.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -32,6 +33,35 @@ static const struct link_map *object_at(const void *address) {
 const char *file_that_holds(const void *address) {
     const struct link_map *object = object_at(address);
     return object && *object->l_name ? object->l_name : program_invocation_name;
+}
+
+static int holds_address(struct dl_phdr_info *object, size_t size, void *address) {
+    (void)size;
+    for (const ElfW(Phdr) *each = object->dlpi_phdr; each < object->dlpi_phdr + object->dlpi_phnum;
+         each++)
+        if (each->p_type == PT_LOAD &&
+            (uintptr_t)address - object->dlpi_addr - each->p_vaddr < each->p_filesz)
+            return true;
+    return false;
+}
+
+bool file_has_address(const void *address) {
+    return dl_iterate_phdr(holds_address, (void *)address);
+}
+
+bool file_is_named(const char *path, const char *const *prefixes) {
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    while (*prefixes && strncmp(name, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
+bool file_is_vendor_library(const char *path) {
+    static const char *const vendors[] = {"libcublas",   "libcudnn",    "libcufft",    "libcurand",
+                                          "libcusolver", "libcusparse", "libcutensor", "libcupti",
+                                          "libcufile",   "libnccl",     "libnpp",      "libnv",
+                                          NULL};
+    return file_is_named(path, vendors);
 }
 
 /* Returns its output, or NULL if it cannot be run. */
@@ -82,6 +112,10 @@ static bool is_glue(struct smf_arena *arena, const char *function, const char *f
     for (size_t i = 0; i < SMF_COUNT(headers); i++)
         if (strstr(file, headers[i]))
             return true;
+    /* Those of NVIDIA's runtime, where that is linked statically. */
+    if (strpbrk(file, "?") &&
+        smf_starts_with_any(function, (const char *const[]){"cuda", "__cuda", "libcudart", NULL}))
+        return true;
     int length = (int)strcspn(function, "<");
     return strstr(function, "__device_stub_") ||
            strcmp(smf_demangle(arena, function), smf_demangle(arena, kernel)) == 0 ||
@@ -101,9 +135,10 @@ static bool is_in_heading(struct smf_arena *arena, const char *file, unsigned li
     return false;
 }
 
-static bool is_stand_in(const void *address) {
+static bool is_cuda(const void *address) {
     const char *file = file_that_holds(address);
-    return strstr(file, "/libcuda.so") || strstr(file, "/libcudart.so");
+    return strstr(file, "/libcuda.so") || strstr(file, "/libcudart.so") ||
+           strstr(file, "/" SMF_GPU_HOOK);
 }
 
 smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack *stack,
@@ -113,7 +148,7 @@ smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack 
                                  "launched here"};
     /* The innermost frame may be a sanitizer's, around backtrace. */
     size_t first = 1;
-    while (first + 1 < SMF_COUNT(stack->frames) && is_stand_in(stack->frames[first]))
+    while (first + 1 < SMF_COUNT(stack->frames) && is_cuda(stack->frames[first]))
         first++;
     void *const *frames = &stack->frames[first];
     smemfix_related unknown = {

@@ -1,8 +1,8 @@
 /* The rules that need no launch, applied once to a module that launches a kernel which they may
  * concern. They are those on what a declaration means, which a launch can only show by its effect.
  * The other rules listen to the launch, which settles what they could only suspect. */
-#include "cuda/driver/modules.h"
-#include "cuda/driver/reports.h"
+#include "cuda/checker/kernels.h"
+#include "cuda/checker/reports.h"
 #include "results/results.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ smemfix_options *options_of_user(void) {
     smemfix_options *options = smemfix_options_new();
     if (!options)
         out_of_memory();
-    SMF_EACH (word, driver.option_words)
+    SMF_EACH (word, checker.option_words)
         set_option(options, *word);
     return options;
 }
@@ -40,7 +40,7 @@ static void check_module(struct smf_arena *arena, struct module *module) {
     smemfix_options *options = options_for(arena, code);
     module->static_reports = smemfix_allocate(code->count, sizeof(smemfix_report *));
     for (size_t i = 0; i < code->count; i++)
-        if ((driver.settings.wants_layout ? smemfix_ptx_layout : smemfix_ptx_check)(
+        if ((checker.settings.wants_layout ? smemfix_ptx_layout : smemfix_ptx_check)(
                 code->units[i].text, code->units[i].size, options, &module->static_reports[i]) ==
             SMEMFIX_OUT_OF_MEMORY)
             out_of_memory();
@@ -61,7 +61,7 @@ void static_rules_apply(struct function *function, struct results *results) {
     struct module *module = function->module;
     struct result_kernel *launched = results->kernels.items;
     bool is_first = !module->static_reports;
-    if (!launched || (function->facts->has_plain_shared && !driver.settings.wants_layout))
+    if (!launched || (function->facts->has_plain_shared && !checker.settings.wants_layout))
         return;
     if (is_first)
         check_module(results->arena, module);
@@ -69,7 +69,7 @@ void static_rules_apply(struct function *function, struct results *results) {
         const smemfix_report *report = module->static_reports[i];
         for (size_t name = 0; is_first && smemfix_report_matched(report, name); name++)
             SMF_PUSH(results->arena, results->matched, smemfix_report_matched(report, name));
-        if (!smemfix_report_count(report) && !driver.settings.wants_layout)
+        if (!smemfix_report_count(report) && !checker.settings.wants_layout)
             continue;
         struct results unit =
             results_of_report(results->arena, report, launched->file, module->name);
