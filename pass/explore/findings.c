@@ -171,9 +171,9 @@ void smf_merge_finding(struct smf_unit *unit, smemfix_finding finding, const str
         if (!is_same_fault(old, &finding, op))
             continue;
         is_news &=
-            !old->repaired &&
-            (finding.severity > old->severity ||
-             (finding.severity == old->severity && (!op || smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))));
+            !old->repaired && (finding.severity > old->severity ||
+                               (finding.severity == old->severity &&
+                                (!op || smemfix_rule_has(old->rule, SMEMFIX_JUDGES_ADDRESS))));
         old->rule = is_news ? NULL : old->rule;
     }
     if (is_news)

@@ -31,6 +31,8 @@ def main(folder):
     shutil.copytree(
         tools().private, folder / "smemfix/lib/smemfix", ignore=ignored, dirs_exist_ok=True
     )
+    packages = tools().build / "lib/python", folder / "smemfix/lib/python"
+    shutil.copytree(*packages, ignore=ignored, dirs_exist_ok=True)
     shutil.copytree(tools().program.parent, folder / "smemfix/bin", dirs_exist_ok=True)
 
     def prepare(test):
