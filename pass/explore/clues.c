@@ -18,8 +18,7 @@ static void note(struct reader *reader, smf_indices *list, int64_t number, int64
 
 static const struct smf_node *operand(const struct reader *reader, const struct smf_node *node,
                                       unsigned number) {
-    return smf_origin_of(reader->flow,
-                         smf_source_of(reader->flow, node, smf_source_slot(node->op, number)));
+    return smf_operand_of(reader->flow, node, number);
 }
 
 static bool constant(const struct reader *reader, const struct smf_node *node, unsigned number,
@@ -77,6 +76,7 @@ static void read_sum(struct reader *reader, const struct smf_node *product,
     enum smf_special outer = factor ? special_of(operand(reader, product, 0)) : SMF_SPECIAL_COUNT;
     if ((outer >= SMF_CTAID && outer < SMF_NCTAID) || (inner == SMF_TID && outer == SMF_TID + 1))
         note(reader, &reader->clues.strides[inner], factor, SMF_MOST_THREADS);
+    reader->clues.has_rows |= inner == SMF_TID && outer == SMF_TID + 1;
 }
 
 /* Compilers scale an index before they mask it. */
@@ -143,6 +143,28 @@ static void read_op(struct reader *reader, const struct smf_node *node) {
                                         smf_spelling_has(form->spelling, "cta_group::2")));
 }
 
+/* Threads that differ only in bits that the kernel masks off would do the same work twice. */
+static void read_masks(struct reader *reader) {
+    uint64_t used[3] = {0};
+    SMF_EACH (node, reader->flow->nodes) {
+        for (size_t i = 0; i < node->source_count; i++) {
+            enum smf_special axis =
+                node->sources[i] == SMF_NOWHERE
+                    ? SMF_SPECIAL_COUNT
+                    : smf_special_of(&reader->flow->nodes.items[node->sources[i]]);
+            int64_t mask = 0;
+            if (axis < SMF_NTID)
+                used[axis] |=
+                    smf_operation_of(node) == SMF_INT_AND && constant(reader, node, 1, &mask)
+                        ? (uint64_t)mask
+                        : UINT64_MAX;
+        }
+    }
+    for (unsigned axis = 1; axis < 3; axis++)
+        if (used[axis] && used[axis] < SMF_MOST_THREADS && !(used[axis] & (used[axis] + 1)))
+            reader->clues.widest[axis] = (uint32_t)used[axis] + 1;
+}
+
 struct smf_clues smf_read_clues(const struct smf_subject *subject) {
     struct reader reader = {.flow = &subject->flow, .arena = subject->arena};
     uint64_t specials = subject->kernel->specials;
@@ -154,5 +176,7 @@ struct smf_clues smf_read_clues(const struct smf_subject *subject) {
     SMF_EACH (node, subject->flow.nodes)
         if (node->op && !node->result)
             read_op(&reader, node);
+    read_masks(&reader);
+    reader.clues.flattens &= !reader.clues.has_rows;
     return reader.clues;
 }

@@ -7,7 +7,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LONGEST_ARGUMENTS = 120, MOST_CURED = 8, CURING_BUDGET = 1 << 22, COST_OF_DECODING = 32 };
+enum {
+    LONGEST_ARGUMENTS = 120,
+    MOST_CURED = 8,
+    CURING_BUDGET = 1 << 22,
+    GUESSED_CURING_BUDGET = 1 << 18,
+    COST_OF_DECODING = 32
+};
 
 static const char *say_shape(struct smf_arena *arena, const char *option, const uint32_t shape[3]) {
     if (shape[2] > 1)
@@ -121,7 +127,7 @@ struct curing {
 static const struct smf_claims *rerun(void *context, const struct smf_rewrite *rewrites,
                                       size_t count) {
     struct curing *curing = context;
-    if (curing->steps > CURING_BUDGET)
+    if (curing->steps > (curing->subject->given.block[0] ? CURING_BUDGET : GUESSED_CURING_BUDGET))
         return NULL;
     smf_arena_reset(curing->arena);
     struct smf_subject *subject = SMF_NEW(curing->arena, struct smf_subject);

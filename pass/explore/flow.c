@@ -267,6 +267,24 @@ static void visit(struct smf_flow *flow, uint32_t index) {
     SMF_PUSH(flow->arena, flow->slice, index);
 }
 
+/* A flag that is only ever set to constants hangs on the branches that choose among them. */
+static void visit_choosers(struct smf_flow *flow, const struct smf_node *merge) {
+    const struct smf_node *nodes = flow->nodes.items;
+    for (size_t i = 0; i < merge->source_count; i++) {
+        const struct smf_node *setter = &nodes[merge->sources[i]];
+        int64_t value = 0;
+        if (setter->op->form->action != SMF_DO_MOVE ||
+            !smf_constant_of(flow, setter, smf_source_slot(setter->op, 0), &value))
+            return;
+    }
+    for (size_t i = 0; i < merge->source_count; i++) {
+        const struct smf_node *control = &nodes[nodes[merge->sources[i]].control];
+        for (size_t j = 0; j < control->source_count; j++)
+            if (nodes[control->sources[j]].op)
+                visit(flow, control->sources[j]);
+    }
+}
+
 const smf_indices *smf_slice(struct smf_flow *flow, const struct smf_op *op, unsigned parts) {
     const struct smf_node *root = smf_node_of(flow, op);
     flow->visitor++;
@@ -285,6 +303,8 @@ const smf_indices *smf_slice(struct smf_flow *flow, const struct smf_op *op, uns
         for (size_t i = 0; i < node->source_count; i++)
             visit(flow, node->sources[i]);
         visit(flow, node->memory);
+        if (node->kind == SMF_NODE_MERGE && parts != SMF_SLICE_ADDRESSES)
+            visit_choosers(flow, node);
     }
     return &flow->slice;
 }

@@ -17,7 +17,8 @@ struct goal {
 struct pursuit {
     struct smf_search *search;
     struct smf_subject *subject;
-    size_t absorbed; /* trials */
+    size_t absorbed;    /* trials */
+    uint64_t last_gain; /* the search's steps when a trial last reached an access first */
     /* By block. */
     struct smf_trial **visitors; /* the trial to go on from */
     uint32_t *rounds, *stamps, stamp;
@@ -36,7 +37,8 @@ static void absorb(struct pursuit *pursuit) {
     const struct smf_flow *flow = &pursuit->subject->flow;
     for (; pursuit->absorbed < pursuit->search->trials.count; pursuit->absorbed++) {
         struct smf_trial *trial = pursuit->search->trials.items[pursuit->absorbed];
-        if (trial->is_abandoned || trial->misfit > pursuit->search->base->misfit)
+        if (trial->is_abandoned || smf_is_oversized(pursuit->search, &trial->plan.guess) ||
+            trial->misfit > pursuit->search->base->misfit)
             continue;
         for (uint32_t i = 0; i < flow->block_count; i++) {
             bool goes_further = trial->visits[i].rounds > pursuit->rounds[i];
@@ -45,8 +47,11 @@ static void absorb(struct pursuit *pursuit) {
             if (trial->visits[i].count && is_better(trial, pursuit->visitors[i]))
                 pursuit->visitors[i] = trial;
         }
-        for (uint32_t i = 0; i < flow->op_count; i++)
+        for (uint32_t i = 0; i < flow->op_count; i++) {
+            if (trial->reached[i] && !pursuit->reached[i])
+                pursuit->last_gain = pursuit->search->steps;
             pursuit->reached[i] |= trial->reached[i];
+        }
     }
 }
 
@@ -137,7 +142,7 @@ struct condition {
     uint32_t pointer; /* an input that it compares as a pointer, plus 1 */
     int64_t constant,
         scale; /* what it compares with, and the largest that it adds or multiplies by */
-    bool has_constant, tests_equality, reads_thread;
+    bool has_constant, tests_equality, tests_real, reads_thread;
 };
 
 static void read_comparison(const struct smf_subject *subject, const struct smf_node *node,
@@ -148,6 +153,8 @@ static void read_comparison(const struct smf_subject *subject, const struct smf_
         left && left->input ? &subject->inputs.items[left->input - 1] : NULL;
     if (input && input->kind == SMF_BUFFER_INPUT && !input->given && smf_reads_parameter(left))
         condition->pointer = left->input;
+    condition->tests_real |=
+        !condition->has_constant && node->op->form->type.kind >= SMF_TYPE_FLOAT;
     if (condition->has_constant || node->op->form->type.kind > SMF_TYPE_SIGNED)
         return;
     condition->has_constant =
@@ -199,7 +206,10 @@ static bool choose(const struct condition *condition, const struct smf_input *in
         {SMF_FILLED, constant}, {SMF_ASCENDING, 39}, {SMF_IN_RUNS, 3},
         {SMF_FILLED, 1},        {SMF_FILLED, 0},     {SMF_ASCENDING, busy + 7},
         {SMF_FILLED, busy + 7}, {SMF_CYCLING, 8},    {SMF_RANDOM, 0}};
+    static const struct smf_choice factors[] = {{SMF_FILLED, 0}, {SMF_FILLED, 1}, {SMF_RANDOM, 0}};
 #define PICK(list, result) (rank < SMF_COUNT(list) && ((result) = (list)[rank], true))
+    if (input->kind == SMF_BUFFER_INPUT && condition->tests_real && input->holds_reals)
+        return PICK(factors, *choice);
     if (input->kind == SMF_BUFFER_INPUT)
         return condition->tests_equality ? PICK(keys, *choice) : PICK(lengths, *choice);
     if (input->kind == SMF_GRID_INPUT)
@@ -298,7 +308,7 @@ void smf_pursue_goals(struct smf_search *search) {
         .cursors = smf_alloc(arena, flow->op_count, 1)};
     while (search->steps < search->budget) {
         struct goal goal = best_goal(&pursuit);
-        if (!goal.op)
+        if (!goal.op || search->steps - pursuit.last_gain > search->patience)
             return;
         pursue(&pursuit, &goal);
         /* Choosing is work too. */

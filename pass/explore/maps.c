@@ -179,6 +179,19 @@ static size_t find_shares(const struct smf_maps *maps, const struct smf_mbarrier
     return count;
 }
 
+/* If the bytes that are expected are an argument, as in CUTLASS, that is made to suit the boxes. */
+static bool learn_expectation(struct smf_maps *maps, const struct smf_mbarrier *mbarrier) {
+    const struct smf_op *op = mbarrier->last_expectation;
+    uint32_t input = op && !mbarrier->pending ? smf_count_input(maps->subject, op) : 0;
+    if (!input)
+        return false;
+    struct smf_correction *correction = &maps->trial->correction;
+    if (!correction->input && mbarrier->arrived_bytes > 0 &&
+        mbarrier->arrived_bytes != mbarrier->expected_bytes)
+        *correction = (struct smf_correction){input, mbarrier->arrived_bytes};
+    return true;
+}
+
 /* Boxes lie side by side, so each takes its room, and the one with most room takes what is left. */
 static void learn_from(struct smf_maps *maps, const struct smf_mbarrier *mbarrier) {
     struct share shares[MOST_MAPS];
@@ -203,7 +216,8 @@ static void learn_from(struct smf_maps *maps, const struct smf_mbarrier *mbarrie
 void smf_maps_hear(struct smf_maps *maps, const struct smf_sync_event *event) {
     if (event->kind == SMF_STALLED && maps->signals.count)
         SMF_EACH (mbarrier, event->cluster->mbarriers)
-            learn_from(maps, *mbarrier);
+            if (!learn_expectation(maps, *mbarrier))
+                learn_from(maps, *mbarrier);
     if (event->kind != SMF_MBARRIER_SIGNALLED || maps->signals.count == MOST_SEEN)
         return;
     for (size_t i = maps->copies.count; i-- > 0;) {

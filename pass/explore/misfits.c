@@ -7,6 +7,24 @@ static bool is_store(const struct smf_op *op) {
     return op->form->action == SMF_DO_STORE;
 }
 
+static bool is_same_pair(const struct smf_claim *a, const struct smf_claim *b) {
+    uint64_t keys[] = {smf_line_key(a->op), smf_line_key(a->other), smf_line_key(b->op),
+                       smf_line_key(b->other)};
+    return (keys[0] == keys[2] && keys[1] == keys[3]) || (keys[0] == keys[3] && keys[1] == keys[2]);
+}
+
+/* Which line is the first to read unwritten bytes can depend on the launch. */
+bool smf_is_alike(const struct smf_claim *a, const struct smf_claim *b) {
+    return a->rule == b->rule && (a->needs_order ? a->place == b->place : is_same_pair(a, b));
+}
+
+bool smf_has_like(const struct smf_trial *trial, const struct smf_claim *claim) {
+    SMF_EACH (other, trial->claims.items)
+        if (smf_is_alike(*other, claim))
+            return true;
+    return false;
+}
+
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
     uint64_t bit = claim->place ? smf_place_bit(claim->place) : UINT64_MAX;
     return claim->reads_unwritten && ((trial->promised_fills & bit) || trial->has_made_up_maps);
@@ -42,15 +60,27 @@ bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *tri
            is_store(claim->other) && !subject->given.arguments_text;
 }
 
+uint32_t smf_count_input(const struct smf_subject *subject, const struct smf_op *op) {
+    const struct smf_flow *flow = &subject->flow;
+    const struct smf_node *count =
+        smf_origin_of(flow, smf_source_of(flow, smf_node_of(flow, op), op->slot_count - 1U));
+    return count && count->input && smf_reads_parameter(count) &&
+                   subject->inputs.items[count->input - 1].kind == SMF_INTEGER_INPUT
+               ? count->input
+               : 0;
+}
+
 bool smf_has_guessed_count(struct smf_subject *subject, const struct smf_claim *claim) {
     const struct smf_op *setter = claim->mentions[0].op;
     uint32_t input = 0;
     int64_t count = 0;
-    return claim->has_made_up_address && setter && setter->form->action == SMF_DO_MBARRIER &&
-           smf_spelling_has(setter->form->spelling, "init") &&
-           !smf_constant_of(&subject->flow, smf_node_of(&subject->flow, setter),
-                            setter->slot_count - 1U, &count) &&
-           smf_inputs_behind(subject, setter, SMF_SLICE_OPERANDS, &input, 1);
+    if (!claim->has_made_up_address || !setter || setter->form->action != SMF_DO_MBARRIER)
+        return false;
+    return smf_count_input(subject, setter) ||
+           (smf_spelling_has(setter->form->spelling, "init") &&
+            !smf_constant_of(&subject->flow, smf_node_of(&subject->flow, setter),
+                             setter->slot_count - 1U, &count) &&
+            smf_inputs_behind(subject, setter, SMF_SLICE_OPERANDS, &input, 1));
 }
 
 uint32_t smf_sign_tested_by(const struct smf_subject *subject, const struct smf_node *node) {

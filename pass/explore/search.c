@@ -26,7 +26,8 @@ enum {
 
 struct smf_trial_plan smf_plan_for(const struct smf_search *search, struct smf_guess guess) {
     const struct smf_launch *given = &search->subject->given;
-    uint64_t warps = smf_align_up(smf_volume(guess.shape.block), SMF_LANES) / SMF_LANES;
+    uint64_t warps = smf_align_up(smf_volume(guess.shape.block), SMF_LANES) / SMF_LANES *
+                     smf_volume(guess.shape.cluster);
     bool is_given = given->block[0] && given->arguments_text;
     return (struct smf_trial_plan){
         .guess = guess,
@@ -38,7 +39,6 @@ struct smf_trial_plan smf_plan_for(const struct smf_search *search, struct smf_g
 }
 
 static struct smf_trial *run(struct smf_search *search, struct smf_trial_plan *plan) {
-
     struct smf_trial *trial = smf_run_trial(search->subject, plan);
     search->steps += trial->run.steps + COST_OF_A_TRIAL;
     return trial;
@@ -51,8 +51,12 @@ static struct smf_trial *run_and_learn(struct smf_search *search, struct smf_tri
               SMF_OTHER_SHAPE))
             plan->boxes = (*earlier)->plan.boxes;
     struct smf_trial *trial = run(search, plan);
-    for (unsigned i = 0; trial->learned.count && i < MOST_LESSONS; i++) {
-        plan->boxes = trial->learned;
+    for (unsigned i = 0; (trial->learned.count || trial->correction.input) && i < MOST_LESSONS;
+         i++) {
+        plan->boxes = trial->learned.count ? trial->learned : plan->boxes;
+        plan->guess = smf_copy_guess(search->subject, &plan->guess);
+        if (trial->correction.input)
+            plan->guess.choices[trial->correction.input - 1].value = trial->correction.value;
         trial = run(search, plan);
     }
     return trial;
@@ -63,7 +67,7 @@ struct smf_trial *smf_try(struct smf_search *search, struct smf_trial_plan plan)
         if ((!(*earlier)->is_abandoned || (plan.must_fit && (*earlier)->has_faults)) &&
             !smf_compare_guesses(search->subject, &(*earlier)->plan.guess, &plan.guess))
             return NULL;
-    if (search->trials.count == MOST_TRIALS)
+    if (search->trials.count == MOST_TRIALS || smf_is_oversized(search, &plan.guess))
         return NULL;
     struct smf_trial *trial = run_and_learn(search, &plan);
     SMF_PUSH(search->subject->arena, search->trials, trial);
@@ -181,6 +185,56 @@ static struct smf_trial *find_fit(struct smf_search *search) {
     return fresh->misfit <= reshaped->misfit ? fresh : reshaped;
 }
 
+static size_t count_faults(const struct smf_trial *trial) {
+    size_t count = 0;
+    SMF_EACH (claim, trial->claims.items)
+        count += (*claim)->severity != SMEMFIX_NOTE;
+    return count;
+}
+
+static bool has_fewer_faults(const struct smf_trial *trial, const struct smf_trial *other) {
+    SMF_EACH (claim, trial->claims.items)
+        if ((*claim)->severity != SMEMFIX_NOTE && !smf_has_like(other, *claim))
+            return false;
+    return count_faults(trial) < count_faults(other);
+}
+
+/* Spare warps wrap round into the others' tiles. A missing barrier shows with fewer warps as well,
+ * so a smaller block is the better guess if it makes the same accesses and is rid of some races. */
+static void drop_spare_warps(struct smf_search *search) {
+    enum { FEWEST_THREADS = 2 * SMF_LANES, MOST_TRIED = 2 };
+    const struct smf_subject *subject = search->subject;
+    unsigned tried = 0;
+    if (subject->given.block[0] || subject->kernel->code->largest_block[0] ||
+        search->base->misfit == SMF_GRAVE_MISFIT)
+        return;
+    SMF_EACH (shape, search->shapes) {
+        const struct smf_trial *base = search->base;
+        uint64_t threads = smf_volume(shape->block);
+        if (!count_faults(base) || tried == MOST_TRIED)
+            return;
+        bool has_other_rows = search->clues.has_rows &&
+                              shape->block[0] != base->plan.guess.shape.block[0] &&
+                              shape->block[0] != search->shapes.items->block[0];
+        if (shape->is_unusual || has_other_rows || threads < FEWEST_THREADS ||
+            threads >= smf_volume(base->plan.guess.shape.block))
+            continue;
+        struct smf_guess guess = base->plan.guess;
+        guess.shape = *shape;
+        struct smf_trial_plan plan = smf_plan_for(search, guess);
+        plan.patience = base->plan.patience;
+        struct smf_trial *trial = smf_try(search, plan);
+        tried++;
+        if (trial && trial->run.status == base->run.status && has_fewer_faults(trial, base) &&
+            count_reached(search, trial) >= count_reached(search, base)) {
+            search->base = trial;
+            search->most_threads = threads;
+        } else if (trial) {
+            trial->is_abandoned = true;
+        }
+    }
+}
+
 static void run_again(struct smf_search *search, struct smf_trial_plan plan) {
     plan.must_fit = false;
     struct smf_trial *again = run_and_learn(search, &plan);
@@ -203,7 +257,9 @@ static void persevere(struct smf_search *search) {
 
 static void try_tails(struct smf_search *search) {
     struct smf_guess guess = smf_copy_guess(search->subject, &search->base->plan.guess);
-    if (search->base->has_made_up_branch && smf_add_tails(search->subject, &guess))
+    /* The blocks of a cluster count on having the same amount of work. */
+    if (smf_volume(guess.shape.cluster) == 1 && search->base->has_made_up_branch &&
+        smf_add_tails(search->subject, &guess))
         smf_try(search, smf_plan_for(search, guess));
 }
 
@@ -277,13 +333,16 @@ void smf_search(struct smf_search *search) {
     search->clues = smf_read_clues(subject);
     search->shapes = smf_plausible_shapes(subject, &search->clues);
     search->budget = FITTING_BUDGET;
+    search->most_threads = UINT64_MAX;
     search->base = find_fit(search);
     persevere(search);
+    drop_spare_warps(search);
     run_grid(search);
     if (search->base->run.status >= SMF_LAUNCH_UNSUPPORTED && !search->base->endless)
         return;
     uint64_t allowance = LEAST_SEARCH + ((uint64_t)SEARCH_FOR_EACH_OP * subject->flow.op_count);
     search->budget = search->steps + (subject->given.arguments_text ? GUESSED_BUDGET : allowance);
+    search->patience = subject->given.arguments_text ? GUESSED_BUDGET : allowance / 3;
     try_tails(search);
     try_random_data(search);
     try_signs(search);

@@ -13,8 +13,15 @@ struct smf_search {
     SMF_VECTOR(struct smf_trial *) trials;
     struct smf_trial *base; /* the one that describes the kernel */
     uint64_t steps, budget; /* of all trials */
+    uint64_t patience;      /* the steps that may go by with no new access reached */
+    uint64_t most_threads;  /* if a larger block has been found to have spare warps */
     bool has_tried_all_shapes;
 };
+
+static inline bool smf_is_oversized(const struct smf_search *search,
+                                    const struct smf_guess *guess) {
+    return smf_volume(guess->shape.block) > search->most_threads;
+}
 
 void smf_search(struct smf_search *search);
 

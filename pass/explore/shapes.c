@@ -14,6 +14,9 @@ struct list {
 
 static void add(struct list *list, uint32_t x, uint32_t y, uint32_t z, bool is_unusual) {
     struct smf_shape shape = {{x, y, z}, .is_unusual = is_unusual};
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (list->clues.widest[axis] && shape.block[axis] > list->clues.widest[axis])
+            shape.block[axis] = list->clues.widest[axis];
     uint64_t threads = smf_volume(shape.block);
     if (!threads || threads > list->most || threads < list->clues.least || z > DEEPEST_BLOCK ||
         (list->clues.has_warpgroups && threads < WARPGROUP) || list->shapes.count == MOST_BLOCKS)

@@ -128,7 +128,10 @@ static void note_data_loads(struct smf_subject *subject) {
             continue;
         uint32_t base = node->sources[node->op->addresses->slot];
         node->input = base != SMF_NOWHERE && pointees[base] ? pointees[base] : SMF_OTHER_MEMORY + 1;
-        subject->inputs.items[node->input - 1].is_read = true;
+        struct smf_input *buffer = &subject->inputs.items[node->input - 1];
+        buffer->is_read = true;
+        buffer->holds_reals |=
+            node->op->form->type.kind >= SMF_TYPE_FLOAT || (node->uses & SMF_USED_AS_REAL);
     }
 }
 

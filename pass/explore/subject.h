@@ -23,6 +23,7 @@ struct smf_input {
     uint32_t offset, size; /* among the parameters */
     unsigned uses;         /* of enum smf_use */
     bool is_read;          /* a buffer that some load is known to read */
+    bool holds_reals;      /* by what some load does with its value */
     bool is_loaded;        /* by name, as a parameter */
     /* Of a buffer: the argument that gives its pointer, or NULL. */
     const struct smf_argument *given;

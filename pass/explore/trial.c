@@ -225,7 +225,7 @@ struct smf_trial *smf_run_trial(struct smf_subject *subject, const struct smf_tr
     smf_maps_finish(&runner->memory.maps);
     trial->has_faults = runner->watch.faults;
     if (trial->has_faults && !subject->given.block[0])
-        trial->learned.count = 0;
+        trial->learned.count = trial->correction.input = 0;
     take_reached(subject, trial);
     judge(trial);
     if (trial->run.failure)

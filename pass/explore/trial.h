@@ -35,6 +35,12 @@ struct smf_trial_plan {
     struct smf_trial *const *visitors; /* by block */
 };
 
+/* A better value for an input. */
+struct smf_correction {
+    uint32_t input; /* plus 1; 0 for none */
+    int64_t value;
+};
+
 struct smf_trial {
     struct smf_trial_plan plan;
     struct smf_arena *arena;
@@ -52,6 +58,7 @@ struct smf_trial {
     bool polls_global;                    /* when it stalled */
     bool is_abandoned;                    /* so it shows nothing, but for a misfit */
     smf_boxes learned;                    /* better boxes than its plan's; empty if it found none */
+    struct smf_correction correction;
 
     enum smf_misfit misfit;          /* the worst */
     const struct smf_claim *culprit; /* that has it; NULL for a trap */
@@ -72,13 +79,18 @@ void smf_choose_grid(const struct smf_subject *subject, struct smf_trial *trial)
 
 /* misfits.c */
 
+/* Whether two trials' claims are of one fault. */
+bool smf_is_alike(const struct smf_claim *a, const struct smf_claim *b);
+bool smf_has_like(const struct smf_trial *trial, const struct smf_claim *claim);
 enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_claim *claim);
 /* Whether the claim is of unwritten bytes that another guess may well have filled. */
 bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim);
 /* Whether a race may only show that made-up sizes or indices let two parts of an array overlap. */
 bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *trial,
                         const struct smf_claim *claim);
-/* Whether the claim is about an mbarrier whose count came from a made-up input. */
+/* The argument that an mbarrier instruction takes as its count or bytes, plus 1; or 0. */
+uint32_t smf_count_input(const struct smf_subject *subject, const struct smf_op *op);
+/* Whether the claim is about an mbarrier whose count or bytes came from a made-up input. */
 bool smf_has_guessed_count(struct smf_subject *subject, const struct smf_claim *claim);
 /* The buffer whose loaded value this comparison tests for its sign, plus 1; or 0. */
 uint32_t smf_sign_tested_by(const struct smf_subject *subject, const struct smf_node *node);

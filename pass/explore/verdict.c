@@ -8,24 +8,6 @@ bool smf_has_given_shape(const struct smf_subject *subject, const struct smf_tri
                                           smf_volume(trial->plan.guess.shape.cluster) == 1));
 }
 
-static bool is_same_pair(const struct smf_claim *a, const struct smf_claim *b) {
-    uint64_t keys[] = {smf_line_key(a->op), smf_line_key(a->other), smf_line_key(b->op),
-                       smf_line_key(b->other)};
-    return (keys[0] == keys[2] && keys[1] == keys[3]) || (keys[0] == keys[3] && keys[1] == keys[2]);
-}
-
-/* Which line is the first to read unwritten bytes can depend on the launch. */
-static bool is_alike(const struct smf_claim *a, const struct smf_claim *b) {
-    return a->rule == b->rule && (a->needs_order ? a->place == b->place : is_same_pair(a, b));
-}
-
-static bool has_like(const struct smf_trial *trial, const struct smf_claim *claim) {
-    SMF_EACH (other, trial->claims.items)
-        if (is_alike(*other, claim))
-            return true;
-    return false;
-}
-
 static uint32_t visits_of(const struct smf_search *search, const struct smf_trial *trial,
                           const struct smf_op *op) {
     return trial->visits[smf_block_number(&search->subject->flow, op)].count;
@@ -42,7 +24,7 @@ static bool fits_better(const struct smf_trial *other, const struct smf_trial *t
         (!smf_has_ended(other) && !other->endless && other->run.status != trial->run.status))
         return false;
     SMF_EACH (claim, other->claims.items)
-        if (smf_misfit_of(other, *claim) >= misfit && !has_like(trial, *claim))
+        if (smf_misfit_of(other, *claim) >= misfit && !smf_has_like(trial, *claim))
             return false;
     return true;
 }
@@ -65,7 +47,7 @@ static bool holds_for_any_data(const struct smf_search *search, const struct smf
 
 static bool clears(const struct smf_search *search, const struct smf_trial *other,
                    const struct smf_trial *trial, const struct smf_claim *claim) {
-    if (has_like(other, claim) || !fits_better(other, trial, smf_misfit_of(trial, claim)))
+    if (smf_has_like(other, claim) || !fits_better(other, trial, smf_misfit_of(trial, claim)))
         return false;
     unsigned differences =
         smf_compare_guesses(search->subject, &other->plan.guess, &trial->plan.guess);
@@ -105,7 +87,7 @@ static bool recurs_with_other_data(const struct smf_search *search, const struct
     SMF_EACH (other, search->trials) {
         if (*other == trial || (*other)->is_abandoned || (*other)->endless)
             continue;
-        if (!has_like(*other, claim))
+        if (!smf_has_like(*other, claim))
             return false;
         has_recurred = true;
     }
@@ -173,15 +155,16 @@ static const struct smf_claim *first_excused(const struct smf_search *search,
 static bool is_refused(const struct smf_search *search, const struct smf_trial *trial) {
     const struct smf_launch *given = &search->subject->given;
     bool is_exact = given->block[0] && !trial->has_made_up_branch;
-    return trial->is_abandoned || (trial->misfit == SMF_GRAVE_MISFIT && !is_exact &&
-                                   (!trial->culprit || trial->run.status == SMF_LAUNCH_TRAPPED ||
-                                    trial->run.status == SMF_LAUNCH_ASSERTION_FAILED));
+    return trial->is_abandoned || smf_is_oversized(search, &trial->plan.guess) ||
+           (trial->misfit == SMF_GRAVE_MISFIT && !is_exact &&
+            (!trial->culprit || trial->run.status == SMF_LAUNCH_TRAPPED ||
+             trial->run.status == SMF_LAUNCH_ASSERTION_FAILED));
 }
 
 static void accept(const struct smf_search *search, struct smf_verdict *verdict,
                    struct smf_accepted accepted) {
     SMF_EACH (earlier, verdict->accepted) {
-        if (earlier->trial == accepted.trial || !is_alike(earlier->claim, accepted.claim))
+        if (earlier->trial == accepted.trial || !smf_is_alike(earlier->claim, accepted.claim))
             continue;
         if (accepted.severity > earlier->severity ||
             (accepted.severity == earlier->severity &&
@@ -242,6 +225,8 @@ static void weigh_trial(const struct smf_search *search, struct smf_verdict *ver
 
 struct smf_verdict smf_weigh(const struct smf_search *search) {
     struct smf_verdict verdict = {0};
+    if (search->most_threads != UINT64_MAX)
+        verdict.excuse = "a race was put down to a guessed block that was too large; give --block";
     weigh_trial(search, &verdict, search->base);
     SMF_EACH (trial, search->trials)
         if (*trial != search->base)

@@ -10,6 +10,7 @@ struct open_branch {
     const struct smf_op *join;
     const struct smf_frame *frame;
     uint32_t lanes, rounds;
+    uint64_t start; /* the cluster's steps when it was opened */
 };
 
 struct smf_open_branches {
@@ -73,12 +74,16 @@ static void count_round(struct smf_watch *watch, struct smf_warp *warp, struct o
     uint64_t steps = warp->cluster->steps, patience = trial->plan.patience;
     visits->rounds = ++branch->rounds > visits->rounds ? branch->rounds : visits->rounds;
     uint32_t most = steps > 4 * patience ? SHORT_LOOP : LONG_LOOP;
-    if (steps <= patience ||
-        branch->rounds <= (block->controlled.is_pipelined ? LONG_PIPELINE : most) ||
-        warp->cluster->status)
+    /* A pipeline must come round several times, but the loop over tiles around it need not. */
+    bool is_outer = steps > 4 * patience && (steps - branch->start) / branch->rounds > patience / 4;
+    if (block->controlled.is_pipelined)
+        most = is_outer ? SHORT_LOOP + 1 : LONG_PIPELINE;
+    if (steps <= patience || branch->rounds <= most || warp->cluster->status)
         return;
     SMF_EACH (other, open_of(watch, warp->cluster)[warp->index])
-        branch = other->rounds > branch->rounds ? other : branch;
+        branch = other->rounds > branch->rounds && !(is_outer && block->controlled.is_pipelined)
+                     ? other
+                     : branch;
     trial->endless = branch->loop;
     stop(warp, branch->loop);
 }
@@ -107,7 +112,8 @@ static void open_branch(struct smf_watch *watch, struct smf_warp *warp, const st
     struct open_branch new = {
         .loop = block->leaves_loop ? op : NULL,
         .join = &op->code->ops.items[part->control.blocks.items[block->join].first],
-        .frame = warp->frame};
+        .frame = warp->frame,
+        .start = warp->cluster->steps};
     struct open_branch *branch = NULL;
     SMF_EACH (old, *open)
         if (old->join == new.join && old->loop == new.loop && old->frame == new.frame)

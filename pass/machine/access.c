@@ -264,8 +264,11 @@ bool smf_next_access(struct smf_access *access, struct smf_cursor *cursor,
     select_lanes(access, cursor, addresses, *left, region);
     *left &= ~access->lanes;
     struct smf_allocation *allocation = region.memory->allocation;
-    SMF_EACH_LANE (lane, allocation && allocation->fetched ? access->lanes : 0)
-        fetch_pages(cluster, allocation, smf_offset_of(access, lane), access->size);
+    if (allocation && allocation->fetched && access->high - access->low <= SMF_PAGE_BYTES)
+        fetch_pages(cluster, allocation, access->low, access->high - access->low);
+    else
+        SMF_EACH_LANE (lane, allocation && allocation->fetched ? access->lanes : 0)
+            fetch_pages(cluster, allocation, smf_offset_of(access, lane), access->size);
     const struct smf_machine *machine = cluster->run->machine;
     if (allocation && allocation->fetched && machine->touched)
         machine->touched(machine->context, access);

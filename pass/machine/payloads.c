@@ -37,15 +37,14 @@ static struct smf_origin remember_read(const struct smf_access *access, uint32_t
     return (struct smf_origin){access->op, serial};
 }
 
-static bool has_any(const uint8_t *plane, uint64_t offset, uint32_t size) {
-
+SMF_INLINE bool has_any(const uint8_t *plane, uint64_t offset, size_t size) {
     uint32_t any = 0;
     uint32_t done = 0;
-    for (uint32_t word = 0; plane && !any && done + sizeof word <= size; done += sizeof word) {
+    for (uint32_t word = 0; done + sizeof word <= size; done += sizeof word) {
         memcpy(&word, plane + offset + done, sizeof word);
         any |= word;
     }
-    for (; plane && !any && done < size; done++)
+    for (; done < size; done++)
         any |= plane[offset + done];
     return any;
 }
@@ -63,30 +62,54 @@ static inline void copy(uint8_t *to, const uint8_t *from, size_t size) {
         memcpy(to, from, size);
 }
 
-void smf_access_read(const struct smf_access *access, struct smf_payload *payload) {
+/* The lanes that find any mark of this plane, which may be NULL. */
+SMF_INLINE uint32_t lanes_with(const uint8_t *plane, const struct smf_access *access, size_t size) {
+    uint32_t lanes = 0;
+    SMF_EACH_LANE (lane, plane ? access->lanes : 0)
+        lanes |= (uint32_t)has_any(plane, smf_offset_of(access, lane), size) << lane;
+    return lanes;
+}
+
+SMF_INLINE void read_lanes(const struct smf_access *access, struct smf_payload *payload,
+                           size_t size) {
     const struct smf_memory *memory = access->memory;
-    size_t size = access->size;
+    const uint8_t *from = memory->bytes + access->low;
+    const uint32_t *steps = access->steps;
+    uint8_t *to = payload->bytes;
     SMF_EACH_LANE (lane, access->lanes)
-        copy(payload->bytes + (lane * size), memory->bytes + smf_offset_of(access, lane), size);
+        copy(to + (lane * size), from + steps[lane], size);
     if (!size || access->is_stray || !smf_may_be_marked(memory, access->low, access->high))
         return;
-    uint32_t unwritten = 0;
-    SMF_EACH_LANE (lane, access->lanes) {
-        uint64_t offset = smf_offset_of(access, lane);
-        if (!smf_may_be_marked(memory, offset, offset + size))
-            continue;
-        payload->made_up |= (uint32_t)has_any(memory->made_up, offset, access->size) << lane;
-        if (!has_any(memory->unwritten, offset, access->size))
-            continue;
-        unwritten |= 1U << lane;
-        if (payload->unwritten_bits)
-            memcpy(payload->unwritten_bits + (lane * size), memory->unwritten + offset, size);
-    }
+    payload->made_up |= lanes_with(memory->made_up, access, size);
+    uint32_t unwritten = lanes_with(memory->unwritten, access, size);
+    SMF_EACH_LANE (lane, payload->unwritten_bits ? unwritten : 0)
+        memcpy(payload->unwritten_bits + (lane * size),
+               memory->unwritten + smf_offset_of(access, lane), size);
     if (!unwritten)
         return;
     payload->unwritten |= unwritten;
     payload->origin = remember_read(access, unwritten);
     payload->is_raw = true;
+}
+
+/* The common sizes get loops of their own. */
+#define WITH_SIZE(function, access, ...)                                                           \
+    switch ((access)->size) {                                                                      \
+    case 4:                                                                                        \
+        function(access, __VA_ARGS__, 4);                                                          \
+        break;                                                                                     \
+    case 8:                                                                                        \
+        function(access, __VA_ARGS__, 8);                                                          \
+        break;                                                                                     \
+    case 16:                                                                                       \
+        function(access, __VA_ARGS__, 16);                                                         \
+        break;                                                                                     \
+    default:                                                                                       \
+        function(access, __VA_ARGS__, (access)->size);                                             \
+    }
+
+void smf_access_read(const struct smf_access *access, struct smf_payload *payload) {
+    WITH_SIZE(read_lanes, access, payload)
 }
 
 /* Bytes that were only copied may be the padding of a struct, unless none of them was written. */
@@ -114,6 +137,21 @@ static void remember_copy(const struct smf_access *access, uint32_t lanes,
     cluster->copies[cluster->copy_count++ % SMF_COUNT(cluster->copies)] = copy;
 }
 
+/* For written values. The plane of made-up bytes is there, and any words are whole. */
+SMF_INLINE void mark_lanes(const struct smf_access *access, uint32_t made_up, size_t size) {
+    const struct smf_memory memory = *access->memory;
+    SMF_EACH_LANE (lane, access->lanes) {
+        uint64_t offset = smf_offset_of(access, lane);
+        bool is_made_up = made_up >> lane & 1;
+        memset(memory.made_up + offset, is_made_up, size);
+        if (memory.unwritten)
+            memset(memory.unwritten + offset, 0, size);
+        for (uint64_t word = offset / 4; memory.marked && word < (offset + size) / 4; word++)
+            memory.marked[word / 64] = (memory.marked[word / 64] & ~((uint64_t)1 << word % 64)) |
+                                       (uint64_t)is_made_up << word % 64;
+    }
+}
+
 void smf_access_write(const struct smf_access *access, const struct smf_payload *payload) {
     struct smf_warp *warp = access->warp;
     struct smf_memory *memory = access->memory;
@@ -136,6 +174,10 @@ void smf_access_write(const struct smf_access *access, const struct smf_payload 
     uint32_t made_up = payload->made_up & access->lanes;
     if (access->shape == SMF_CONTIGUOUS && !unwritten && (!made_up || made_up == SMF_ALL_LANES)) {
         smf_memory_mark(warp->cluster->arena, memory, access->low, size * SMF_LANES, NULL, made_up);
+        return;
+    }
+    if (!unwritten && memory->made_up && (!memory->marked || !((access->align | size) % 4))) {
+        WITH_SIZE(mark_lanes, access, made_up)
         return;
     }
     SMF_EACH_LANE (lane, access->lanes)
@@ -193,6 +235,18 @@ uint32_t smf_store(struct smf_access *access, const uint64_t addresses[SMF_LANES
     return lanes & ~access->failed;
 }
 
+static void copy_lanes(uint8_t *to, size_t to_pitch, const uint8_t *from, size_t from_pitch,
+                       uint32_t lanes, size_t width) {
+    if (lanes == SMF_ALL_LANES && to_pitch == width && from_pitch == width)
+        memcpy(to, from, SMF_LANES * width);
+    else if (width == 4)
+        SMF_EACH_LANE (lane, lanes)
+            memcpy(to + (lane * to_pitch), from + (lane * from_pitch), 4);
+    else
+        SMF_EACH_LANE (lane, lanes)
+            copy(to + (lane * to_pitch), from + (lane * from_pitch), width);
+}
+
 static size_t width_of(struct smf_slot slot) {
     return (slot.bits + 7U) / 8;
 }
@@ -207,9 +261,7 @@ void smf_payload_from_slots(struct smf_payload *payload, const struct smf_warp *
     for (size_t i = 0; i < count; i++) {
         struct smf_slot slot = op->slots[first + i];
         const uint8_t *values = smf_slot_at(warp, slot);
-        SMF_EACH_LANE (lane, lanes)
-            copy(payload->bytes + (lane * size) + (i * width), values + ((size_t)lane * slot.bytes),
-                 width);
+        copy_lanes(payload->bytes + (i * width), size, values, slot.bytes, lanes, width);
         struct smf_marks marks = smf_marks_of(warp, slot);
         payload->made_up |= marks.made_up;
         if (marks.unwritten & lanes) {
@@ -232,9 +284,7 @@ void smf_payload_to_slots(const struct smf_payload *payload, struct smf_warp *wa
     for (size_t i = 0; i < count; i++) {
         struct smf_slot slot = op->slots[first + i];
         uint8_t *values = smf_slot_at(warp, slot);
-        SMF_EACH_LANE (lane, lanes)
-            copy(values + ((size_t)lane * slot.bytes), payload->bytes + (lane * size) + (i * width),
-                 width);
+        copy_lanes(values, slot.bytes, payload->bytes + (i * width), size, lanes, width);
         smf_mark_made_up(warp, slot, payload->made_up & lanes);
         SMF_EACH_LANE (lane, payload->unwritten & lanes) {
             uint64_t bits = UINT64_MAX;
