@@ -92,3 +92,24 @@ KERNEL(never_cleared) {
     __syncthreads();
     data[T] = bins[63 - T % 2];
 }
+
+// More warps would wrap round into the slots of the first four.
+// SHAPE: "name": "spare_warps"{{.*}} "launch": "--block=128"
+KERNEL(spare_warps) {
+    extern __shared__ unsigned pool[];
+    pool[T] = data[T];
+    __syncthreads();
+    unsigned own = pool[T % 128];
+    pool[T] = own + data[1024 + T];
+    __syncthreads();
+    data[T] = pool[T ^ 1];
+}
+
+// SHAPE: "name": "two_rows"{{.*}} "launch": "--block=16,2"
+KERNEL(two_rows) {
+    __shared__ unsigned tile[16][2];
+    unsigned row = threadIdx.y % 2;
+    tile[T][row] = data[(blockIdx.x * 1000) + (T * 2) + row];
+    __syncthreads();
+    data[(T * 2) + row] = tile[15 - T][1 - row];
+}
