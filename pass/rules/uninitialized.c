@@ -3,6 +3,13 @@
 #include "rules/phrases.h"
 #include "rules/rules.h"
 
+/* The merges of CUB and Thrust compare one key past the end, and then discard what that decides. */
+static bool stays_in_library(const struct smf_exposure *exposure) {
+    return exposure->sink != SMF_INTO_GLOBAL && smf_is_written_by_library(exposure->origin.op) &&
+           exposure->op->location && exposure->op->location->line &&
+           !smf_is_own_frame(exposure->op, exposure->op->location);
+}
+
 static void report_exposure(void *claimant, const struct smf_exposure *exposure) {
     static const char *const sinks[] = {[SMF_INTO_GLOBAL] = "a global store",
                                         [SMF_INTO_ADDRESS] = "an address",
@@ -10,11 +17,13 @@ static void report_exposure(void *claimant, const struct smf_exposure *exposure)
     const struct smf_cluster *cluster = exposure->warp->cluster;
     const struct smf_op *op = exposure->origin.op;
     struct smf_arena *arena = cluster->arena;
+    bool is_fault = !stays_in_library(exposure);
     /* A store that a fault kept from happening may be why. */
-    if (cluster->status || !smf_may_claim(claimant, cluster, op, NULL, 0))
+    if (cluster->status || !smf_may_claim(claimant, cluster, op, NULL, is_fault))
         return;
     struct smf_claim claim = {
-        .severity = SMEMFIX_ERROR,
+        .severity = is_fault ? SMEMFIX_ERROR : SMEMFIX_NOTE,
+        .weight = is_fault,
         .op = op,
         .warp = exposure->warp,
         .lane = smf_first_lane(exposure->lanes),
@@ -25,6 +34,8 @@ static void report_exposure(void *claimant, const struct smf_exposure *exposure)
         .advice = op->form->action == SMF_DO_ATOMIC
                       ? "clear it first, since shared memory does not start at zero"
                       : "write it first, or leave it out with a test rather than a factor of zero"};
+    if (!is_fault)
+        claim.advice = "a library may do this on purpose; it is an error if the value is stored";
     const char *what = "shared memory";
     const struct smf_unwritten_read *read = smf_find_unwritten_read(cluster, exposure->origin);
     if (read) {

@@ -27,7 +27,9 @@ def outputs(folder, launches, simd):
     for arch in ARCHES:
         own = [each for each in launches if f"{arch}a" in each.preamble]
         (folder / arch).write_bytes(pickle.dumps(own))
-        command = under_run.command("--werror", "--disable=bank-conflict", f"--arch={arch}")
+        # Some matrices start off their swizzle's pattern on purpose.
+        rules = "--disable=bank-conflict,misaligned-offset"
+        command = under_run.command("--werror", rules, f"--arch={arch}")
         run(command, sys.executable, __file__, "launch", folder / arch, env={"SMEMFIX_SIMD": simd})
         found = pickle.loads((folder / f"{arch}.out").read_bytes())
         yield from zip((each.name for each in own), found, strict=True)
