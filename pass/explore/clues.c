@@ -68,10 +68,23 @@ static void read_comparison(struct reader *reader, const struct smf_node *node) 
          SMF_MOST_THREADS - 1);
 }
 
+/* As in threadIdx.z * 32 + (threadIdx.y * 8 + threadIdx.x). */
+static void read_plane(struct reader *reader, const struct smf_node *product,
+                       const struct smf_node *addend) {
+    int64_t factor = factor_of(reader, product);
+    if (factor <= 1 || factor > SMF_MOST_THREADS ||
+        special_of(operand(reader, product, 0)) != SMF_TID + 2)
+        return;
+    for (unsigned i = 0; smf_operation_of(addend) && i < 3; i++)
+        if (special_of(operand(reader, addend, i)) == SMF_TID)
+            reader->clues.plane = (uint32_t)factor;
+}
+
 /* As in blockIdx.x * 256 + threadIdx.x, or threadIdx.y * 16 + threadIdx.x. */
 static void read_sum(struct reader *reader, const struct smf_node *product,
                      const struct smf_node *addend) {
     enum smf_special inner = special_of(addend);
+    read_plane(reader, product, addend);
     int64_t factor = inner < SMF_NTID ? factor_of(reader, product) : 0;
     enum smf_special outer = factor ? special_of(operand(reader, product, 0)) : SMF_SPECIAL_COUNT;
     if ((outer >= SMF_CTAID && outer < SMF_NCTAID) || (inner == SMF_TID && outer == SMF_TID + 1))

@@ -13,6 +13,7 @@ struct smf_clues {
     bool has_block_barrier, has_warp_barrier, uses_cluster;
     bool has_rows;          /* it adds x to a multiple of y */
     uint32_t widest[3];     /* of an axis of which it takes only the low bits; else 0 */
+    uint32_t plane;         /* what it multiplies z by, to add a sum with x in it; or 0 */
     uint32_t least;         /* threads that some barrier counts */
     smf_indices tested[3];  /* what it compares each axis of the block's size with */
     smf_indices strides[3]; /* what it multiplies an outer index by, to add the thread's */

@@ -342,7 +342,7 @@ void smf_search(struct smf_search *search) {
         return;
     uint64_t allowance = LEAST_SEARCH + ((uint64_t)SEARCH_FOR_EACH_OP * subject->flow.op_count);
     search->budget = search->steps + (subject->given.arguments_text ? GUESSED_BUDGET : allowance);
-    search->patience = subject->given.arguments_text ? GUESSED_BUDGET : allowance / 3;
+    search->patience = subject->given.arguments_text ? GUESSED_BUDGET : allowance / 2;
     try_tails(search);
     try_random_data(search);
     try_signs(search);

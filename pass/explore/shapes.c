@@ -34,6 +34,9 @@ static void add_total(struct list *list, uint32_t threads) {
     if (list->subject->kernel->code->largest_block[0] && threads * 4 <= list->most &&
         threads <= SMF_LANES)
         return;
+    SMF_EACH (width, clues->strides[0])
+        if (clues->plane && clues->plane % *width == 0 && threads % clues->plane == 0)
+            add(list, *width, clues->plane / *width, threads / clues->plane, false);
     if (!clues->reads[0])
         add(list, 1, clues->reads[1] ? threads : 1, 1, false);
     else if (!clues->reads[1] || clues->flattens)

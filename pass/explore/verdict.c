@@ -133,14 +133,15 @@ static bool is_excused(const struct smf_search *search, const struct smf_trial *
             return true;
     if (search->shapes.count == 1)
         return false;
+    bool has_other_shape =
+        smf_compare_guesses(search->subject, &trial->plan.guess, &search->base->plan.guess) &
+        SMF_OTHER_SHAPE;
     if (smf_misfit_of(trial, claim) == SMF_SLIGHT_MISFIT)
-        return trial->plan.guess.shape.is_unusual && trial != search->base;
+        return has_other_shape;
     if (search->base->misfit == SMF_GRAVE_MISFIT)
         return trial != search->base || !every_usual_shape_has(search, claim);
     /* A pipeline may stall only once it is long enough. */
-    return !waits(claim->op) ||
-           (smf_compare_guesses(search->subject, &trial->plan.guess, &search->base->plan.guess) &
-            SMF_OTHER_SHAPE);
+    return !waits(claim->op) || has_other_shape;
 }
 
 static const struct smf_claim *first_excused(const struct smf_search *search,

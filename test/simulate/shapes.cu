@@ -113,3 +113,13 @@ KERNEL(two_rows) {
     __syncthreads();
     data[(T * 2) + row] = tile[15 - T][1 - row];
 }
+
+// SHAPE: "name": "warp_for_each_z"{{.*}} "launch": "--block=8,4,4"
+BOUNDED(warp_for_each_z, 128) {
+    __shared__ unsigned tiles[4][48];
+    unsigned lane = (threadIdx.y * 8) + T, thread = 0;
+    asm("mad.lo.u32 %0, %1, 32, %2;" : "=r"(thread) : "r"(threadIdx.z), "r"(lane));
+    tiles[threadIdx.z][lane] = data[thread];
+    SYNC_WARP(~0U);
+    data[thread] = tiles[threadIdx.z][31 - (lane % 32)];
+}
