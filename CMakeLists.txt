@@ -37,7 +37,7 @@ if(SMEMFIX_SANITIZE)
   add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all)
   # With the sanitizers' code in the way, GCC sees uninitialized values in LLVM's headers.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
-  add_compile_definitions(SMF_ARENA_UNPOOLED)
+  add_compile_definitions(SMF_SANITIZED)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -69,7 +69,9 @@ static inline void smf_put(const struct smf_warp *warp, const struct smf_op *op,
         uint32_t lanes __attribute__((unused))
 #define SMF_BODY_PARAMETERS SMF_HANDLER_PARAMETERS, enum smf_simd simd __attribute__((unused))
 
-#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__clang_analyzer__)
+/* Three copies of each handler only slow a build that is not for speed. */
+#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(SMF_SANITIZED) &&                     \
+    !defined(__clang_analyzer__)
 #define SMF_HAS_X86_PATHS 1
 #define SMF_AVX2 __attribute__((target("avx2,fma,f16c,bmi,bmi2,popcnt,lzcnt")))
 #define SMF_AVX512                                                                                 \

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* With a block for each allocation, a sanitizer sees overruns and a test can fail any one. */
-#ifdef SMF_ARENA_UNPOOLED
+#ifdef SMF_SANITIZED
 enum { FIRST_BLOCK_BYTES = 0, LARGEST_BLOCK_BYTES = 0 };
 #else
 enum { FIRST_BLOCK_BYTES = 4096, LARGEST_BLOCK_BYTES = 64 * 1024 };

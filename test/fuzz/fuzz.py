@@ -95,7 +95,7 @@ def seeds(target, folder):
 def clang(*arguments):
     library = tools().source / "pass"
     flags = ["-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
-    flags += ["-DSMF_ARENA_UNPOOLED", f"-I{library}", f"-I{library}/include"]
+    flags += ["-DSMF_SANITIZED", f"-I{library}", f"-I{library}/include"]
     run(tools().llvm_bins[21] / "clang", flags, *arguments)
 
 

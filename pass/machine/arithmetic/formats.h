@@ -144,9 +144,8 @@ SMF_AVX2 static inline void smf_to_16_halves(uint16_t *to, const float *from) {
 }
 
 SMF_AVX512 static inline void smf_to_32_halves(uint16_t *to, const float *from) {
-    /* Unoptimised, GCC's form without a mask is a macro that draws a warning. */
-    __m512i low = _mm512_castsi256_si512(_mm512_maskz_cvtps_ph(0xffff, _mm512_loadu_ps(from), 0));
-    __m256i high = _mm512_maskz_cvtps_ph(0xffff, _mm512_loadu_ps(from + 16), 0);
+    __m512i low = _mm512_castsi256_si512(_mm512_cvtps_ph(_mm512_loadu_ps(from), 0));
+    __m256i high = _mm512_cvtps_ph(_mm512_loadu_ps(from + 16), 0);
     _mm512_storeu_si512(to, _mm512_inserti64x4(low, high, 1));
 }
 #endif
