@@ -89,7 +89,9 @@ static void read_sum(struct reader *reader, const struct smf_node *product,
     enum smf_special outer = factor ? special_of(operand(reader, product, 0)) : SMF_SPECIAL_COUNT;
     if ((outer >= SMF_CTAID && outer < SMF_NCTAID) || (inner == SMF_TID && outer == SMF_TID + 1))
         note(reader, &reader->clues.strides[inner], factor, SMF_MOST_THREADS);
-    reader->clues.has_rows |= inner == SMF_TID && outer == SMF_TID + 1;
+    if (inner == SMF_TID && outer == SMF_TID + 1 && !reader->clues.row &&
+        factor <= SMF_MOST_THREADS)
+        reader->clues.row = (uint32_t)factor;
 }
 
 /* Compilers scale an index before they mask it. */
@@ -190,6 +192,6 @@ struct smf_clues smf_read_clues(const struct smf_subject *subject) {
         if (node->op && !node->result)
             read_op(&reader, node);
     read_masks(&reader);
-    reader.clues.flattens &= !reader.clues.has_rows;
+    reader.clues.flattens &= !reader.clues.row;
     return reader.clues;
 }

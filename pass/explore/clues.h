@@ -11,7 +11,7 @@ struct smf_clues {
     bool has_warpgroups; /* or whole groups of four */
     bool trades_registers;
     bool has_block_barrier, has_warp_barrier, uses_cluster;
-    bool has_rows;          /* it adds x to a multiple of y */
+    uint32_t row;           /* what it multiplies y by, to add x; or 0 */
     uint32_t widest[3];     /* of an axis of which it takes only the low bits; else 0 */
     uint32_t plane;         /* what it multiplies z by, to add a sum with x in it; or 0 */
     uint32_t least;         /* threads that some barrier counts */

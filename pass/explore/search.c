@@ -213,10 +213,7 @@ static void drop_spare_warps(struct smf_search *search) {
         uint64_t threads = smf_volume(shape->block);
         if (!count_faults(base) || tried == MOST_TRIED)
             return;
-        bool has_other_rows = search->clues.has_rows &&
-                              shape->block[0] != base->plan.guess.shape.block[0] &&
-                              shape->block[0] != search->shapes.items->block[0];
-        if (shape->is_unusual || has_other_rows || threads < FEWEST_THREADS ||
+        if (shape->is_unusual || threads < FEWEST_THREADS ||
             threads >= smf_volume(base->plan.guess.shape.block))
             continue;
         struct smf_guess guess = base->plan.guess;

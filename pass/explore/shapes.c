@@ -134,6 +134,18 @@ static void add_roles(struct list *list) {
         add_total(list, (last + 1 + unit) / unit * unit);
 }
 
+/* From `first` on, the blocks whose width is the kernel's row go ahead of the others. */
+static void prefer_rows(struct list *list, size_t first) {
+    struct smf_shape *shapes = list->shapes.items;
+    for (size_t i = first; i < list->shapes.count; i++) {
+        struct smf_shape shape = shapes[i];
+        if (shape.block[0] != list->clues.row)
+            continue;
+        memmove(shapes + first + 1, shapes + first, (i - first) * sizeof shape);
+        shapes[first++] = shape;
+    }
+}
+
 static void add_blocks(struct list *list) {
     static const uint32_t usual[] = {256, 128, 64, 32, 512, 1024};
     const uint32_t *bound = list->subject->kernel->code->largest_block;
@@ -153,10 +165,12 @@ static void add_blocks(struct list *list) {
     if (clues->has_warp_barrier && !clues->has_block_barrier && !clues->knows_warps)
         add_total(list, SMF_LANES);
     add_named(list, clues->strides, 2 * SMF_LANES);
+    size_t evident = list->shapes.count;
     if (!bound[0])
         add_array_sizes(list, false);
     for (size_t i = 0; i < SMF_COUNT(usual); i++)
         add_total(list, usual[i]);
+    prefer_rows(list, evident);
     add_roles(list);
     add_total(list, clues->least);
     if (!list->shapes.count) {

@@ -66,13 +66,19 @@ static bool clears(const struct smf_search *search, const struct smf_trial *othe
                                                            : does_any_work(search, other);
 }
 
+static bool has_wrong_cluster(const struct smf_search *search, const struct smf_trial *trial) {
+    return trial->has_faults || (trial->misfit == SMF_GRAVE_MISFIT &&
+                                 smf_volume(trial->plan.guess.shape.cluster) >
+                                     smf_volume(search->base->plan.guess.shape.cluster));
+}
+
 /* A fault that no guessed block is free of may still differ from one to the next. */
 static bool every_usual_shape_has(const struct smf_search *search, const struct smf_claim *claim) {
     SMF_EACH (other, search->trials) {
         bool has_same = (*other)->is_abandoned || (*other)->plan.guess.shape.is_unusual ||
                         (*other)->plan.guess.is_directed || !(*other)->culprit ||
-                        (search->clues.uses_cluster && waits(claim->op) && (*other)->has_faults &&
-                         !search->base->has_faults);
+                        (search->clues.uses_cluster && waits(claim->op) &&
+                         has_wrong_cluster(search, *other) && !search->base->has_faults);
         SMF_EACH (like, (*other)->claims.items)
             has_same |= (*like)->rule == claim->rule && (*like)->place == claim->place;
         if (!has_same)

@@ -25,6 +25,7 @@ struct smf_exchange {
     uint32_t modes[SMF_LANES], masks[SMF_LANES], selectors[SMF_LANES], clamps[SMF_LANES];
     uint32_t results[SMF_LANES], unwritten_results[SMF_LANES];
     uint32_t flags, unwritten, made_up, made_up_results;
+    uint32_t unsure_results; /* the lanes for which `unwritten_results` is set */
     struct smf_origin origin;
 };
 
@@ -141,13 +142,19 @@ static void compute_marks(struct smf_exchange *exchange, uint32_t group) {
     uint32_t results[2][SMF_LANES] = {0};
     bool is_shuffle = (exchange->modes[smf_first_lane(group)] & KIND_BITS) <= SHUFFLE_INDEX;
     exchange->made_up_results &= ~group;
-    if (exchange->made_up & group) {
+    if ((exchange->made_up & group) == group) {
+        exchange->made_up_results |= group;
+    } else if (exchange->made_up & group) {
         SMF_EACH_LANE (lane, group)
             values[0][lane] = exchange->made_up >> lane & 1;
         compute(exchange, values[0], group, results[0]);
         SMF_EACH_LANE (lane, group)
             exchange->made_up_results |= (is_shuffle ? results[0][lane] : 1) << lane;
     }
+    exchange->unsure_results &= ~group;
+    if (!(exchange->unwritten & group))
+        return;
+    exchange->unsure_results |= group;
     SMF_EACH_LANE (lane, group) {
         uint64_t bits = exchange->unwritten >> lane & 1 ? exchange->unwritten_values[lane] : 0;
         values[0][lane] = exchange->values[lane] & ~bits;
@@ -229,7 +236,7 @@ static void collect(struct smf_warp *warp, const struct smf_op *op, uint32_t lan
     if (!warp->has_marks)
         return;
     smf_mark_made_up(warp, op->slots[RESULT], exchange->made_up_results & lanes);
-    SMF_EACH_LANE (lane, lanes)
+    SMF_EACH_LANE (lane, lanes & exchange->unsure_results)
         smf_mark_unwritten(warp, op->slots[RESULT], lane, exchange->unwritten_results[lane],
                            exchange->origin, false);
 }
@@ -256,7 +263,9 @@ SMF_INLINE bool is_whole_warp(const struct smf_warp *warp, const struct smf_op *
 
 SMF_INLINE void shuffle(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                         uint32_t kind) {
-    if (warp->has_marks || !is_whole_warp(warp, op, lanes)) {
+    struct smf_marks marks =
+        warp->has_marks ? smf_marks_of(warp, op->slots[VALUE]) : (struct smf_marks){0};
+    if (marks.unwritten || !is_whole_warp(warp, op, lanes)) {
         exchange_anyhow(warp, op, lanes);
         return;
     }
@@ -275,6 +284,12 @@ SMF_INLINE void shuffle(struct smf_warp *warp, const struct smf_op *op, uint32_t
     SMF_ALL (lane)
         result[lane] = values[sources[lane]];
     *smf_predicate(warp, op, FLAG) = flags;
+    if (!marks.made_up)
+        return;
+    uint32_t made_up = 0;
+    SMF_ALL (lane)
+        made_up |= (marks.made_up >> sources[lane] & 1) << lane;
+    smf_mark_made_up(warp, op->slots[RESULT], made_up);
 }
 
 SMF_VECTORIZED(shuffle_up) {
@@ -294,10 +309,14 @@ SMF_VECTORIZED(shuffle_index) {
 }
 
 SMF_VECTORIZED(ballot) {
-    if (warp->has_marks || !is_whole_warp(warp, op, lanes)) {
+    struct smf_marks marks =
+        warp->has_marks ? smf_marks_of(warp, op->slots[VALUE]) : (struct smf_marks){0};
+    if (marks.unwritten || !is_whole_warp(warp, op, lanes)) {
         exchange_anyhow(warp, op, lanes);
         return;
     }
+    if (marks.made_up)
+        smf_mark_made_up(warp, op->slots[RESULT], lanes);
     uint32_t *result = smf_u32(warp, op, RESULT);
     uint32_t votes = *smf_predicate(warp, op, VALUE);
     SMF_ALL (lane)
