@@ -81,7 +81,9 @@ static void commit(struct smf_warp *warp, const struct smf_op *op, uint32_t lane
         bool is_multicast = op->slot_count > 1;
         SMF_EACH_LANE (rank,
                        is_multicast ? (uint32_t)smf_agreed(warp, op, 1, 1U << lane, "mask") : 1) {
-            uint64_t address = addresses[lane];
+            /* Triton 3.6 gives an offset with no state space, and ptxas takes the low half alone.
+             */
+            uint64_t address = addresses[lane] + (addresses[lane] <= UINT32_MAX ? base : 0);
             if (is_multicast)
                 address = base + ((uint64_t)rank << SMF_RANK_SHIFT) + (address & SMF_OFFSET_MASK);
             signal.mbarrier = smf_mbarrier_at(warp, op, op->addresses, lane, address);
