@@ -92,6 +92,13 @@ class PlantedFaults(unittest.TestCase):
         self.assertIn("of 'x'", result.failures["test_fault[input]"])
         self.assertIn("async_copy.wait_group", result.failures["test_fault[wait]"])
         self.assertRegex(result.stdout, "not checked: total with size: 1024.*Triton rejects")
+        # The kernel is in Triton's cache now, with the lines of the first file.
+        os.mkdir("other")
+        shutil.move("triton_suite.py", "other")
+        result = pytest("--smemfix", "other/triton_suite.py::test_fault[wait]", python="jit")
+        self.assertRegex(
+            result.failures["test_fault[wait]"], r"other/triton_suite.py:\d+:\d+: error"
+        )
 
 
 class Run(unittest.TestCase):

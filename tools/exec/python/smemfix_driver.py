@@ -73,6 +73,16 @@ def take_back(address: int) -> str | None:
     return (name.value or b"").decode() if status else None
 
 
+def enter_device() -> int:
+    """Gives the calling thread a context, unless it has one. Returns the number of the GPU."""
+    context = c_void_p()
+    library().cuCtxGetCurrent(ctypes.byref(context))
+    if not context:
+        library().cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+        library().cuCtxSetCurrent(context)
+    return 0
+
+
 def attribute(number: int) -> int:
     value = ctypes.c_int()
     library().cuInit(0)

@@ -1,4 +1,4 @@
-"""Finds the user's Python line: the one that is running, or the one at which a string stands.
+"""Finds the user's Python line: the one that is running, that of a string, or those of a kernel.
 
 The module `smemfix` loads this file too.
 """
@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import linecache
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import FrameType
+from typing import Any
 
 Place = tuple[str, int]
 
@@ -66,3 +68,22 @@ def place_of_text(text: str) -> Place | None:
                 scores[os.path.abspath(file), start + 1] = found
     best = [place for place, score in scores.items() if score == max(scores.values())]
     return best[0] if len(best) == 1 else None
+
+
+def triton_ptx(kernel: Any) -> str:
+    """Triton's cache takes no notice of paths, so a kernel may name those of another checkout."""
+    ptx: str = kernel.asm["ptx"]
+    function = getattr(getattr(kernel.src, "fn", None), "fn", None)
+    first = re.search(r'\.file\s+1\s+"([^"\\]+)"', ptx)
+    file = function.__code__.co_filename if function else ""
+    if not first or first[1] == file or not os.path.isfile(file):
+        return ptx
+
+    def move(found: re.Match[str]) -> str:
+        relative = os.path.relpath(found[2], os.path.dirname(first[1]) or ".")
+        path = os.path.normpath(os.path.join(os.path.dirname(file), relative))
+        path = file if found[2] == first[1] else path
+        is_usable = os.path.isfile(path) and not any(each in path for each in '"\\\n')
+        return f'{found[1]}"{path}"' if is_usable else found[0]
+
+    return re.sub(r'(\.file\s+\d+\s+)"([^"\\]+)"', move, ptx)

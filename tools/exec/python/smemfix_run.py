@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import smemfix_driver
+import smemfix_places
 import smemfix_tensors
 
 # CUdevice_attribute, by the names that torch gives them.
@@ -91,6 +92,10 @@ def watch_numba_nvvm(module: Any) -> None:
         return original(units, **options)
 
 
+def capability(device: object = None) -> tuple[int, ...]:
+    return tuple(smemfix_driver.attribute(ATTRIBUTES[name]) for name in ("major", "minor"))
+
+
 def watch_torch(cuda: Any) -> None:
     """Triton's users ask torch about the GPU. The tensors stay on the CPU."""
 
@@ -100,7 +105,7 @@ def watch_torch(cuda: Any) -> None:
         return SimpleNamespace(name=name, total_memory=smemfix_driver.total_memory(), **found)
 
     cuda.get_device_properties = properties
-    cuda.get_device_capability = lambda device=None: (properties().major, properties().minor)
+    cuda.get_device_capability = capability
     cuda.get_device_name = lambda device=None: properties().name
     cuda.current_device = lambda: 0
     cuda.synchronize = lambda device=None: None
@@ -126,10 +131,10 @@ def watch_triton_driver(module: Any) -> None:
     def start(original: Any, self: Any) -> None:
         smemfix_driver.library().cuInit(0)
         original(self)
-        self.get_current_device = self.utils.get_current_device
-        self.set_current_device = self.utils.set_current_device
-        self.get_current_stream = self.utils.get_default_stream
-        self.get_device_capability = self.utils.get_device_capability
+        self.get_current_device = smemfix_driver.enter_device
+        self.set_current_device = lambda device: None
+        self.get_current_stream = lambda device=None: 0
+        self.get_device_capability = capability
         # The index of torch's CPU device is None.
         around(self.utils, "get_device_properties")(lambda ask, device: ask(device or 0))
 
@@ -161,7 +166,8 @@ def watch_triton_compiler(module: Any) -> None:
 
     @around(module.CompiledKernel, "_init_handles")
     def load_ptx(original: Any, self: Any) -> None:
-        cubin, self.kernel = self.kernel, self.asm["ptx"].encode() if not self.module else b""
+        ptx = "" if self.module else smemfix_places.triton_ptx(self)
+        cubin, self.kernel = self.kernel, ptx.encode()
         try:
             original(self)
         finally:

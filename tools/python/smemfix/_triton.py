@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from . import _launch
+from ._installation import places
 from ._results import Error
 from ._source import Arguments, Source, capability
 
@@ -25,10 +26,15 @@ def _descriptor(kind: str, value: Any, meta: Any) -> Iterator[object]:
         box = "x".join(map(str, reversed(meta["block_size"])))
         swizzle = SWIZZLE_BYTES[meta["swizzle"]]
         yield f"tensormap(box={box},element={meta['elem_size']},swizzle={swizzle})"
-    elif meta or value is None:
-        yield from [None] if meta else [None, *extents, None, None]
+    elif meta:
+        yield None
     else:
-        yield from (value.base, *extents, value.padding == "nan", value.round_f32_to_tf32)
+        from triton.tools.tensor_descriptor import TensorDescriptor
+
+        yield from (getattr(value, "base", None), *extents, value and value.padding == "nan")
+        # Older releases lack this parameter.
+        if hasattr(TensorDescriptor, "round_f32_to_tf32"):
+            yield value and value.round_f32_to_tf32
     yield from extents
 
 
@@ -72,7 +78,7 @@ def _compiled(kernel: Any, args: Arguments, grid: Any = None) -> Source:
         launch["cluster"] = str(blocks)
     if grid is not None:
         launch["grid"] = str(_launch.shape([grid[0] * blocks, *grid[1:]]))
-    ptx = kernel.asm["ptx"].encode()
+    ptx = places().triton_ptx(kernel).encode()
     return Source(ptx, f"{kernel.name}.ptx", launch=launch, arguments=_lower(kernel, args))
 
 

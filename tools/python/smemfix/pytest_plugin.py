@@ -12,10 +12,10 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pytest
 
@@ -24,6 +24,16 @@ from ._results import GAP_RULE, Report
 
 EXIT_UNUSABLE = 2
 MOST_LISTED = 20
+
+Function = TypeVar("Function")
+
+
+def hook(**options: bool) -> Callable[[Function], Function]:
+    """`pytest.hookimpl`, with its type also where pytest is not installed."""
+    mark: Any = pytest.hookimpl
+    return mark(**options)  # type: ignore[no-any-return]
+
+
 REAL_GPU = "gpu"
 
 
@@ -43,7 +53,7 @@ def run_options(arch: str) -> list[str]:
     return ["run", "--for-pytest", *mode, "--"]
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+@hook(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(
     early_config: pytest.Config, args: list[str]
 ) -> Generator[None, Any, None]:
@@ -162,7 +172,7 @@ class Checker:
     def pytest_collection_finish(self) -> None:
         self.verdicts_outside.append(self.judge())
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    @hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, None]:
@@ -184,7 +194,7 @@ class Checker:
         self.has_run_tests |= report.when == "call"
         self.take(Verdict(**getattr(report, "smemfix", {})), report.nodeid)
 
-    @pytest.hookimpl(optionalhook=True)
+    @hook(optionalhook=True)
     def pytest_xdist_setupnodes(self, specs: list[Any]) -> None:
         """A worker with a Python of its own, as on another machine, needs a run of its own."""
         for spec in specs:
@@ -193,12 +203,12 @@ class Checker:
                 words = shlex.join(run_options(self.arch))
                 spec.python = f"{python} -m smemfix {words} {python}"
 
-    @pytest.hookimpl(optionalhook=True)
+    @hook(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
         sent = getattr(node, "workeroutput", {}).get("smemfix", [])
         self.verdicts_outside += [Verdict(**each) for each in sent]
 
-    @pytest.hookimpl(trylast=True)
+    @hook(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self.verdicts_outside.append(self.judge())
         output = getattr(session.config, "workeroutput", {})
