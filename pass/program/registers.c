@@ -3,24 +3,29 @@
  *
  * A scratch register lives within a run of ops that no other lanes can interrupt, so an op may
  * write all its lanes. The others are written only in the lanes that run, which lets lanes at
- * different places share their slots. */
+ * different places share their slots. That holds only among registers of one layout: the bits of a
+ * predicate all lie in the word of lane 0. */
 #include "program/decoder.h"
 
 enum { LASTING, SCRATCH, POOLS, MOST_BYTES = 1 << 26 };
+
+/* A register that is mentioned in several ways has the last of these that it needs. */
+enum layout { BITS, WORDS, WIDE_WORDS, LAYOUTS };
 
 struct interval {
     uint32_t start, end; /* positions in the order of the ranks */
     uint32_t block, run; /* of its first mention */
     uint32_t next_to_start, next_to_end;
     uint32_t offset; /* in its pool */
-    bool is_used, is_temporary, is_wide;
+    enum layout layout;
+    bool is_used, is_temporary;
     bool is_local; /* to a block that writes it before it reads it */
     bool is_scratch;
 };
 
 struct pool {
     uint32_t bytes;
-    SMF_VECTOR(uint32_t) spare[2]; /* offsets, by `is_wide` */
+    SMF_VECTOR(uint32_t) spare[LAYOUTS]; /* offsets */
 };
 
 static void mention(struct interval *intervals, const struct smf_op *op, struct smf_slot slot,
@@ -39,7 +44,8 @@ static void mention(struct interval *intervals, const struct smf_op *op, struct 
     }
     interval->start = position < interval->start ? position : interval->start;
     interval->end = position > interval->end ? position : interval->end;
-    interval->is_wide |= slot.bytes == 8;
+    enum layout layout = slot.bytes == 8 ? WIDE_WORDS : slot.bytes ? WORDS : BITS;
+    interval->layout = layout > interval->layout ? layout : interval->layout;
     interval->is_local &= block == interval->block;
     interval->is_scratch &= interval->is_local && run == interval->run &&
                             !(op->flags & (SMF_MAY_WAIT | SMF_WHOLE_WARP));
@@ -108,17 +114,18 @@ static void scan(struct smf_decoder *decoder, struct interval *intervals,
         for (uint32_t i = starting[position]; i; i = intervals[i - 1].next_to_start) {
             struct interval *interval = &intervals[i - 1];
             struct pool *pool = &pools[interval->is_scratch];
-            bool is_wide = interval->is_wide;
-            if (pool->spare[is_wide].count) {
-                interval->offset = pool->spare[is_wide].items[--pool->spare[is_wide].count];
+            enum layout layout = interval->layout;
+            if (pool->spare[layout].count) {
+                interval->offset = pool->spare[layout].items[--pool->spare[layout].count];
                 continue;
             }
             interval->offset = pool->bytes;
-            pool->bytes += pool->bytes < MOST_BYTES ? (is_wide ? 2U : 1U) * SMF_SLOT_BYTES : 0;
+            pool->bytes +=
+                pool->bytes < MOST_BYTES ? (layout == WIDE_WORDS ? 2U : 1U) * SMF_SLOT_BYTES : 0;
         }
         for (uint32_t i = ending[position]; i; i = intervals[i - 1].next_to_end) {
             const struct interval *interval = &intervals[i - 1];
-            SMF_PUSH(decoder->arena, pools[interval->is_scratch].spare[interval->is_wide],
+            SMF_PUSH(decoder->arena, pools[interval->is_scratch].spare[interval->layout],
                      interval->offset);
         }
     }
