@@ -94,7 +94,10 @@ def seeds(target, folder):
 
 def clang(*arguments):
     library = tools().source / "pass"
-    flags = ["-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
+    # A pass with few runs spends its time in the compiler.
+    is_short = any(each.startswith("-runs=") for each in sys.argv)
+    flags = ["-O0" if is_short else "-O1", "-gline-tables-only"]
+    flags += ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all"]
     flags += ["-DSMF_SANITIZED", f"-I{library}", f"-I{library}/include"]
     run(tools().llvm_bins[21] / "clang", flags, *arguments)
 

@@ -6,9 +6,11 @@ import unittest
 from harness import main
 from under_run import INPUTS, build, ran, recorded_calls
 
-# The status and the findings of the parts that have any. Those that launch nothing give 2.
+# The status and the findings of the parts that have any. Those that launch nothing give 2, and a
+# refused launch is a gap.
 OUTCOMES = {
-    "budgets": (1, {"over-budget"}),
+    **dict.fromkeys(["launches", "streams", "graphs", "driver"], (0, {"not-checked"})),
+    "budgets": (1, {"over-budget", "not-checked"}),
     "stray": (1, {"out-of-bounds"}),
     "misaligned": (1, {"misaligned-offset"}),
     "assertion": (0, {"not-checked"}),
