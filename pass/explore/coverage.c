@@ -62,6 +62,8 @@ static struct smf_shortfall find_shortfall(const struct smf_search *search,
         else if (hangs_on_guess && !shortfall.guess && !smf_has_ended(base))
             shortfall.guess =
                 smf_format(arena, "with made-up arguments or data, %s", say_failure(base));
+        else if (!hangs_on_guess && base->has_too_many_faults && !search->subject->given.block[0])
+            shortfall.guess = "no guessed block suits it; give --block";
         else if (!hangs_on_guess)
             /* A fault that ends the launch is a finding already. */
             *(has_fault && base->run.status < SMF_LAUNCH_UNSUPPORTED && !is_trap

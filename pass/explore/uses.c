@@ -88,6 +88,9 @@ static unsigned inherited_uses(const struct smf_flow *flow, const struct smf_nod
         return SMF_USED_AS_OFFSET;
     if (form->operation == SMF_INT_ADD)
         return of_sums | (adds_to_pointer(flow, node, number) ? SMF_USED_AS_FACTOR : of_addresses);
+    /* A compiler masks a count whose product with a size it has divided again. */
+    if (form->operation == SMF_INT_AND)
+        return node->uses & SMF_ADDED_TO_ADDRESS ? 0 : node->uses & SMF_USED_AS_LIMIT;
     if (form->operation == SMF_INT_SUB)
         return number ? 0 : of_addresses;
     return number == 2 && form->operation <= SMF_INT_MUL_WIDE ? of_addresses : 0;

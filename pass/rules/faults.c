@@ -68,12 +68,12 @@ void smf_claim_fault(const struct smf_claimant *claimant, const struct smf_fault
     enum smf_action action = access->op->form->action;
     bool is_plain = action == SMF_DO_LOAD || action == SMF_DO_STORE || action == SMF_DO_ATOMIC;
     bool is_element = fault->place && smf_is_element(fault->place, fault->address, access->size);
-    smf_claim(claimant, cluster, smf_claim_about(fault, severity, advice), "%s %s %s%s%s%s%s",
+    smf_claim(claimant, cluster, smf_claim_about(fault, severity, advice), "%s%s%s %s %s%s%s",
               smf_say_thread(arena, cluster->run, smf_thread_of(access->warp, lane_of(fault))),
+              is_plain ? "" : "'s ", is_plain ? "" : smf_say_opcode(arena, access->op),
               verbs[access->effects & (SMF_ACCESS_READS | SMF_ACCESS_WRITES)],
               is_element || !access->size
                   ? ""
                   : smf_format(arena, "%u byte%s at ", access->size, access->size == 1 ? "" : "s"),
-              say_address(arena, fault), is_plain ? "" : " with ",
-              is_plain ? "" : smf_say_opcode(arena, access->op), ending);
+              say_address(arena, fault), ending);
 }

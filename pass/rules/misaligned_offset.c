@@ -88,7 +88,7 @@ static void check_offset(const struct smf_claimant *claimant, const struct smf_f
     if (fault->kind == SMF_BAD_SIZE) {
         smf_claim_fault(claimant, fault, SMEMFIX_ERROR,
                         "round the size up, or copy the rest by hand",
-                        ", whose size must be a multiple of 16");
+                        ", but its size must be a multiple of 16");
         return;
     }
     struct smf_arena *arena = fault->access->warp->cluster->arena;

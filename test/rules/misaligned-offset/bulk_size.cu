@@ -10,7 +10,7 @@ extern "C" __global__ void tail(unsigned *data, unsigned words) {
     FENCE_PROXY();
     __syncthreads();
     if (T == 0) {
-        // CHECK: :[[@LINE+1]]:{{.*}} error: thread 0 reads 100 bytes at byte 0 of 'row' {{.*}} multiple of 16{{.*}}[misaligned-offset]
+        // CHECK: :[[@LINE+1]]:{{.*}} error: thread 0's cp.async.bulk reads 100 bytes at byte 0 of 'row'{{.*}} multiple of 16{{.*}}[misaligned-offset]
         BULK_STORE(data, row, 4 * words);
         WAIT_BULK();
     }
@@ -22,7 +22,7 @@ extern "C" __global__ void fetch(unsigned *data, unsigned words) {
     SET_UP(&full, 1);
     if (T == 0) {
         EXPECT(&full, 4 * (words & ~3U));
-        // CHECK: :[[@LINE+1]]:{{.*}} error: thread 0 writes 100 bytes at byte 0 of 'row' {{.*}}[misaligned-offset]
+        // CHECK: :[[@LINE+1]]:{{.*}} error: thread 0's cp.async.bulk writes 100 bytes at byte 0 of 'row'{{.*}}[misaligned-offset]
         BULK_LOAD(row, data, 4 * words, &full);
     }
     WAIT(&full, 0);
