@@ -106,11 +106,11 @@ static void set_launch(struct parser *parser, const char *name, const char *valu
     if (fault)
         fail(parser, "%s", fault);
     else
-        options->simulates = true;
+        options->simulates = options->guesses = true;
 }
 
 static void set_simulate(smemfix_options *options) {
-    options->simulates = true;
+    options->simulates = options->guesses = true;
 }
 
 static void set_relocatable(smemfix_options *options) {
@@ -217,6 +217,7 @@ static void add_launch(void *context) {
         options->launches.count--;
         smf_globs_add(options->arena, &options->launch_globs, addition->launch->kernels);
         options->launches.count++;
+        options->guesses = true;
     }
     options->simulates = true;
 }

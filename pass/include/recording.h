@@ -22,7 +22,9 @@ struct smf_recorded_map {
  * zeros in the first. */
 struct smf_recorded_memory {
     uint64_t address, size;
-    const char *variable;             /* its name, or NULL */
+    const char *variable; /* its demangled name, or NULL */
+    /* A variable that still had its initial value, and so has that of the code at hand. */
+    bool is_initial;
     uint64_t free_before, free_after; /* so many bytes beside it belonged to no allocation */
     SMF_VECTOR(struct smf_recorded_bytes) contents;
     SMF_VECTOR(struct smf_recorded_map) maps;

@@ -33,6 +33,7 @@ struct smemfix_options {
     bool warnings_are_errors;
     char arch[16]; /* empty when not given */
     bool simulates;
+    bool guesses; /* at launches too, which recordings alone do not ask for */
     bool notes_all_conflicts;
     SMF_VECTOR(const char *) kernels; /* globs; none means all */
     struct smf_launch launch;         /* for every kernel */

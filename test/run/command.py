@@ -36,6 +36,15 @@ class Statuses(unittest.TestCase):
         wanted |= {"blocks_run": 2, "accesses": 2, "accesses_reached": 2}
         self.assertEqual({key: kernel[key] for key in wanted}, wanted)
 
+    def test_launches_are_recorded_for_check(self):
+        live = ran("./program", "correct", "racy", options=["--write-launches=l.json"], status=1)
+        words = "check", "--format=json", "--launches=l.json", "--kernel=reverse", "program"
+        replayed = json.loads(run(tools().program, *words, status=1).stdout)["findings"]
+        wanted = [(each["message"], each["line"], each["help"]) for each in live.report["findings"]]
+        self.assertEqual(
+            [(each["message"], each["line"], each["help"]) for each in replayed], wanted
+        )
+
     def test_status_is_the_commands_own(self):
         ran("./program", "correct", "fail", status=7)
         ran("./program", "correct", "crash", status=-signal.SIGABRT)

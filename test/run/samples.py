@@ -7,10 +7,10 @@ import unittest
 from pathlib import Path
 
 from harness import main, run, tools
-from under_run import INPUTS, command, ran
+from under_run import INPUTS, command, mock_gpu, ran
 
 SOURCE = INPUTS / "sampled.cu"
-MOCK = {"LD_LIBRARY_PATH": "mock"}
+MOCK = {}
 CLIENT = sys.executable, "-S", INPUTS / "mock_client.py"
 
 
@@ -25,11 +25,7 @@ def compile_as(name, *flags):
 
 
 def setUpModule():
-    Path("mock").mkdir()
-    flags = "-shared", "-fPIC", "-w", "-Wl,-Bsymbolic,-soname,libcuda.so.1", "-ldl"
-    mock = INPUTS / "mock_driver.c", "-o", "mock/libcuda.so.1"
-    run(tools().cc, mock[0], "-I", tools().source / "tools", *flags, *mock[1:])
-    compile_as("sampled.ptx")
+    MOCK.update(mock_gpu())
 
 
 def on_gpu(*steps, options=(), status=0):
@@ -114,6 +110,11 @@ class Sampling(unittest.TestCase):
         result = on_gpu("too_large", status=1)
         self.assertEqual((result.stdout, rules(result)), ("1\n", [("error", "over-budget")]))
 
+    def test_a_deadlock_is_told_before_the_gpu_hangs(self):
+        self.assertRegex(
+            on_gpu("hang", status=1).stderr, "^smemfix: note: hang may now hang the GPU"
+        )
+
     def test_kernels_with_no_ptx_are_one_line(self):
         result = on_gpu("machine_code", "scatter")
         self.assertEqual(result.stderr.count("no PTX"), 1)
@@ -159,6 +160,25 @@ class Recordings(unittest.TestCase):
         result = replay(compile_as("later.ptx", "-DBRANCHES_ON_MORE"))
         self.assertEqual(rules(result), [("warning", "race")])
         self.assertIn("data that was not recorded decides", kernel(result)["reason"])
+
+    def test_a_new_variable_is_made_up(self):
+        """As a true 0, it would send every thread to one place."""
+        on_gpu("scatter")
+        result = replay(compile_as("later.ptx", "-DNEW_VARIABLE"))
+        self.assertEqual((faults(result), kernel(result)["simulated"]), ([], "partial"))
+
+    def test_other_kernels_are_guessed_only_if_asked(self):
+        on_gpu("correct")
+        words = tools().program, "check", "--launches=l.json", "sampled.ptx"
+        self.assertIn("no launch of it was recorded", run(*words).stderr)
+        self.assertIn("with a guessed launch", run(*words, "--simulate", status=None).stderr)
+
+    def test_under_exec(self):
+        on_gpu("correct")
+        build = *tools().to_ptx, "-DNO_BARRIER", SOURCE, "-o", "later.ptx"
+        words = "exec", "--error-exitcode=1", "--launches=l.json", "--"
+        result = run(tools().host, tools().program, *words, *build, status=1)
+        self.assertIn("in reverse<<<2, 64>>>", result.stderr)
 
     def test_parameters_that_no_longer_fit(self):
         on_gpu("correct")

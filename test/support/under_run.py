@@ -31,6 +31,16 @@ def build(source, output, *flags):
     return Path(output).resolve()
 
 
+def mock_gpu():
+    """Builds the mock driver, and the PTX that its client loads. Returns the variables it needs."""
+    Path("mock").mkdir()
+    flags = "-shared", "-fPIC", "-w", "-Wl,-Bsymbolic,-soname,libcuda.so.1", "-ldl"
+    source = INPUTS / "mock_driver.c", "-I", tools().source / "tools"
+    run(tools().cc, *source, *flags, "-o", "mock/libcuda.so.1")
+    run(tools().to_ptx, INPUTS / "sampled.cu", "-o", "sampled.ptx")
+    return {"LD_LIBRARY_PATH": str(Path("mock").resolve())}
+
+
 def recorded_calls():
     """What each part of calls.cu printed on a GPU."""
     text = (INPUTS / "calls.expected").read_text()

@@ -193,10 +193,10 @@ static smf_launches read_recordings(struct smf_arena *arena, const char *session
 static bool write_recordings(struct cli *cli, const struct listener *listener, bool is_whole) {
     if (!cli->new_launches)
         return true;
-    if (is_whole && listener->recorded.count)
+    if (listener->recorded.count && (is_whole || access(cli->new_launches, F_OK) != 0))
         return recording_file_write(cli->arena, cli->new_launches, listener->recorded);
     say(cli->arena, cli->new_launches, "error", "not written, since %s",
-        is_whole ? "no launch was recorded" : "the run was not whole");
+        listener->recorded.count ? "the run was cut short" : "no launch was recorded");
     return false;
 }
 

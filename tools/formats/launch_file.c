@@ -261,7 +261,8 @@ bool launch_file_read(struct smf_arena *arena, const char *path, smemfix_options
         .key = "launches"};
     if (!list.value)
         return false;
-    smemfix_options_set(options, "simulate");
+    if (!field_count(&list))
+        smemfix_options_set(options, "simulate");
     for (size_t i = 0; i < field_count(&list) && !reader.fault; i++) {
         struct field item = field_item(&list, i);
         struct smf_launch launch = read_launch(&item);

@@ -120,14 +120,16 @@ static struct smf_recorded_memory read_parameter(const struct field *object) {
 
 static struct smf_recorded_memory read_memory(const struct field *object) {
     struct smf_recorded_memory memory = {0};
-    if (!field_has_only(object,
-                        "variable, address, size, free_before, free_after, contents, tensor_maps"))
+    if (!field_has_only(
+            object,
+            "variable, initial, address, size, free_before, free_after, contents, tensor_maps"))
         return memory;
     struct field variable = field_member(object, "variable");
     memory =
         (struct smf_recorded_memory){.address = number_of(object, "address", 1, LARGEST_ADDRESS),
                                      .size = number_of(object, "size", 1, LARGEST_ALLOCATION),
                                      .variable = variable.value ? field_text(&variable) : NULL,
+                                     .is_initial = number_of(object, "initial", 0, 1),
                                      .free_before = number_of(object, "free_before", 0, MOST_FREE),
                                      .free_after = number_of(object, "free_after", 0, MOST_FREE)};
     read_contents(object, &memory);

@@ -129,6 +129,8 @@ static void write_memory(struct writer *writer, const struct smf_recorded_memory
     json_open(&writer->json, NULL, '{');
     if (memory->variable)
         json_text(&writer->json, "variable", memory->variable);
+    if (memory->is_initial)
+        json_bool(&writer->json, "initial", true);
     write_hexadecimal(writer, "address", memory->address);
     json_number(&writer->json, "size", memory->size);
     write_unless_zero(writer, "free_before", memory->free_before);

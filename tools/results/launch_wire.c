@@ -47,6 +47,7 @@ static void carry_memory(struct wire *wire, struct smf_recorded_memory *memory) 
     CARRY_FIELD(wire, memory->size);
     CARRY_FIELD(wire, memory->free_before);
     CARRY_FIELD(wire, memory->free_after);
+    CARRY_FIELD(wire, memory->is_initial);
     carry_optional_text(wire, &memory->variable);
     CARRY_LIST(wire, memory->contents, carry_contents);
     CARRY_VECTOR(wire, memory->maps);

@@ -1,5 +1,6 @@
 #include "explore/sampling/copy.h"
 
+#include "support/demangle.h"
 #include "support/prefix.h"
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
  * in parts. */
 #define PART_BYTES ((uint64_t)1 << 30)
 
-enum { MADE_UP_BYTES = 1 << 24, VARIABLE_ALIGN = 256 };
+enum { READ_BYTES = 1 << 16, MADE_UP_BYTES = 1 << 24, VARIABLE_ALIGN = 256 };
 
 static uint64_t least(uint64_t a, uint64_t b) {
     return a < b ? a : b;
@@ -74,24 +75,38 @@ struct fetching {
     uint8_t *bytes;
 };
 
-/* A little more than the page is read, since a tensor map may lie across its edge. */
+/* One read of a GPU's memory costs about the same for a page as for many. */
+static bool read_parts(struct smf_region *region, struct smf_extent extent) {
+    const struct smf_memory_source *source = region->copy->source;
+    for (uint64_t at = extent.address / READ_BYTES * READ_BYTES; at < extent.address + extent.size;
+         at += READ_BYTES) {
+        bool *has_part = &region->has_part[at / READ_BYTES];
+        *has_part = *has_part ||
+                    source->read(source->context, region->original.address + at, region->bytes + at,
+                                 least(READ_BYTES, region->original.size - at));
+        if (!*has_part)
+            return false;
+    }
+    return true;
+}
+
+/* It looks a little past the page, since a tensor map may lie across its edge. */
 static void read_page(void *context) {
-    enum { MARGIN = SMF_TENSOR_MAP_BYTES - 1 };
     const struct fetching *fetching = context;
-    struct smf_copy *copy = fetching->region->copy;
-    struct smf_recorded_memory *original = &fetching->region->original;
+    struct smf_region *region = fetching->region;
+    struct smf_copy *copy = region->copy;
     struct smf_extent page = fetching->page;
-    struct smf_extent wider = {.address = page.address - least(page.address, MARGIN)};
-    wider.size = least(page.address + page.size + MARGIN, original->size) - wider.address;
-    uint8_t bytes[SMF_PAGE_BYTES + (2 * MARGIN)];
-    if (!copy->source->read(copy->source->context, original->address + wider.address, bytes,
-                            wider.size)) {
+    uint64_t margin = copy->source->find_map ? SMF_TENSOR_MAP_BYTES - 1 : 0;
+    struct smf_extent wider = {.address = page.address - least(page.address, margin)};
+    wider.size = least(page.address + page.size + margin, region->original.size) - wider.address;
+    if (!read_parts(region, wider)) {
         copy->has_failed_read = true;
         return;
     }
-    smf_find_maps(copy->arena, copy->source, original, bytes, wider, SMF_TENSOR_MAP_ALIGN);
-    memcpy(fetching->bytes, bytes + (page.address - wider.address), page.size);
-    smf_play_back(original, page, fetching->bytes, NULL);
+    smf_find_maps(copy->arena, copy->source, &region->original, region->bytes + wider.address,
+                  wider, SMF_TENSOR_MAP_ALIGN);
+    memcpy(fetching->bytes, region->bytes + page.address, page.size);
+    smf_play_back(&region->original, page, fetching->bytes, NULL);
 }
 
 static void fetch(void *context, uint64_t address, void *bytes, size_t size) {
@@ -103,7 +118,9 @@ static void fetch(void *context, uint64_t address, void *bytes, size_t size) {
         return;
     }
     uint8_t *made_up = allocation->memory.made_up + fetching.page.address;
-    memset(made_up, true, size);
+    memset(made_up, !region->original.is_initial, size);
+    if (region->initial)
+        memcpy(bytes, region->initial + fetching.page.address, size);
     smf_play_back(&region->original, fetching.page, bytes, made_up);
 }
 
@@ -125,50 +142,67 @@ static struct smf_region *add_region(struct smf_copy *copy, struct smf_recorded_
     /* The space frees these. */
     if (copy->recording && !(region->allocation->memory.made_up = calloc(original.size + 1, 1)))
         smf_arena_abandon(copy->arena);
+    if (copy->source) {
+        region->bytes = allocate(copy->arena, original.size);
+        region->has_part = allocate(copy->arena, original.size / READ_BYTES);
+    }
     if (copy->notes_reads)
         region->was_read = allocate(copy->arena, original.size / 8);
     SMF_PUSH(copy->arena, copy->regions, region);
     return region;
 }
 
-static bool find_variable(const struct smf_copy *copy, const struct smf_global *variable,
-                          struct smf_recorded_memory *found) {
+/* One that a recording lacks may have been set by the host, so it is made up. It lies at `spare`.
+ */
+static struct smf_recorded_memory find_variable(const struct smf_copy *copy,
+                                                const struct smf_global *variable, uint64_t spare) {
+    struct smf_recorded_memory found = {.variable = smf_demangle(copy->arena, variable->name)};
     struct smf_extent extent = {0};
-    *found = (struct smf_recorded_memory){.variable = variable->name};
-    /* Strings are numbered anew in each build, and a table of virtual functions must lead to ours.
-     */
-    if (smf_starts_with_any(variable->name, (const char *const[]){"$", "__unnamed_", "_ZTV", NULL}))
-        return false;
-    if (copy->source &&
-        copy->source->find_variable(copy->source->context, variable->name, &extent)) {
-        found->address = extent.address;
-        found->size = extent.size;
+    if (copy->source) {
+        if (copy->source->find_variable(copy->source->context, variable->name, &extent))
+            found = (struct smf_recorded_memory){extent.address, extent.size,
+                                                 .variable = found.variable};
+        return found;
     }
-    for (size_t i = 0; copy->recording && i < copy->recording->memory.count; i++) {
-        const struct smf_recorded_memory *each = &copy->recording->memory.items[i];
-        if (each->variable && strcmp(each->variable, variable->name) == 0)
-            *found = *each;
+    SMF_EACH (each, copy->recording->memory) {
+        if (!each->variable || strcmp(each->variable, found.variable) != 0)
+            continue;
+        if (each->size == variable->size)
+            return *each;
+        found.is_initial = each->is_initial;
     }
-    return found->size && found->size == variable->size;
+    found.address = spare;
+    found.size = variable->size;
+    return found;
+}
+
+/* Strings are numbered anew in each build, and a table of virtual functions must lead to ours. */
+static bool is_made_by_compiler(const struct smf_global *variable) {
+    return smf_starts_with_any(variable->name,
+                               (const char *const[]){"$", "__unnamed_", "_ZTV", NULL});
 }
 
 /* One that the original lacks keeps its initial value. */
 void smf_copy_variable(void *context, struct smf_global *variable) {
     struct smf_copy *copy = context;
-    struct smf_recorded_memory original;
-    bool is_found = find_variable(copy, variable, &original);
+    uint64_t align = most(variable->align, VARIABLE_ALIGN);
+    uint8_t *initial = allocate(copy->arena, variable->size + (2 * align));
+    struct smf_recorded_memory original =
+        find_variable(copy, variable, smf_align_up((uintptr_t)initial, align));
     uint64_t *used = &copy->space->constant_bytes;
-    uint64_t constant = smf_align_up(*used + VARIABLE_ALIGN, most(variable->align, VARIABLE_ALIGN));
-    if (is_found &&
-        add_region(copy, original,
-                   variable->is_constant ? SMF_CONSTANT_BASE + constant : original.address,
-                   variable->is_constant)) {
-        variable->address = variable->is_constant ? constant : original.address;
-        variable->bytes = allocate(copy->arena, variable->size);
-        *used = variable->is_constant ? constant + variable->size : *used;
+    uint64_t constant = smf_align_up(*used + VARIABLE_ALIGN, align);
+    uint64_t address = variable->is_constant ? SMF_CONSTANT_BASE + constant : original.address;
+    struct smf_region *region =
+        original.size && original.size == variable->size && !is_made_by_compiler(variable)
+            ? add_region(copy, original, address, variable->is_constant)
+            : NULL;
+    if (!region) {
+        smf_space_place(copy->space, copy->arena, variable);
         return;
     }
-    smf_space_place(copy->space, copy->arena, variable);
+    region->initial = variable->bytes = initial;
+    variable->address = variable->is_constant ? constant : address;
+    *used = variable->is_constant ? constant + variable->size : *used;
 }
 
 /* Cuts it short of the regions on either side of the address, such as variables that lie in it. */

@@ -14,6 +14,10 @@ struct smf_region {
     /* In the original. A constant has another address here. The maps are those found so far. */
     struct smf_recorded_memory original;
     struct smf_allocation *allocation;
+    const uint8_t *initial; /* of a variable, as the PTX has it; else NULL */
+    /* With a source: its bytes as they were, in the parts that have been read from it. */
+    uint8_t *bytes;
+    bool *has_part;
     atomic_uchar *was_read; /* a bit for each byte, or NULL */
 };
 
@@ -30,7 +34,7 @@ struct smf_copy {
     bool has_made_up_allocation, has_failed_read;
 };
 
-/* As the `place` of a program. Afterwards it may need to be filled. */
+/* As the `place` of a program. */
 void smf_copy_variable(void *copy, struct smf_global *variable);
 
 /* Maps the allocation that holds this address, if there is one. No cluster may run on another

@@ -25,7 +25,8 @@ uint64_t smf_hash_kernel(const struct smf_loaded_kernel *kernel) {
 
 static struct smf_recorded_bytes keep_bytes(struct smf_arena *arena,
                                             const struct smf_recorded_memory *memory,
-                                            struct smf_extent extent, uint8_t *bytes) {
+                                            struct smf_extent extent, const uint8_t *original) {
+    uint8_t *bytes = memcpy(smf_alloc(arena, extent.size, 1), original, extent.size);
     SMF_EACH (map, memory->maps)
         for (uint64_t at = map->offset; at < map->offset + SMF_TENSOR_MAP_BYTES; at++)
             if (at - extent.address < extent.size)
@@ -34,8 +35,7 @@ static struct smf_recorded_bytes keep_bytes(struct smf_arena *arena,
     while (period < extent.size && memcmp(bytes, bytes + period, extent.size - period) != 0)
         period = period < LONGEST_PERIOD ? 2 * period : extent.size;
     period = period < extent.size ? period : extent.size;
-    return (struct smf_recorded_bytes){extent.address, extent.size,
-                                       memcpy(smf_alloc(arena, period, 1), bytes, period), period};
+    return (struct smf_recorded_bytes){extent.address, extent.size, bytes, period};
 }
 
 static bool was_read(const struct smf_region *region, uint64_t at) {
@@ -62,21 +62,27 @@ struct candidate {
     uint64_t cost;
 };
 
-/* Reads the original again, since the sample has stored into its copy. */
-static void read_contents(struct smf_arena *arena, struct candidate *candidate) {
+/* As far as the sample has read it. */
+static bool has_initial_value(const struct smf_region *region) {
+    struct smf_extent run = region->initial ? next_run(region, 0) : (struct smf_extent){0};
+    bool was_used = run.size;
+    while (run.size &&
+           memcmp(region->bytes + run.address, region->initial + run.address, run.size) == 0)
+        run = next_run(region, run.address + run.size);
+    return was_used && !run.size;
+}
+
+static void keep_contents(struct smf_arena *arena, struct candidate *candidate) {
     const struct smf_region *region = candidate->region;
-    const struct smf_memory_source *source = region->copy->source;
-    struct smf_arena *scratch = smf_arena_child(region->copy->arena);
+    candidate->memory->is_initial = has_initial_value(region);
+    if (candidate->memory->is_initial)
+        return;
     for (struct smf_extent run = next_run(region, 0); run.size && candidate->cost <= MOST_BYTES;
          run = next_run(region, run.address + run.size)) {
-        uint8_t *bytes = smf_alloc(scratch, run.size, 1);
-        if (source->read(source->context, region->original.address + run.address, bytes,
-                         run.size)) {
-            struct smf_recorded_bytes kept = keep_bytes(arena, candidate->memory, run, bytes);
-            SMF_PUSH(arena, candidate->memory->contents, kept);
-            candidate->cost += kept.period + COST_OF_A_RUN;
-        }
-        smf_arena_reset(scratch);
+        struct smf_recorded_bytes kept =
+            keep_bytes(arena, candidate->memory, run, region->bytes + run.address);
+        SMF_PUSH(arena, candidate->memory->contents, kept);
+        candidate->cost += kept.period + COST_OF_A_RUN;
     }
 }
 
@@ -177,7 +183,7 @@ static void record_memory(struct smf_sample *sample, struct smf_arena *arena,
     struct candidate *candidates = smf_alloc(copy->arena, count, sizeof *candidates);
     for (size_t i = 0; i < count; i++) {
         candidates[i] = (struct candidate){copy->regions.items[i], &recording->memory.items[i], 0};
-        read_contents(arena, &candidates[i]);
+        keep_contents(arena, &candidates[i]);
     }
     trim(sample, recording, candidates, count);
 }
@@ -187,9 +193,7 @@ static void record_parameters(const struct smf_sample *sample, struct smf_arena 
     SMF_EACH (parameter, sample->run.kernel->code->parameters) {
         struct smf_recorded_memory memory = {.size = parameter->size};
         struct smf_extent whole = {0, parameter->size};
-        uint8_t *bytes = smf_alloc(sample->run.arena, whole.size + 1, 1);
-        memcpy(bytes, (const uint8_t *)sample->plan.request.parameters + parameter->offset,
-               whole.size);
+        const uint8_t *bytes = (const uint8_t *)sample->plan.request.parameters + parameter->offset;
         smf_find_maps(arena, sample->plan.source, &memory, bytes, whole, sizeof(uint64_t));
         if (whole.size)
             SMF_PUSH(arena, memory.contents, keep_bytes(arena, &memory, whole, bytes));

@@ -36,6 +36,17 @@ static void choose_clusters(struct smf_run *run) {
     run->request.sample_count = kept;
 }
 
+/* A barrier of the grid would bring in all the others, but one at a time. They share the budget. */
+static void choose_all_clusters(struct smf_run *run) {
+    uint64_t *sample = smf_alloc(run->arena, run->cluster_count, sizeof *sample);
+    for (uint64_t i = 0; i < run->cluster_count; i++)
+        sample[i] = i;
+    run->request.sample = sample;
+    run->request.sample_count = run->cluster_count;
+    if (run->cluster_count > SMALL_GRID)
+        run->budget = run->budget * SMALL_GRID / run->cluster_count;
+}
+
 static void map_address(void *context, const struct smf_access *access, uint64_t address) {
     struct smf_sample *sample = context;
     (void)access;
@@ -122,9 +133,13 @@ static struct smf_sample *attempt(struct smf_arena *arena, const struct smf_samp
                          .arena = arena};
     give_parameters(sample);
     bool is_admitted = !run->kernel->obstacle && !smf_run_admit(run);
-    /* A kernel that now declares a larger cluster has fewer of them. */
-    if (is_admitted && (!plan->recording || !run->request.sample_count ||
-                        run->request.sample[run->request.sample_count - 1] >= run->cluster_count))
+    /* A recorded kernel that now declares a larger cluster has fewer of them. */
+    bool keeps_sample = plan->recording && run->request.sample_count &&
+                        run->request.sample[run->request.sample_count - 1] < run->cluster_count;
+    if (is_admitted && run->request.is_cooperative &&
+        run->kernel->specials >> SMF_WORKSPACE_LOW & 1)
+        choose_all_clusters(run);
+    else if (is_admitted && !keeps_sample)
         choose_clusters(run);
     struct smf_subscription doubts;
     smf_watch_sample(sample, &doubts);

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from harness import main, run, tools
 from pytest_suites import SUITES, caches, packages_of
-from under_run import command, ran
+from under_run import INPUTS, command, mock_gpu, ran
 
 
 def python_of(environment):
@@ -45,6 +45,14 @@ class Plugin(unittest.TestCase):
             self.assertIn("cannot carry out cuTexObjectCreate", result.failures["test_unsupported"])
             self.assertIn("checked 3 launches of 1 kernel", result.stdout)
             self.assertEqual(result.stderr, "")
+
+    def test_on_a_gpu(self):
+        """A faulty shape fails each test that launches it, and a clean one is checked once."""
+        words = "--smemfix=gpu", "gpu_suite.py"
+        result = pytest(*words, env=mock_gpu() | {"MOCK_CLIENT": str(INPUTS)})
+        self.assertEqual(set(result.failures), {"test_racy[0]", "test_racy[1]"})
+        self.assertIn("sampled 3 launches of 2 kernels: 0 warnings, 0 gaps", result.stdout)
+        self.assertEqual(result.stderr.count("2 kernels with no PTX"), 1)
 
     def test_does_nothing_without_its_option(self):
         result = pytest("driver_suite.py::test_no_launch", env={"IS_PLAIN": "1"}, status=0)

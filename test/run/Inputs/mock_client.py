@@ -139,6 +139,10 @@ def function_pointer():
     launch("call", 1, 1, c_uint64(0x480), zeros(1))
 
 
+def hang():
+    launch("hang", 1, 64, zeros(1))
+
+
 def graph():
     out = zeros(3 * 64)
     mock.capture(STREAM)

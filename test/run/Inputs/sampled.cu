@@ -37,6 +37,11 @@ extern "C" __global__ void reverse(const int *in, int *out, const int *unused, C
     out[(blockIdx.x * 64) + threadIdx.x] = tile[63 - threadIdx.x]; // reverses
 }
 
+#ifdef NEW_VARIABLE
+#define stride other_stride
+__constant__ int stride;
+#endif
+
 // Its indices lie behind a pointer that it loads.
 extern "C" __global__ void scatter(const int *const *table, int *out, int rounds) {
     __shared__ int tile[64];
@@ -97,4 +102,12 @@ extern "C" __global__ void by_pointer(const TensorMap *map, int *out, int waits)
 
 extern "C" __global__ void call(void (*function)(int *), int *out) {
     function(out);
+}
+
+extern "C" __global__ void hang(int *out) {
+    if (threadIdx.x < 32)
+        asm volatile("bar.sync 1, 64;");
+    else
+        asm volatile("bar.sync 2, 64;");
+    *out = 1;
 }

@@ -30,23 +30,37 @@ static const struct link_map *object_at(const void *address) {
     return dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
 }
 
-const char *file_that_holds(const void *address) {
-    const struct link_map *object = object_at(address);
-    return object && *object->l_name ? object->l_name : program_invocation_name;
-}
+struct file_search {
+    uintptr_t address;
+    const char *name;
+};
 
-static int holds_address(struct dl_phdr_info *object, size_t size, void *address) {
+static int match_file(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
+    struct file_search *search = context;
     for (const ElfW(Phdr) *each = object->dlpi_phdr; each < object->dlpi_phdr + object->dlpi_phnum;
          each++)
         if (each->p_type == PT_LOAD &&
-            (uintptr_t)address - object->dlpi_addr - each->p_vaddr < each->p_filesz)
-            return true;
-    return false;
+            search->address - object->dlpi_addr - each->p_vaddr < each->p_filesz)
+            search->name = object->dlpi_name;
+    return search->name != NULL;
+}
+
+/* Unlike dladdr, this does not wait for the constructors that another thread's dlopen is running.
+ */
+static const char *find_file(const void *address) {
+    struct file_search search = {(uintptr_t)address, NULL};
+    dl_iterate_phdr(match_file, &search);
+    return search.name;
+}
+
+const char *file_that_holds(const void *address) {
+    const char *name = find_file(address);
+    return name && *name ? name : program_invocation_name;
 }
 
 bool file_has_address(const void *address) {
-    return dl_iterate_phdr(holds_address, (void *)address);
+    return find_file(address);
 }
 
 bool file_is_named(const char *path, const char *const *prefixes) {

@@ -19,7 +19,7 @@ smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack 
 /* The program or library that has this address, or else the program. */
 const char *file_that_holds(const void *address);
 
-/* Whether the address is in any. Unlike that, this does not search their symbols. */
+/* Whether the address is in any, rather than on a heap or a stack. */
 bool file_has_address(const void *address);
 
 /* Whether its name starts with one of these, which end with NULL. */

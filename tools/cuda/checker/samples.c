@@ -17,21 +17,25 @@ struct sampling {
     const struct smf_launch_request *request;
     struct smf_memory_source source;
     smemfix_report *report;
+    enum smf_launch_status status;
 };
 
 static void run_sample(struct smf_arena *arena, void *context) {
     struct sampling *sampling = context;
     struct smf_recording recording = {0};
-    smf_device_sample(sampling->device, sampling->request, &sampling->source, &sampling->report,
-                      checker.settings.records_launches ? arena : NULL, &recording);
+    sampling->status =
+        smf_device_sample(sampling->device, sampling->request, &sampling->source, &sampling->report,
+                          checker.settings.records_launches ? arena : NULL, &recording);
     if (sampling->report && recording.kernel)
         smf_record_launch_in(arena, checker.session, &(struct smf_launch){.recording = &recording});
 }
 
-smemfix_report *sample_launch(struct smf_device *device, const struct smf_launch_request *request,
-                              struct smf_memory_source source) {
+enum smf_launch_status sample_launch(struct smf_device *device,
+                                     const struct smf_launch_request *request,
+                                     struct smf_memory_source source, smemfix_report **report) {
     source.find_map = known_maps_exist() ? known_maps_find : NULL;
-    struct sampling sampling = {device, request, source, NULL};
+    struct sampling sampling = {device, request, source, NULL, SMF_LAUNCH_DONE};
     with_arena(run_sample, &sampling);
-    return sampling.report;
+    *report = sampling.report;
+    return sampling.status;
 }

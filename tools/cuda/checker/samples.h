@@ -23,7 +23,8 @@ struct sampled_shape *shapes_add(struct function *function, struct launch_shape 
 
 /* Runs the sample, and records it if that was asked for. It needs no lock, but the device to
  * itself. The report is NULL when out of memory. */
-smemfix_report *sample_launch(struct smf_device *device, const struct smf_launch_request *request,
-                              struct smf_memory_source source);
+enum smf_launch_status sample_launch(struct smf_device *device,
+                                     const struct smf_launch_request *request,
+                                     struct smf_memory_source source, smemfix_report **report);
 
 #endif

@@ -68,9 +68,10 @@ static bool read_memory(void *function, uint64_t address, void *bytes, size_t si
 }
 
 void recording_make(struct function *function, const struct smf_launch_request *request) {
-    smemfix_report *report = sample_launch(
-        driver.device, request,
-        (struct smf_memory_source){find, find_variable, read_memory, .context = function});
+    smemfix_report *report = NULL;
+    sample_launch(driver.device, request,
+                  (struct smf_memory_source){find, find_variable, read_memory, .context = function},
+                  &report);
     if (!report)
         out_of_memory();
     smemfix_report_free(report);

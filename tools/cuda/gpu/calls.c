@@ -39,6 +39,11 @@
     X(cuLaunchKernelEx, _ptsz, 0)                                                                  \
     X(cuLaunchCooperativeKernel, , 0)                                                              \
     X(cuLaunchCooperativeKernel, _ptsz, 0)                                                         \
+    X(cuLaunch, , 0)                                                                               \
+    X(cuLaunchGrid, , 0)                                                                           \
+    X(cuLaunchGridAsync, , 0)                                                                      \
+    X(cuLaunchCooperativeKernelMultiDevice, , 0)                                                   \
+    X(cuGraphExecKernelNodeSetParams, _v2, 12000)                                                  \
     X(cuGraphInstantiate, _v2, 11000)                                                              \
     X(cuGraphInstantiateWithFlags, , 0)                                                            \
     X(cuGraphInstantiateWithParams, , 0)                                                           \
@@ -92,26 +97,26 @@ FOLLOW(cuGetProcAddress_v2, const char *name, void **address, int version, uint6
 
 FOLLOW(cuModuleLoad, void **module, const char *path) {
     PASS_ON(cuModuleLoad, module, path);
-    registry_add_module(*module, NULL, path);
+    registry_add_module(*module, NULL, path, __builtin_return_address(0));
     return SUCCESS;
 }
 
 FOLLOW(cuModuleLoadData, void **module, const void *image) {
     PASS_ON(cuModuleLoadData, module, image);
-    registry_add_module(*module, image, NULL);
+    registry_add_module(*module, image, NULL, __builtin_return_address(0));
     return SUCCESS;
 }
 
 FOLLOW(cuModuleLoadDataEx, void **module, const void *image, unsigned count, void *options,
        void *values) {
     PASS_ON(cuModuleLoadDataEx, module, image, count, options, values);
-    registry_add_module(*module, image, NULL);
+    registry_add_module(*module, image, NULL, __builtin_return_address(0));
     return SUCCESS;
 }
 
 FOLLOW(cuModuleLoadFatBinary, void **module, const void *image) {
     PASS_ON(cuModuleLoadFatBinary, module, image);
-    registry_add_module(*module, image, NULL);
+    registry_add_module(*module, image, NULL, __builtin_return_address(0));
     return SUCCESS;
 }
 
@@ -119,7 +124,7 @@ FOLLOW(cuLibraryLoadData, void **library, const void *image, void *options, void
        unsigned count, void *library_options, void *library_values, unsigned library_count) {
     PASS_ON(cuLibraryLoadData, library, image, options, values, count, library_options,
             library_values, library_count);
-    registry_add_module(*library, image, NULL);
+    registry_add_module(*library, image, NULL, __builtin_return_address(0));
     return SUCCESS;
 }
 
@@ -127,7 +132,7 @@ FOLLOW(cuLibraryLoadFromFile, void **library, const char *path, void *options, v
        unsigned count, void *library_options, void *library_values, unsigned library_count) {
     PASS_ON(cuLibraryLoadFromFile, library, path, options, values, count, library_options,
             library_values, library_count);
-    registry_add_module(*library, NULL, path);
+    registry_add_module(*library, NULL, path, __builtin_return_address(0));
     return SUCCESS;
 }
 
@@ -306,7 +311,29 @@ static struct gpu_launch launch_of(void *function, const struct launch_config *c
 FOLLOW_LAUNCHES(, LEGACY_STREAM)
 FOLLOW_LAUNCHES(_ptsz, PER_THREAD_STREAM)
 
-/* Graphs. Each of these has the graph second, and at most three more parameters of a word each. */
+/* The deprecated ones have at most four parameters of a word each. */
+#define FOLLOW_DEPRECATED(symbol)                                                                  \
+    FOLLOW(symbol, void *first, void *second, void *third, void *fourth) {                         \
+        PASS_ON(symbol, first, second, third, fourth);                                             \
+        launch_note_unseen(#symbol);                                                               \
+        return SUCCESS;                                                                            \
+    }
+
+FOLLOW_DEPRECATED(cuLaunch)
+FOLLOW_DEPRECATED(cuLaunchGrid)
+FOLLOW_DEPRECATED(cuLaunchGridAsync)
+FOLLOW_DEPRECATED(cuLaunchCooperativeKernelMultiDevice)
+
+/* Graphs. */
+
+FOLLOW(cuGraphExecKernelNodeSetParams_v2, void *executable, void *node,
+       const struct kernel_node *given) {
+    PASS_ON(cuGraphExecKernelNodeSetParams_v2, executable, node, given);
+    graph_note_kernel(*given);
+    return SUCCESS;
+}
+
+/* Each of these has the graph second, and at most three more parameters of a word each. */
 
 #define FOLLOW_GRAPH(symbol)                                                                       \
     FOLLOW(symbol, void *executable, struct graph *graph, void *third, void *fourth,               \

@@ -2,7 +2,9 @@
 
 #include "cuda/checker/reports.h"
 #include "cuda/gpu/memory.h"
+#include "io/terminal.h"
 #include "results/record.h"
+#include "support/demangle.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,12 +81,10 @@ static struct smf_launch_request request_of(const struct gpu_launch *launch,
     return request;
 }
 
-static bool has_faults(const smemfix_report *report) {
-    const smemfix_finding *finding = NULL;
-    for (size_t i = 0; report && (finding = smemfix_report_finding(report, i)); i++)
-        if (finding->severity == SMEMFIX_ERROR)
-            return true;
-    return false;
+/* The report comes when the command ends, which it may now never do. */
+static void warn_of_hang(struct smf_arena *arena, void *function) {
+    say(arena, "smemfix", "note", "%s may now hang the GPU; interrupt the command to see why",
+        smf_demangle(arena, ((const struct function *)function)->name));
 }
 
 static void run_sample(const struct gpu_launch *launch, struct function *function,
@@ -98,9 +98,12 @@ static void run_sample(const struct gpu_launch *launch, struct function *functio
     if (registry_resolve(function) &&
         !function_read_parameters(function, parameters, launch->arguments, launch->extra)) {
         reports_begin(function);
-        smemfix_report *report = sample_launch(hook_device(), &request, gpu_memory_open(&memory));
+        smemfix_report *report = NULL;
+        if (sample_launch(hook_device(), &request, gpu_memory_open(&memory), &report) ==
+            SMF_LAUNCH_DEADLOCKED)
+            with_arena(warn_of_hang, function);
         gpu_memory_close(&memory);
-        if (has_faults(report))
+        if (report && smemfix_report_has_errors(report))
             registry_mark_shape(function, launch->shape);
         reports_end(function, report, &caller, false);
         reports_flush(function);
@@ -183,10 +186,13 @@ void launch_after(struct gpu_launch *launch, status outcome) {
         check_in_context(launch, launch->refused, &outcome);
 }
 
-static void note_kernel_node(struct node *node) {
-    struct kernel_node given = {0};
-    if (real.cuGraphKernelNodeGetParams_v2(node, &given))
-        return;
+void launch_note_unseen(const char *way) {
+    lock();
+    report_note(program_invocation_name, "the launches by %s", way);
+    unlock();
+}
+
+void graph_note_kernel(struct kernel_node given) {
     /* The program may know only one of the two handles. */
     const struct launch_shape shape = {given.grid, given.block, given.dynamic_bytes, {0}};
     void *handle = given.function && !registry_knows(given.kernel) ? given.function : given.kernel;
@@ -206,15 +212,15 @@ static void note_nodes(struct graph *graph, unsigned depth) {
         enum node_type type = NODE_EMPTY;
         struct graph *child = NULL;
         bool is_known = !real.cuGraphNodeGetType(nodes[i], &type);
-        if (type == NODE_KERNEL) {
-            note_kernel_node(nodes[i]);
+        struct kernel_node kernel = {0};
+        if (type == NODE_KERNEL && !real.cuGraphKernelNodeGetParams_v2(nodes[i], &kernel)) {
+            graph_note_kernel(kernel);
         } else if (type == NODE_GRAPH && depth < DEEPEST_GRAPH &&
                    !real.cuGraphChildGraphNodeGetGraph(nodes[i], &child)) {
             note_nodes(child, depth + 1);
-        } else if (!is_known || type == NODE_GRAPH || type == NODE_CONDITIONAL) {
-            lock();
-            report_note(program_invocation_name, "the launches inside a graph's conditional node");
-            unlock();
+        } else if (!is_known || type == NODE_KERNEL || type == NODE_GRAPH ||
+                   type == NODE_CONDITIONAL) {
+            launch_note_unseen("a graph's node that is conditional or cannot be read");
         }
     }
     free((void *)nodes);

@@ -21,5 +21,9 @@ void launch_after(struct gpu_launch *launch, status outcome);
 /* Names the launches of a graph that were not checked outside it. What their memory holds is known
  * only while the graph runs. */
 void graph_note_kernels(struct graph *graph);
+void graph_note_kernel(struct kernel_node given);
+
+/* Names a way of launching that the hook does not look into. */
+void launch_note_unseen(const char *way);
 
 #endif

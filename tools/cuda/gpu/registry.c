@@ -79,20 +79,27 @@ static void read_code(struct code *code, const void *image, size_t size, const c
 
 static struct gpu_module *new_module(const char *name) {
     struct gpu_module *module = smemfix_allocate(1, sizeof *module);
-    module->module.name = name ? copy_text(name) : NULL;
+    module->module.name = copy_text(name);
     return module;
 }
 
-/* PyTorch has hundreds of modules, and uses few. */
-void registry_add_module(void *handle, const void *image, const char *path) {
+/* NVIDIA's libraries unpack their code into the heap. */
+static const char *name_of(const void *image, const char *path, const void *caller) {
+    if (path || file_has_address(image))
+        return path ? path : file_that_holds(image);
+    const char *loader = file_that_holds(caller);
+    return file_is_vendor_library(loader) ? loader : program_invocation_name;
+}
+
+/* PyTorch has hundreds of wrappers, and uses few. */
+void registry_add_module(void *handle, const void *image, const char *path, const void *caller) {
     const uint32_t magic = WRAPPER_MAGIC;
-    bool is_wrapper = image && strncmp(image, (const char *)&magic, sizeof magic) == 0;
-    struct gpu_module *module = new_module(path         ? path
-                                           : is_wrapper ? NULL
-                                                        : file_that_holds(image));
-    if (is_wrapper && file_has_address(image))
+    bool can_wait =
+        image && strncmp(image, (const char *)&magic, sizeof magic) == 0 && file_has_address(image);
+    struct gpu_module *module = new_module(name_of(image, path, caller));
+    if (can_wait)
         module->wrapper = image;
-    else if (!module->module.name || !file_is_vendor_library(module->module.name))
+    else if (!file_is_vendor_library(module->module.name))
         read_code(&module->module.code, image, SIZE_MAX, path);
     pthread_mutex_lock(&mutex);
     set_entry(handle, module, NULL, false);
@@ -181,8 +188,6 @@ static struct gpu_function *function_of(struct known_handle *entry) {
             entry->function = (struct gpu_function *)each;
     if (entry->function)
         return entry->function;
-    if (!module->name)
-        module->name = copy_text(file_that_holds(entry->module->wrapper));
     struct gpu_function *function = entry->function = smemfix_allocate(1, sizeof *function);
     function->function = (struct function){
         .module = module, .next = module->functions, .name = copy_text(entry->name)};

@@ -8,7 +8,7 @@
 /* These follow calls of the driver that have succeeded. */
 
 /* From `image`, or else from `path`. */
-void registry_add_module(void *handle, const void *image, const char *path);
+void registry_add_module(void *handle, const void *image, const char *path, const void *caller);
 /* A library's module, or a kernel's function. */
 void registry_add_alias(void *alias, void *handle);
 void registry_add_function(void *handle, void *module, const char *name, bool is_of_library);
