@@ -122,6 +122,22 @@ static bool is_too_small(const struct smf_search *search, const struct smf_shape
            (shape->is_unusual || search->clues.has_block_barrier);
 }
 
+/* A trial that was cut short before it came to another's fault has not shown that it is rid of it.
+ */
+static struct smf_trial *run_as_far_as(struct smf_search *search, struct smf_trial *trial,
+                                       const struct smf_claim *fault) {
+    uint32_t block = fault ? smf_block_number(&search->subject->flow, fault->op) : 0;
+    for (unsigned i = 0; trial && fault && i < MOST_REMEDIES; i++) {
+        struct smf_trial *next = trial->endless && !trial->misfit && !trial->visits[block].count
+                                     ? shrink(search, trial)
+                                     : NULL;
+        if (!next)
+            break;
+        trial = next;
+    }
+    return trial;
+}
+
 /* Tries the first so many shapes with the trial's inputs. */
 static struct smf_trial *reshape(struct smf_search *search, struct smf_trial *first, size_t count) {
     struct smf_trial *best = first;
@@ -134,6 +150,7 @@ static struct smf_trial *reshape(struct smf_search *search, struct smf_trial *fi
         struct smf_trial_plan plan = smf_plan_for(search, guess);
         plan.must_fit = shape->is_unusual || best->misfit < SMF_GRAVE_MISFIT;
         struct smf_trial *trial = is_too_small(search, shape, best) ? NULL : smf_try(search, plan);
+        trial = run_as_far_as(search, trial, first->culprit);
         /* A pipeline that only stalls has come further than one whose cluster lacks a block. */
         bool only_stalls = trial && search->clues.uses_cluster && best->has_faults &&
                            !trial->has_faults && trial->run.status == SMF_LAUNCH_DEADLOCKED;
@@ -155,14 +172,25 @@ static size_t count_reached(const struct smf_search *search, const struct smf_tr
     return count;
 }
 
+static size_t count_accesses(const struct smf_subject *subject) {
+    size_t count = 0;
+    SMF_EACH (instance, subject->kernel->instances)
+        SMF_EACH (op, (*instance)->code->ops)
+            count += (op->flags & SMF_TOUCHES_SHARED) != 0;
+    return count;
+}
+
 /* Sizes that fit only by skipping work may make up for a wrong block. */
 static struct smf_trial *regain(struct smf_search *search, const struct smf_trial *faulty,
                                 struct smf_trial *tamed) {
-    if (count_reached(search, tamed) >= count_reached(search, faulty))
-        return tamed;
+    enum { STEPS_TO_TINY = 3 };
     size_t next = 0;
     while (search->trials.items[next++] != faulty) {
     }
+    bool is_tiny = search->trials.count - next >= STEPS_TO_TINY;
+    if (count_reached(search, tamed) >=
+        (is_tiny ? count_accesses(search->subject) : count_reached(search, faulty)))
+        return tamed;
     struct smf_trial *other = reshape(search, search->trials.items[next], FIRST_SHAPES);
     return !other->misfit && count_reached(search, other) > count_reached(search, tamed) ? other
                                                                                          : tamed;
@@ -185,22 +213,24 @@ static struct smf_trial *find_fit(struct smf_search *search) {
     return fresh->misfit <= reshaped->misfit ? fresh : reshaped;
 }
 
-static size_t count_faults(const struct smf_trial *trial) {
-    size_t count = 0;
+static bool has_race(const struct smf_trial *trial) {
     SMF_EACH (claim, trial->claims.items)
-        count += (*claim)->severity != SMEMFIX_NOTE;
-    return count;
+        if ((*claim)->is_race)
+            return true;
+    return false;
 }
 
-static bool has_fewer_faults(const struct smf_trial *trial, const struct smf_trial *other) {
+/* But for unwritten bytes that the other reads too. */
+static bool is_clean(const struct smf_trial *trial, const struct smf_trial *other) {
     SMF_EACH (claim, trial->claims.items)
-        if ((*claim)->severity != SMEMFIX_NOTE && !smf_has_like(other, *claim))
+        if ((*claim)->severity != SMEMFIX_NOTE &&
+            !((*claim)->reads_unwritten && smf_has_like(other, *claim)))
             return false;
-    return count_faults(trial) < count_faults(other);
+    return true;
 }
 
 /* Spare warps wrap round into the others' tiles. A missing barrier shows with fewer warps as well,
- * so a smaller block is the better guess if it makes the same accesses and is rid of some races. */
+ * so a smaller block is the better guess if it makes the same accesses and has no fault. */
 static void drop_spare_warps(struct smf_search *search) {
     enum { FEWEST_THREADS = 2 * SMF_LANES, MOST_TRIED = 2 };
     const struct smf_subject *subject = search->subject;
@@ -211,7 +241,7 @@ static void drop_spare_warps(struct smf_search *search) {
     SMF_EACH (shape, search->shapes) {
         const struct smf_trial *base = search->base;
         uint64_t threads = smf_volume(shape->block);
-        if (!count_faults(base) || tried == MOST_TRIED)
+        if (!has_race(base) || tried == MOST_TRIED)
             return;
         if (shape->is_unusual || threads < FEWEST_THREADS ||
             threads >= smf_volume(base->plan.guess.shape.block))
@@ -222,7 +252,7 @@ static void drop_spare_warps(struct smf_search *search) {
         plan.patience = base->plan.patience;
         struct smf_trial *trial = smf_try(search, plan);
         tried++;
-        if (trial && trial->run.status == base->run.status && has_fewer_faults(trial, base) &&
+        if (trial && trial->run.status == base->run.status && is_clean(trial, base) &&
             count_reached(search, trial) >= count_reached(search, base)) {
             search->base = trial;
             search->most_threads = threads;
@@ -242,11 +272,14 @@ static void run_again(struct smf_search *search, struct smf_trial_plan plan) {
 
 /* Nothing better was found, so the base is let run further. */
 static void persevere(struct smf_search *search) {
-    enum { MORE_PATIENCE = 8 };
+    enum { MORE_PATIENCE = 8, LONG_TRIAL = 1 << 16 };
     const struct smf_trial *base = search->base;
     struct smf_trial_plan plan = base->plan;
     plan.most_faults = MOST_FAULTS;
-    plan.patience *= base->endless && plan.patience < GIVEN_PATIENCE ? MORE_PATIENCE : 1;
+    bool has_seen_all = base->run.steps > LONG_TRIAL &&
+                        count_reached(search, base) >= count_accesses(search->subject);
+    plan.patience *=
+        base->endless && !has_seen_all && plan.patience < GIVEN_PATIENCE ? MORE_PATIENCE : 1;
     if (plan.patience > base->plan.patience ||
         (base->has_too_many_faults && base->culprit && !base->culprit->has_made_up_address))
         run_again(search, plan);

@@ -45,10 +45,10 @@ static void add_total(struct list *list, uint32_t threads) {
         return;
     SMF_EACH (width, clues->strides[0])
         if (threads % *width == 0 && threads > *width)
-            add(list, *width, threads / *width, 1, false);
+            add(list, *width, threads / *width, 1, clues->flattens);
     for (size_t i = 0; i < SMF_COUNT(widths); i++)
         if (threads % widths[i] == 0 && threads > widths[i])
-            add(list, widths[i], threads / widths[i], 1, false);
+            add(list, widths[i], threads / widths[i], 1, clues->flattens);
 }
 
 /* Sizes that the kernel names along each axis that it reads. */

@@ -123,3 +123,18 @@ BOUNDED(warp_for_each_z, 128) {
     SYNC_WARP(~0U);
     data[thread] = tiles[threadIdx.z][31 - (lane % 32)];
 }
+
+// Cooperative groups read every axis, which does not make the block two-dimensional.
+// SHAPE: "name": "ranks_its_threads"{{.*}} "launch": "--block=256"
+KERNEL(ranks_its_threads) {
+    extern __shared__ unsigned pool[];
+    unsigned rank = (((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + T;
+    pool[T] = 1;
+    __syncthreads();
+    if (T == 0)
+        pool[1 + (rank % 2)] = data[rank];
+    if (rank == 2000)
+        pool[3] = 0;
+    if (T == 0)
+        data[1] = pool[1];
+}
