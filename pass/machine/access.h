@@ -9,6 +9,7 @@
 struct smf_quick_access {
     _Alignas(64) uint32_t steps[SMF_LANES];
     struct smf_access access;
+    atomic_bool *reached; /* of a group: its instance's */
     uint64_t start, span; /* of a group: its leader's; the span is 0 if it vouches for none */
 };
 
@@ -38,10 +39,14 @@ SMF_INLINE void smf_shared_bounds(const struct smf_run *run, const struct smf_pl
     }
 }
 
-SMF_INLINE void smf_note_reached(const struct smf_access *access) {
-    atomic_bool *reached = &access->warp->frame->instance->reached[access->op->index];
+/* All host threads share it, so it is written only once. */
+SMF_INLINE void smf_set_reached(atomic_bool *reached) {
     if (!atomic_load_explicit(reached, memory_order_relaxed))
         atomic_store_explicit(reached, true, memory_order_relaxed);
+}
+
+SMF_INLINE void smf_note_reached(const struct smf_access *access) {
+    smf_set_reached(&access->warp->frame->instance->reached[access->op->index]);
 }
 
 SMF_INLINE struct smf_allocation **smf_recent_allocation(const struct smf_access *access) {

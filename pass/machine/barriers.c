@@ -66,9 +66,11 @@ static void arrive(struct smf_warp *warp) {
     }
     barrier->arrived |= own;
     barrier->arrivals += SMF_LANES;
-    barrier->voters += (uint32_t)__builtin_popcount(warp->barrier.lanes);
-    barrier->votes += (uint32_t)__builtin_popcount(warp->barrier.votes);
-    barrier->has_made_up_votes |= warp->barrier.has_made_up_votes;
+    if (op->mode != SYNC && op->mode != ARRIVE) {
+        barrier->voters += (uint32_t)__builtin_popcount(warp->barrier.lanes);
+        barrier->votes += (uint32_t)__builtin_popcount(warp->barrier.votes);
+        barrier->has_made_up_votes |= warp->barrier.has_made_up_votes;
+    }
     warp->barrier.has_arrived = true;
     /* Warps then go on from the lowest, and none runs ahead by several arrivals. */
     warp->ends_turn = true;

@@ -60,6 +60,9 @@ struct smf_access {
     struct smf_memory *memory;
     uint64_t low, high;    /* the offsets in it that all lie between */
     const uint32_t *steps; /* a lane's offset, less `low`; it is 0 for the others */
+    /* Of a scattered access, a short cut: 0, or a bit for each word from `low` on that it touches,
+     * where each lane has one word, and a higher one than the lane before. */
+    uint64_t words;
 };
 
 static inline uint64_t smf_offset_of(const struct smf_access *access, unsigned lane) {

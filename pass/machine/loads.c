@@ -134,6 +134,7 @@ static void vouch_for_group(struct smf_quick_access *group, const struct smf_acc
         smf_may_be_marked(leader->memory, leader->low + (uint64_t)operand->least,
                           leader->high + (uint64_t)operand->most))
         return;
+    group->reached = leader->warp->frame->instance->reached;
     group->start = leader->low;
     group->span = leader->high - leader->low;
 }
@@ -143,16 +144,6 @@ SMF_INLINE void load(struct smf_warp *warp, const struct smf_op *op, uint32_t la
     const struct smf_address *operand = op->addresses;
     struct smf_quick_access *group = &warp->cluster->quick[operand->group];
     struct smf_access *access = &group->access;
-    if (operand->group && !operand->leads && group->span) {
-        access->op = op;
-        access->operand = operand;
-        access->low = group->start + (uint64_t)operand->least;
-        access->high = access->low + group->span;
-        smf_note_reached(access);
-        smf_tell_hearers(access);
-        read_slots(access, width, count, simd);
-        return;
-    }
     group->span = 0;
     if (!find(warp, op, lanes, width * count, SMF_ACCESS_READS, simd) ||
         smf_touches_marks(access)) {
@@ -169,12 +160,33 @@ SMF_INLINE void load(struct smf_warp *warp, const struct smf_op *op, uint32_t la
     read_slots(access, width, count, simd);
 }
 
+/* Returns false unless it is a later load of a group, for which the leader has vouched. That needs
+ * so little that it has a handler of its own. */
+SMF_INLINE bool follow(struct smf_warp *warp, const struct smf_op *op, uint32_t width,
+                       uint32_t count, enum smf_simd simd) {
+    const struct smf_address *operand = op->addresses;
+    struct smf_quick_access *group = &warp->cluster->quick[operand->group];
+    struct smf_access *access = &group->access;
+    if (!operand->group || operand->leads || !group->span)
+        return false;
+    access->op = op;
+    access->operand = operand;
+    access->low = group->start + (uint64_t)operand->least;
+    access->high = access->low + group->span;
+    smf_set_reached(&group->reached[op->index]);
+    smf_tell_hearers(access);
+    read_slots(access, width, count, simd);
+    return true;
+}
+
 static void clear_marks(const struct smf_access *access) {
     struct smf_arena *arena = access->warp->cluster->arena;
-    if (access->shape != SMF_SCATTERED)
+    bool has_gaps =
+        access->shape == SMF_SCATTERED && (!access->words || access->words & (access->words + 1));
+    if (!has_gaps)
         smf_memory_mark(arena, access->memory, access->low, access->high - access->low, NULL,
                         false);
-    SMF_EACH_LANE (lane, access->shape == SMF_SCATTERED ? access->lanes : 0)
+    SMF_EACH_LANE (lane, has_gaps ? access->lanes : 0)
         smf_memory_mark(arena, access->memory, smf_offset_of(access, lane), access->size, NULL,
                         false);
 }
@@ -215,9 +227,12 @@ SMF_INLINE void store(struct smf_warp *warp, const struct smf_op *op, uint32_t l
             for (uint32_t i = 0; i < size; i += SMF_MIN(size, 4))
                 memcpy(to + ((size_t)lane * size) + i, stored + ((size_t)lane * size) + i,
                        SMF_MIN(size, 4));
+    } else if (size == 4 && access->shape == SMF_SCATTERED && access->words) {
+        smf_spread_words(simd, to, (const uint32_t *)stored, lanes, access->words);
+    } else {
+        SMF_EACH_LANE (lane, lanes)
+            memcpy(to + steps[lane], stored + ((size_t)lane * size), size);
     }
-    SMF_EACH_LANE (lane, access->shape == SMF_CONTIGUOUS ? 0 : lanes)
-        memcpy(to + steps[lane], stored + ((size_t)lane * size), size);
     warp->cluster->activity += access->memory->kind == SMF_GLOBAL_MEMORY;
     if (smf_touches_marks(access))
         clear_marks(access);
@@ -226,6 +241,10 @@ SMF_INLINE void store(struct smf_warp *warp, const struct smf_op *op, uint32_t l
 #define QUICK(width, count)                                                                        \
     SMF_VECTORIZED(load_##width##_##count) {                                                       \
         load(warp, op, lanes, width, count, simd);                                                 \
+    }                                                                                              \
+    SMF_VECTORIZED(follow_##width##_##count) {                                                     \
+        if (!follow(warp, op, width, count, simd))                                                 \
+            load_##width##_##count[warp->cluster->simd](warp, op, lanes);                          \
     }                                                                                              \
     SMF_VECTORIZED(store_##width##_##count) {                                                      \
         store(warp, op, lanes, width, count, simd);                                                \
@@ -241,11 +260,12 @@ QUICK(8, 2)
 
 static const struct {
     uint32_t width, count;
-    const smf_handler *load, *store;
+    const smf_handler *load, *follow, *store;
 } quick_handlers[] = {
-    {1, 1, load_1_1, store_1_1}, {2, 1, load_2_1, store_2_1}, {2, 2, load_2_2, store_2_2},
-    {4, 1, load_4_1, store_4_1}, {4, 2, load_4_2, store_4_2}, {4, 4, load_4_4, store_4_4},
-    {8, 1, load_8_1, store_8_1}, {8, 2, load_8_2, store_8_2},
+    {1, 1, load_1_1, follow_1_1, store_1_1}, {2, 1, load_2_1, follow_2_1, store_2_1},
+    {2, 2, load_2_2, follow_2_2, store_2_2}, {4, 1, load_4_1, follow_4_1, store_4_1},
+    {4, 2, load_4_2, follow_4_2, store_4_2}, {4, 4, load_4_4, follow_4_4, store_4_4},
+    {8, 1, load_8_1, follow_8_1, store_8_1}, {8, 2, load_8_2, follow_8_2, store_8_2},
 };
 
 /* At a constant offset, which the binder has checked. */
@@ -285,9 +305,12 @@ static smf_handler choose_handler(struct smf_binder *binder, bool stores) {
     bool is_plain = binder->op.order == SMF_WEAK
                         ? address->space != SMF_IN_LOCAL && address->space != SMF_IN_PARAMETER
                         : address->space == SMF_IN_SHARED;
-    for (size_t i = 0; is_plain && i < SMF_COUNT(quick_handlers); i++)
+    for (size_t i = 0; is_plain && i < SMF_COUNT(quick_handlers); i++) {
+        const smf_handler *loads =
+            address->space == SMF_IN_SHARED ? quick_handlers[i].follow : quick_handlers[i].load;
         if (quick_handlers[i].count == count && quick_handlers[i].width * count == size)
-            return (stores ? quick_handlers[i].store : quick_handlers[i].load)[binder->simd];
+            return (stores ? quick_handlers[i].store : loads)[binder->simd];
+    }
     return stores ? store_anyhow : load_anyhow;
 }
 

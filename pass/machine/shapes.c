@@ -65,9 +65,9 @@ SMF_INLINE uint64_t find_shape(struct smf_access *access, uint32_t *steps, uint6
     access->shape = SMF_SCATTERED;
     access->steps = kept;
     *first += (uint64_t)least;
-    return smf_lanes_equal(simd, remainders, smf_uniform_steps)
-               ? (uint64_t)((int64_t)most - least) + size
-               : 0;
+    uint64_t span = (uint64_t)((int64_t)most - least) + size;
+    access->words = size == 4 ? smf_rising_words(simd, kept, lanes, span) : 0;
+    return smf_lanes_equal(simd, remainders, smf_uniform_steps) ? span : 0;
 }
 
 SMF_INLINE bool place_in_allocation(struct smf_access *access, uint64_t address, uint64_t span) {
@@ -149,6 +149,11 @@ bool smf_lanes_touch_marks(const struct smf_access *access) {
     uint64_t any = 0;
     if (!marked)
         return true;
+    if (access->words) {
+        uint64_t first = access->low / 4, last = (access->high - 1) / 4;
+        return access->words &
+               (marked[first / 64] >> first % 64 | marked[last / 64] << 1 << (63 - first % 64));
+    }
     for (unsigned lane = 0; lane < SMF_LANES; lane++) {
         uint64_t word = smf_offset_of(access, lane) / 4;
         any |= marked[word / 64] >> word % 64;

@@ -178,7 +178,9 @@ static bool passes(struct smf_detector *detector, struct smf_filter *filter,
     *entry = *touch;
     if (touch->shape == SMF_SCATTERED) {
         entry->steps = (uint32_t)filter->steps.count++;
-        memcpy(filter->steps.items[entry->steps].of, access->steps, sizeof(struct smf_steps));
+        struct smf_steps *steps = &filter->steps.items[entry->steps];
+        memcpy(steps->of, access->steps, sizeof steps->of);
+        steps->words = access->words;
     }
     smf_filter_widen(filter, touch->kind, range);
     filter->has_async |= access->async != NULL;
@@ -285,6 +287,7 @@ static __attribute__((noinline)) void check_access(struct smf_detector *detector
         return;
     smf_describe(&touch, order, access);
     if (access->stored && access->shape != SMF_CONTIGUOUS &&
+        !(access->shape == SMF_SCATTERED && access->words) &&
         !(touch.flags & (SMF_COLLECTIVE | SMF_STRONG)))
         smf_check_lanes(access, &touch, &detector->handler);
     if (access->memory->kind != SMF_GLOBAL_MEMORY) {
@@ -309,6 +312,7 @@ static __attribute__((noinline)) void check_speculated(struct smf_detector *dete
         smf_lanes_that_use(traits->speculation, access->warp, access->lanes, detector->order.arena);
     if (used.lanes != access->lanes) {
         used.shape = SMF_SCATTERED;
+        used.words = 0;
         smf_note_excuse(&detector->order.excuses, SMF_DISCARDED_READ, access->op, NULL);
     }
     check_access(detector, &used);

@@ -1,7 +1,7 @@
 /* The log of accesses that have met no other, and the tags of shared words. */
 #include "order/filter.h"
 
-#include "machine/execute.h"
+#include "machine/vectors.h"
 
 #include <string.h>
 
@@ -113,36 +113,40 @@ SMF_INLINE uint32_t retag_scattered(uint32_t *tags, struct stamp stamp, const ui
     return conflicts;
 }
 
-SMF_INLINE uint32_t retag_words(uint32_t *tags, struct stamp stamp, const struct smf_touch *touch,
-                                const uint32_t *steps) {
+/* The same where no two lanes share a word. */
+SMF_INLINE uint32_t retag_rising(uint32_t *tags, struct stamp stamp, const struct smf_steps *steps,
+                                 uint32_t lanes, enum smf_simd simd) {
+    uint32_t values[SMF_LANES], conflicts = 0;
+    smf_gather_words(simd, values, (const uint8_t *)tags, steps->of,
+                     4 * (uint64_t)(64 - __builtin_clzll(steps->words)));
+    SMF_ALL (lane)
+        values[lane] = retag(values[lane], stamp.own | lane,
+                             stamp.rivals & smf_lane_mask(lanes, lane), &conflicts);
+    smf_spread_words(simd, (uint8_t *)tags, values, lanes, steps->words);
+    return conflicts;
+}
+
+SMF_INLINE uint32_t smf_retag_words_body(uint32_t *tags, struct stamp stamp,
+                                         const struct smf_touch *touch,
+                                         const struct smf_steps *steps, enum smf_simd simd) {
     if (touch->shape == SMF_CONTIGUOUS)
         return retag_run(tags, stamp, (unsigned)__builtin_ctz(touch->size / 4));
+    if (steps && steps->words)
+        return retag_rising(tags, stamp, steps, touch->lanes, simd);
     uint32_t conflicts = 0;
     for (uint32_t word = 0; word < touch->size / 4; word++) {
-        if (touch->shape == SMF_UNIFORM)
-            tags[word] = retag(tags[word], stamp.own, stamp.rivals, &conflicts);
+        if (steps)
+            conflicts |= retag_scattered(tags + word, stamp, steps->of, touch->lanes);
         else
-            conflicts |= retag_scattered(tags + word, stamp, steps, touch->lanes);
+            tags[word] = retag(tags[word], stamp.own, stamp.rivals, &conflicts);
     }
     return conflicts;
 }
 
-typedef uint32_t retagger(uint32_t *tags, struct stamp stamp, const struct smf_touch *touch,
-                          const uint32_t *steps);
-
-#define RETAGGER(name, target)                                                                     \
-    target static uint32_t name(uint32_t *tags, struct stamp stamp, const struct smf_touch *touch, \
-                                const uint32_t *steps) {                                           \
-        return retag_words(tags, stamp, touch, steps);                                             \
-    }
-RETAGGER(retag_portably, )
-#if SMF_HAS_X86_PATHS
-RETAGGER(retag_with_avx2, SMF_AVX2)
-RETAGGER(retag_with_avx512, SMF_AVX512)
-static retagger *const retaggers[] = {retag_portably, retag_with_avx2, retag_with_avx512};
-#else
-static retagger *const retaggers[] = {retag_portably, retag_portably, retag_portably};
-#endif
+SMF_FOR_EACH_SIMD(uint32_t, smf_retag_words,
+                  (uint32_t *tags, struct stamp stamp, const struct smf_touch *touch,
+                   const struct smf_steps *steps),
+                  (tags, stamp, touch, steps));
 
 static uint32_t retag_bytes(struct smf_tags *tags, struct stamp stamp, uint64_t start,
                             uint32_t size) {
@@ -171,7 +175,8 @@ static bool is_split(const struct smf_tags *tags, const struct smf_touch *touch,
 }
 
 static uint32_t tag_touch(struct smf_tags *tags, struct smf_arena *arena,
-                          const struct smf_touch *touch, const uint32_t *steps) {
+                          const struct smf_touch *touch, const struct smf_steps *scattered) {
+    const uint32_t *steps = scattered ? scattered->of : NULL;
     static const uint32_t rivals[] = {[SMF_READ] = 6, [SMF_UPDATE] = 5, [SMF_WRITE] = 7};
     enum { BOTH = 1 << EVER_SHIFT | 1 << NOW_SHIFT };
     bool is_many = touch->flags & SMF_COLLECTIVE || touch->shape == SMF_UNIFORM;
@@ -183,7 +188,7 @@ static uint32_t tag_touch(struct smf_tags *tags, struct smf_arena *arena,
                      !(touch->size & (touch->size - 1)) &&
                      !(tags->has_split && is_split(tags, touch, steps));
     if (has_words)
-        return retaggers[tags->simd](tags->words + (touch->low / 4), stamp, touch, steps);
+        return smf_retag_words[tags->simd](tags->words + (touch->low / 4), stamp, touch, scattered);
     if (!tags->bytes)
         tags->bytes = smf_alloc(arena, tags->count * 4, sizeof *tags->bytes);
     tags->has_split = true;
@@ -204,7 +209,9 @@ bool smf_tags_admit(struct smf_tags *tags, struct smf_filter *filter, struct smf
     uint32_t conflicts = 0;
     while (filter->tagged < filter->log.count) {
         const struct smf_touch *touch = &filter->log.items[filter->tagged++];
-        conflicts = tag_touch(tags, arena, touch, smf_filter_steps(filter, touch));
+        conflicts =
+            tag_touch(tags, arena, touch,
+                      touch->shape == SMF_SCATTERED ? &filter->steps.items[touch->steps] : NULL);
     }
     return !conflicts;
 }

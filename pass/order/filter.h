@@ -19,7 +19,11 @@ struct smf_filter {
     /* By kind: around all the touches that one of that kind conflicts with. */
     struct smf_range rivals[SMF_TOUCH_KINDS];
     SMF_VECTOR(struct smf_touch) log;
-    SMF_VECTOR(struct smf_steps { uint32_t of[SMF_LANES]; }) steps;
+    SMF_VECTOR(struct smf_steps {
+        uint32_t of[SMF_LANES];
+        uint64_t words;
+    })
+    steps;
     size_t tagged; /* of the log */
     size_t kept;   /* by the last sweep */
 };

@@ -1,6 +1,8 @@
 /* Describes an access, and cuts it into lines. */
 #include "order/touches.h"
 
+#include "machine/vectors.h"
+
 #include <string.h>
 
 /* How far back a lane looks for a piece that it can join. */
@@ -57,24 +59,34 @@ static inline uint32_t equal_lanes(const struct smf_access *access, size_t size)
     return equal;
 }
 
-/* The usual store changes every word, and this finds that quickly. */
-static bool has_equal_word(const uint8_t *a, const uint8_t *b) {
-    uint32_t any = 0;
-    for (size_t i = 0; i < SMF_LANES; i++) {
-        uint32_t x, y;
-        memcpy(&x, a + (i * 4), 4);
-        memcpy(&y, b + (i * 4), 4);
-        any |= x == y;
-    }
-    return any;
+SMF_INLINE void read_words(uint32_t *words, const struct smf_access *access, const uint8_t *plane,
+                           enum smf_simd simd) {
+    if (access->shape == SMF_CONTIGUOUS)
+        memcpy(words, plane + access->low, SMF_SLOT_BYTES);
+    else
+        smf_gather_words(simd, words, plane + access->low, access->steps,
+                         access->high - access->low);
 }
+
+SMF_INLINE uint32_t smf_silent_words_body(const struct smf_access *access, enum smf_simd simd) {
+    const uint32_t *stored = (const uint32_t *)access->stored;
+    uint32_t old[SMF_LANES], unwritten[SMF_LANES] = {0}, is_silent[SMF_LANES];
+    read_words(old, access, access->memory->bytes, simd);
+    if (access->memory->unwritten)
+        read_words(unwritten, access, access->memory->unwritten, simd);
+    SMF_ALL (lane)
+        is_silent[lane] = (old[lane] ^ stored[lane]) | unwritten[lane] ? 0 : UINT32_MAX;
+    return smf_mask_of(simd, is_silent) & access->lanes;
+}
+
+SMF_FOR_EACH_SIMD(uint32_t, smf_silent_words, (const struct smf_access *access), (access));
 
 uint32_t smf_silent_lanes(const struct smf_access *access) {
     const struct smf_memory *memory = access->memory;
     uint32_t size = access->size, silent = 0;
-    if (size == 4 && access->shape == SMF_CONTIGUOUS &&
-        !has_equal_word(memory->bytes + access->low, access->stored))
-        return 0;
+    /* With these, `stored` has room for all lanes. */
+    if (size == 4 && access->align == 4 && (access->lanes == SMF_ALL_LANES || access->words))
+        return smf_silent_words[access->warp->cluster->simd](access);
     if (size == 4)
         silent = equal_lanes(access, 4);
     else if (size == 8)

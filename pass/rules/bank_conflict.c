@@ -89,7 +89,8 @@ static bool is_counted(const struct smf_access *access) {
 static void count_passes(void *state, const struct smf_access *access) {
     struct counter *counter = state;
     struct smf_arena *arena = counter->cluster->arena;
-    if (!is_counted(access))
+    /* Two words of one bank are 32 apart. */
+    if ((access->words && !(access->words & access->words >> SMF_LANES)) || !is_counted(access))
         return;
     struct tally *tally = smf_map_get(&counter->tally_of, access->op);
     if (!tally) {
@@ -98,8 +99,11 @@ static void count_passes(void *state, const struct smf_access *access) {
         SMF_PUSH(arena, counter->tallies, tally);
     }
     uint32_t phase = access->low % 4;
-    if (tally->lanes != access->lanes || tally->phase != phase ||
-        memcmp(tally->steps, access->steps, sizeof tally->steps) != 0) {
+    if (access->words) {
+        tally->lanes = 0;
+        tally->passes = (struct smf_passes){.taken = 2, .needed = 1};
+    } else if (tally->lanes != access->lanes || tally->phase != phase ||
+               memcmp(tally->steps, access->steps, sizeof tally->steps) != 0) {
         uint32_t addresses[SMF_LANES];
         for (unsigned lane = 0; lane < SMF_LANES; lane++)
             addresses[lane] = phase + access->steps[lane];
