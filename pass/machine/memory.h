@@ -35,9 +35,10 @@ static inline bool smf_may_be_marked(const struct smf_memory *memory, uint64_t l
         return memory->made_up;
     uint64_t first = low / 4, last = (high - 1) / 4;
     uint64_t bits = memory->marked[first / 64] & UINT64_MAX << first % 64;
-    for (uint64_t i = first / 64; i < last / 64 && !bits;)
-        bits = memory->marked[++i];
-    return first / 64 == last / 64 ? bits & UINT64_MAX >> (63 - last % 64) : bits;
+    for (uint64_t i = first / 64; i < last / 64; bits = memory->marked[++i])
+        if (bits)
+            return true;
+    return bits & UINT64_MAX >> (63 - last % 64);
 }
 
 /* `unwritten` is NULL, or has a bit for each bit. */

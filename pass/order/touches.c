@@ -178,6 +178,27 @@ static void add_part(struct smf_arena *arena, const struct smf_touch *touch, smf
                                 0});
 }
 
+/* The rows of a matrix or a box, where each lies in a later line than the last. Returns the lanes
+ * that are left. */
+static uint32_t cut_rows(struct smf_arena *arena, const struct smf_touch *touch,
+                         const uint32_t *steps, smf_pieces *pieces) {
+    while (pieces->capacity < SMF_LANES)
+        pieces->items = smf_grow(arena, pieces->items, &pieces->capacity, sizeof *pieces->items);
+    smf_byte_mask row = smf_bytes(0, touch->size);
+    uint64_t free_line = 0;
+    uint32_t left = touch->lanes;
+    for (; left; left &= left - 1) {
+        uint64_t at = touch->low + steps[smf_first_lane(left)];
+        if (at >> SMF_LINE_SHIFT < free_line ||
+            (at % SMF_LINE_BYTES) + touch->size > SMF_LINE_BYTES)
+            break;
+        free_line = (at >> SMF_LINE_SHIFT) + 1;
+        pieces->items[pieces->count++] = (struct smf_piece){
+            row << at % SMF_LINE_BYTES, free_line - 1, touch->moment.lanes, left & -left, 0, 0};
+    }
+    return left;
+}
+
 void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint32_t *steps,
              smf_pieces *pieces) {
     pieces->count = 0;
@@ -185,7 +206,9 @@ void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint3
         cut_regular(arena, touch, pieces);
         return;
     }
-    SMF_EACH_LANE (lane, touch->lanes) {
+    bool has_rows = touch->flags & SMF_COLLECTIVE && touch->size <= SMF_LINE_BYTES;
+    uint32_t left = has_rows ? cut_rows(arena, touch, steps, pieces) : touch->lanes;
+    SMF_EACH_LANE (lane, left) {
         uint64_t end = touch->low + steps[lane] + touch->size;
         for (uint64_t at = touch->low + steps[lane], next; at < end; at = next) {
             next = (at | (SMF_LINE_BYTES - 1)) + 1;
