@@ -10,6 +10,8 @@ enum {
     STEPS_BEFORE_HIRING = 20000, /* a thread costs more than a launch of less */
     PAUSES_BEFORE_PARKING = 256,
     BUDGETS_BEYOND_SAMPLE = 4,
+    STEPS_OF_A_BATCH = 20000,
+    BATCHES_FOR_EACH_JOB = 4, /* at least, of what is left, so that all threads end together */
 };
 
 struct dispatcher {
@@ -22,6 +24,7 @@ struct dispatcher {
     uint64_t running, parked_count;
     struct smf_cluster *parked, *last_parked, *spare;
     bool has_hired;
+    bool may_wait; /* some cluster may wait for another */
     size_t thread_count;
     pthread_t threads[MOST_JOBS];
 };
@@ -78,6 +81,7 @@ static struct smf_cluster *start(struct dispatcher *dispatcher, uint64_t number)
 
 static void park(struct dispatcher *dispatcher, struct smf_cluster *cluster) {
     cluster->next = NULL;
+    dispatcher->may_wait = true;
     *(dispatcher->parked_count++ ? &dispatcher->last_parked->next : &dispatcher->parked) = cluster;
     dispatcher->last_parked = cluster;
 }
@@ -105,12 +109,39 @@ static bool has_room(const struct dispatcher *dispatcher) {
            dispatcher->running + dispatcher->parked_count < dispatcher->run->resident_clusters;
 }
 
+static bool has_flags_in_global_memory(const struct smf_loaded_kernel *kernel) {
+    SMF_EACH (instance, kernel->instances)
+        SMF_EACH (op, (*instance)->code->ops)
+            if (op->order != SMF_WEAK && op->address_count &&
+                op->addresses->space != SMF_IN_SHARED && op->addresses->space != SMF_IN_CLUSTER &&
+                (op->form->action == SMF_DO_LOAD || op->form->action == SMF_DO_ATOMIC))
+                return true;
+    return false;
+}
+
+/* Short clusters go in batches, or the threads would queue for the lock. */
+static uint64_t followers_in_batch(const struct dispatcher *dispatcher) {
+    const struct smf_run *run = dispatcher->run;
+    if (!dispatcher->thread_count || dispatcher->may_wait || run->request.sample)
+        return 0;
+    uint64_t share = (run->cluster_count - dispatcher->started) /
+                     (BATCHES_FOR_EACH_JOB * (dispatcher->thread_count + 1));
+    uint64_t fitting = STEPS_OF_A_BATCH * run->clusters_run / (run->steps + 1);
+    return SMF_MIN(share, fitting);
+}
+
 static struct smf_cluster *start_next(struct dispatcher *dispatcher) {
     const struct smf_run *run = dispatcher->run;
     if (dispatcher->started == planned(run) || !has_room(dispatcher))
         return NULL;
     uint64_t index = dispatcher->started++;
-    return start(dispatcher, run->request.sample ? run->request.sample[index] : index);
+    struct smf_cluster *cluster =
+        start(dispatcher, run->request.sample ? run->request.sample[index] : index);
+    if (cluster) {
+        cluster->batch.left = followers_in_batch(dispatcher);
+        dispatcher->started += cluster->batch.left;
+    }
+    return cluster;
 }
 
 /* The sample waits for some cluster outside it. */
@@ -176,8 +207,7 @@ static struct turn choose(struct dispatcher *dispatcher, bool has_waited) {
     return (struct turn){.cluster = unpark(dispatcher), .is_last_hope = true};
 }
 
-static void take_turn(void *context) {
-    struct turn *turn = context;
+static void run_one(struct turn *turn) {
     struct smf_cluster *cluster = turn->cluster;
     if (turn->is_new)
         smf_cluster_begin(cluster);
@@ -189,6 +219,21 @@ static void take_turn(void *context) {
             cluster->run->subscriptions[i].listener->end(cluster->listeners[i]);
 }
 
+static void take_turn(void *context) {
+    struct turn *turn = context;
+    struct smf_cluster *cluster = turn->cluster;
+    run_one(turn);
+    while (turn->ending == SMF_CLUSTER_ENDED && cluster->batch.left && !cluster->status &&
+           !cluster->is_abandoned) {
+        cluster->batch.left--;
+        cluster->batch.done++;
+        cluster->batch.steps += cluster->steps;
+        cluster->number++;
+        *turn = (struct turn){.cluster = cluster, .is_new = true};
+        run_one(turn);
+    }
+}
+
 static void retire(struct dispatcher *dispatcher, struct smf_cluster *cluster) {
     struct smf_run *run = dispatcher->run;
     const struct smf_device_settings *settings = &run->machine->settings;
@@ -197,8 +242,9 @@ static void retire(struct dispatcher *dispatcher, struct smf_cluster *cluster) {
         run->failed_op = cluster->failed_op;
         run->failure = cluster->failure;
     }
-    run->clusters_run++;
-    run->steps += cluster->steps;
+    run->clusters_run += cluster->batch.done + 1;
+    run->steps += cluster->batch.steps + cluster->steps;
+    memset(&cluster->batch, 0, sizeof cluster->batch);
     cluster->next = dispatcher->spare;
     dispatcher->spare = cluster;
     if (settings->progress)
@@ -212,6 +258,7 @@ static void hire(struct dispatcher *dispatcher) {
     uint64_t jobs = dispatcher->run->machine->settings.jobs;
     uint64_t left = planned(dispatcher->run) - dispatcher->started + dispatcher->parked_count;
     dispatcher->has_hired = true;
+    dispatcher->may_wait |= has_flags_in_global_memory(dispatcher->run->kernel);
     while (dispatcher->thread_count + 1 < jobs && dispatcher->thread_count < left &&
            dispatcher->thread_count < MOST_JOBS &&
            !pthread_create(&dispatcher->threads[dispatcher->thread_count], NULL, work, dispatcher))

@@ -209,6 +209,10 @@ struct smf_cluster {
     bool polls_global, polls_host; /* while idle */
     bool has_polled_global, is_abandoned;
     uint64_t seen_progress;
+    /* The next so many clusters are this object's too; and those that it has run before this. */
+    struct {
+        uint64_t left, done, steps;
+    } batch;
     struct smf_cluster *next;
 
     SMF_VECTOR(struct smf_mbarrier *) mbarriers;

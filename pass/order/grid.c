@@ -142,9 +142,10 @@ static void observe(struct smf_grid_user *user, const struct smf_piece *piece) {
                                      cluster};
 }
 
-/* Whatever races with another read of such a line races with those of the finished clusters too.
+/* Whatever races with another read of such bytes races with those of the finished clusters too.
  * So a matrix that every block reads soon takes no lock. */
 struct smf_covered_line {
+    smf_byte_mask bytes;
     uint64_t line;
     uint32_t site, flags;
 };
@@ -157,18 +158,19 @@ static struct smf_covered_line *covered_slot(const struct smf_grid_user *user, u
 }
 
 static bool is_covered(const struct smf_grid_user *user, const struct smf_touch *touch,
-                       uint64_t line, uint32_t site) {
-    const struct smf_covered_line *slot = user->covered ? covered_slot(user, line, site) : NULL;
-    return slot && slot->line == line && slot->site == site && slot->flags == touch->flags &&
-           touch->kind == SMF_READ;
+                       const struct smf_piece *piece, uint32_t site) {
+    const struct smf_covered_line *slot =
+        user->covered ? covered_slot(user, piece->line, site) : NULL;
+    return slot && slot->line == piece->line && slot->site == site && slot->flags == touch->flags &&
+           touch->kind == SMF_READ && !(piece->mask & ~slot->bytes);
 }
 
 static void note_covered(struct smf_grid_user *user, const struct smf_grid_visit *visit) {
     if (!user->covered && ++user->covered_count == COVERED_UNNOTED)
         user->covered = smf_alloc(user->order->arena, COVERED_LINES, sizeof *user->covered);
     if (user->covered)
-        *covered_slot(user, visit->piece->line, visit->site) =
-            (struct smf_covered_line){visit->piece->line, visit->site, visit->touch->flags};
+        *covered_slot(user, visit->piece->line, visit->site) = (struct smf_covered_line){
+            visit->covered, visit->piece->line, visit->site, visit->touch->flags};
 }
 
 void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allocation,
@@ -183,7 +185,7 @@ void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allo
     SMF_EACH (piece, *pieces) {
         if (traits->observes)
             observe(user, piece);
-        if (is_covered(user, touch, piece->line, traits->site))
+        if (is_covered(user, touch, piece, traits->site))
             continue;
         struct smf_grid_visit visit = {.user = user,
                                        .access = access,
@@ -202,7 +204,7 @@ void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allo
         SMF_EACH (conflict, user->found)
             keep(user, conflict);
         user->found.count = 0;
-        if (visit.is_covered)
+        if (visit.covered)
             note_covered(user, &visit);
     }
 }

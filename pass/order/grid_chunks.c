@@ -255,9 +255,9 @@ static void add(struct smf_grid_visit *visit) {
         chunk->records[visit->kind] = record;
         chunk->count++;
     }
-    visit->is_covered = !may_release && visit->kind == SMF_READ &&
-                        record->cluster != visit->cluster && !chunk->records[SMF_WRITE] &&
-                        !chunk->records[SMF_UPDATE] && !~record->masks[visit->line];
+    if (!may_release && visit->kind == SMF_READ && record->cluster != visit->cluster &&
+        !chunk->records[SMF_WRITE] && !chunk->records[SMF_UPDATE])
+        visit->covered = record->masks[visit->line];
     record->masks[visit->line] |= visit->piece->mask;
     record->moment.lanes |= visit->piece->lanes;
 }

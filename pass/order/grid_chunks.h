@@ -57,8 +57,8 @@ struct smf_grid_visit {
     unsigned line, kind;
     uint32_t site, flags;
     uint64_t cluster;
-    smf_byte_mask stored; /* by this cluster, earlier */
-    bool is_covered;      /* finished clusters have read the whole line from the same place */
+    smf_byte_mask stored;  /* by this cluster, earlier */
+    smf_byte_mask covered; /* what finished clusters have read from the same place */
 };
 
 static inline bool smf_reaches_grid(const struct smf_op *op, unsigned flags) {
