@@ -1,7 +1,7 @@
 /* Tells the faults that a wrong guess would cause from those that are the kernel's own. */
 #include "explore/trial.h"
 
-enum { DEEPEST = 12, WIDEST_MISS = 4, BYTE_VALUES = 256 };
+enum { DEEPEST = 12, WIDEST_MISS = 4, BYTE_VALUES = 256, MOST_INPUTS = 8 };
 
 static bool is_store(const struct smf_op *op) {
     return op->form->action == SMF_DO_STORE;
@@ -34,7 +34,6 @@ bool smf_is_moot(const struct smf_trial *trial, const struct smf_claim *claim) {
  * bounds may look up any element. */
 static bool is_placed_by_guess(struct smf_subject *subject, const struct smf_trial *trial,
                                const struct smf_op *op, const struct smf_place *place) {
-    enum { MOST_INPUTS = 8 };
     bool may_look_up =
         op->form->action == SMF_DO_LOAD && place && smf_has_bounded_index(subject, op, place);
     uint32_t inputs[MOST_INPUTS];
@@ -46,11 +45,26 @@ static bool is_placed_by_guess(struct smf_subject *subject, const struct smf_tri
     return false;
 }
 
+static bool is_placed_by_data(struct smf_subject *subject, const struct smf_op *op) {
+    uint32_t inputs[MOST_INPUTS];
+    size_t count = smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, inputs, MOST_INPUTS);
+    for (size_t i = 0; i < count; i++)
+        if (subject->inputs.items[inputs[i]].kind == SMF_BUFFER_INPUT)
+            return true;
+    return count == MOST_INPUTS;
+}
+
 bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *trial,
                         const struct smf_claim *claim) {
     if (!claim->is_race || !claim->other ||
         (claim->op->form->action > SMF_DO_MOVE_FRAGMENT ||
          claim->other->form->action > SMF_DO_MOVE_FRAGMENT))
+        return false;
+    /* Parts of a static array that overlap make stores collide too, which speaks against the trial.
+     */
+    if (claim->has_made_up_address && claim->place && !claim->place->is_dynamic &&
+        claim->is_across_warps && is_store(claim->op) != is_store(claim->other) &&
+        !is_placed_by_data(subject, claim->op) && !is_placed_by_data(subject, claim->other))
         return false;
     if (claim->has_made_up_address)
         return trial->plan.guess.is_directed ||

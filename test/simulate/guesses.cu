@@ -104,3 +104,12 @@ GUESSED(two_parts, unsigned n) {
     __syncthreads();
     data[T] = row[128 + (T % 128)];
 }
+
+// CHECK: warning: data race on row
+// CHECK: note: in 'stride_from_an_argument'
+GUESSED(stride_from_an_argument, unsigned stride) {
+    __shared__ unsigned row[128];
+    row[(T + stride) % 128] = data[T];
+    REPAIR(__syncthreads());
+    data[T] = row[T ^ 32];
+}
