@@ -59,7 +59,7 @@ static void examine_unit(struct smf_unit *unit, void *context) {
         smf_explore(unit, first_finding);
     else
         list_kernels(unit);
-    if (unit->options->launches.count || unit->options->has_recordings)
+    if (unit->options->launches.count)
         list_left_out(unit);
     run_stage(unit, SMF_GAPS);
 }

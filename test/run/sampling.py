@@ -171,6 +171,7 @@ class Recordings(unittest.TestCase):
         on_gpu("correct")
         words = tools().program, "check", "--launches=l.json", "sampled.ptx"
         self.assertIn("no launch of it was recorded", run(*words).stderr)
+        self.assertNotIn("matches no kernel", run(*words, "--kernel=scatter").stderr)
         self.assertIn("with a guessed launch", run(*words, "--simulate", status=None).stderr)
 
     def test_under_exec(self):

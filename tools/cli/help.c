@@ -28,7 +28,11 @@ static const struct page {
      "The program needs PTX and CUDA's shared runtime. Choose small sizes, for a CPU is slow.\n"
      "\n"
      "  nvcc -arch=sm_90 -lineinfo -g -cudart shared test.cu -o test\n"
-     "  smemfix run -- ./test\n",
+     "  smemfix run -- ./test\n"
+     "\n"
+     "With --gpu a real GPU runs the program, and a sample of each launch is checked beside it.\n"
+     "\n"
+     "  smemfix run --gpu --write-launches=launches.json -- pytest\n",
      "1 if an error was found; else 2 if a launch or call could not be carried out,\n"
      "or nothing was launched; else the command's own"},
     {CHECK,
@@ -92,6 +96,7 @@ static const struct row {
     {ANY, "--kernel=GLOB", "only these kernels, by mangled or demangled name"},
     {ANY, "--disable=RULE,...", "turn rules off"},
     {RUN, "--arch=sm_NN", "the GPU that the program sees (default: sm_90)"},
+    {RUN, "--gpu", "use the real GPU, and check some blocks of each kernel and shape"},
     {ANY & ~RUN, "--arch=sm_NN", "the GPU, for limits and layout (default: the input's own)"},
     {FIX | CHECK | LAYOUT, "--llvm=N",
      "read and write IR with this LLVM (default: the input's own)"},
@@ -104,7 +109,8 @@ static const struct row {
     {SIMULATING, "--cluster=X[,Y[,Z]]", "blocks in a cluster"},
     {SIMULATING, "--dynamic-bytes=N", "the launch's dynamic shared memory"},
     {SIMULATING, "--args=ptr,64,_", "for each parameter: a buffer, a number, or unknown"},
-    {SIMULATING, "--launches=FILE", "the same for many kernels, as JSON"},
+    {SIMULATING, "--launches=FILE",
+     "the same for many kernels, as JSON; or those that 'run' recorded"},
 
     {REPAIRING, NULL, "Repairs"},
     {REPAIRING, "--keep=NAME", "never touch this symbol"},
@@ -119,6 +125,7 @@ static const struct row {
     {LAYOUT, "--format=FORMAT", "write json or html to standard output"},
     {EXEC | RUN, "--report=FILE", "also write the findings to FILE, as JSON"},
     {RUN, "--format=FORMAT", "write that file as sarif or html"},
+    {RUN, "--write-launches=FILE", "record launches for 'check --launches', with the test's data"},
     {ANY, "--quiet", "print only errors and warnings"},
     {ANY, "--brief", "print no source lines, and no closing line"},
     {GATING, "--all-bank-conflicts",

@@ -121,6 +121,15 @@ static bool is_recorded(const struct gate *gate, const char *kernel) {
     return false;
 }
 
+static bool is_left_out(const struct gate *gate, const char *kernel) {
+    SMF_EACH (word, gate->option_words) {
+        const char *glob = value_of(*word, "kernel=");
+        if (glob && smf_glob_matches(glob, kernel, kernel))
+            return false;
+    }
+    return has_option(gate, "kernel=");
+}
+
 static void check_recording(const struct gate *gate, struct results *results,
                             const struct given_launch *given) {
     const struct smf_recording *recording = given->launch.recording;
@@ -136,9 +145,8 @@ static void check_recording(const struct gate *gate, struct results *results,
                  !is_recorded(gate, candidate))
             successor = candidate;
     }
-    SMF_EACH (left_out, results->matched)
-        if (strcmp(smf_demangle(results->arena, *left_out), name) == 0)
-            return;
+    if (is_left_out(gate, name))
+        return;
     const char *reason =
         smf_format(results->arena, "the recorded launch of '%s' matches no kernel", name);
     if (other_arch)

@@ -118,7 +118,7 @@ status cuGetExportTable(const void **table, const void *id) {
     ENTER(NEEDS_DEVICE);
     if (file_is_vendor_library(caller))
         report_failure(caller, "this library of NVIDIA's needs a real GPU; run the tests that do "
-                               "not call it");
+                               "not call it, or use 'smemfix run --gpu' where there is one");
     else if (file_is_named(caller, (const char *const[]){"libcudart", NULL}))
         report_failure(caller, "smemfix stands in only for libcudart.so.12 and libcudart.so.13, "
                                "and only when they are loaded by those names");
