@@ -73,11 +73,10 @@ static void carry_recording(struct wire *wire, struct smf_recording *recording) 
 static void carry_launch(struct wire *wire, struct smf_launch *launch) {
     bool is_recorded = launch->recording;
     CARRY_FIELD(wire, is_recorded);
-    if (is_recorded) {
-        struct smf_recording *recording = wire->arena ? SMF_NEW(wire->arena, struct smf_recording)
-                                                      : (struct smf_recording *)launch->recording;
-        carry_recording(wire, recording);
-        launch->recording = recording;
+    if (is_recorded && wire->arena)
+        launch->recording = SMF_NEW(wire->arena, struct smf_recording);
+    if (launch->recording) {
+        carry_recording(wire, (struct smf_recording *)launch->recording);
         return;
     }
     carry_text(wire, &launch->kernels);

@@ -140,7 +140,8 @@ static struct smf_region *add_region(struct smf_copy *copy, struct smf_recorded_
     if (!region->allocation)
         return NULL;
     /* The space frees these. */
-    if (copy->recording && !(region->allocation->memory.made_up = calloc(original.size + 1, 1)))
+    region->allocation->memory.made_up = copy->recording ? calloc(original.size + 1, 1) : NULL;
+    if (copy->recording && !region->allocation->memory.made_up)
         smf_arena_abandon(copy->arena);
     if (copy->source) {
         region->bytes = allocate(copy->arena, original.size);

@@ -34,8 +34,8 @@ struct smf_copy {
     bool has_made_up_allocation, has_failed_read;
 };
 
-/* As the `place` of a program. */
-void smf_copy_variable(void *copy, struct smf_global *variable);
+/* As the `place` of a program, whose context is the copy. */
+void smf_copy_variable(void *context, struct smf_global *variable);
 
 /* Maps the allocation that holds this address, if there is one. No cluster may run on another
  * thread. */

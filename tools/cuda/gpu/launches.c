@@ -72,7 +72,7 @@ static struct smf_launch_request request_of(const struct gpu_launch *launch,
         .cluster = {shape->cluster.x, shape->cluster.y, shape->cluster.z},
         .dynamic_bytes = shape->dynamic_bytes,
         .is_cooperative = launch->is_cooperative};
-    for (int axis = 0; axis < 3 && !shape->cluster.x; axis++)
+    for (unsigned axis = 0; axis < 3 && !shape->cluster.x; axis++)
         request.cluster[axis] = (uint32_t)attribute_of(loaded, FUNCTION_CLUSTER_X + axis);
     /* Until it is set, the attribute is what the static variables leave. */
     int allowed = attribute_of(loaded, FUNCTION_DYNAMIC_BYTES);

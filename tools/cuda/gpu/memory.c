@@ -14,7 +14,7 @@ status await_stream(struct stream *stream) {
     struct event *event = NULL;
     TRY(real.cuEventCreate(&event, EVENT_UNTIMED));
     status outcome = real.cuEventRecord(event, stream);
-    double deadline = now_in_seconds() + PATIENCE_SECONDS;
+    double deadline = now_in_seconds() + (double)PATIENCE_SECONDS;
     struct timespec nap = {.tv_nsec = 1000};
     while ((!outcome || outcome == NOT_READY) &&
            (outcome = real.cuEventQuery(event)) == NOT_READY && now_in_seconds() < deadline) {

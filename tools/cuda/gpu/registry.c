@@ -175,8 +175,9 @@ static void ask_driver(struct known_handle *entry) {
         real.cuFuncGetName(&name, entry->handle) && !real.cuKernelGetName(&name, entry->handle);
     (is_of_library ? real.cuKernelGetLibrary : real.cuFuncGetModule)(&module, entry->handle);
     struct gpu_module *known = module ? entry_of(module)->module : NULL;
-    set_entry(entry->handle, known ? known : new_module(program_invocation_name),
-              name ? name : "a kernel with no name", is_of_library);
+    set_entry(entry->handle, NULL, NULL, is_of_library);
+    entry->module = known ? known : new_module(program_invocation_name);
+    entry->name = copy_text(name ? name : "a kernel with no name");
 }
 
 static struct gpu_function *function_of(struct known_handle *entry) {
