@@ -53,7 +53,8 @@ target_include_directories(occupancy SYSTEM PRIVATE ${SMEMFIX_CUDA_INCLUDE})
 # The tests build these in their own ways; here they meet the compiler's warnings and clang-tidy.
 add_library(smemfix_test_parts OBJECT fuzz/binaries.c fuzz/instruction.c fuzz/names.c fuzz/options.c
             fuzz/ptx.c fuzz/simulate.c packaging/consumer/main.c flang/Inputs/runtime.c
-            exec/Inputs/choosy_ptxas.c exec/Inputs/nvrtc_client.c run/Inputs/abi.c)
+            exec/Inputs/choosy_ptxas.c exec/Inputs/nvrtc_client.c run/Inputs/abi.c
+            run/Inputs/mock_driver.c)
 target_link_libraries(smemfix_test_parts PRIVATE smemfix_static smemfix_llvm_${main_llvm})
 target_include_directories(smemfix_test_parts PRIVATE ../pass ../tools)
 target_include_directories(smemfix_test_parts SYSTEM PRIVATE ${SMEMFIX_CUDA_INCLUDE})

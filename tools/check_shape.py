@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder of pass/ includes only those before it. The files of pass/ itself come last.
-ORDER = ["include", "support", "report", "isa", "model", "ptx", "llvm"]
+ORDER = ["support", "include", "report", "isa", "model", "ptx", "llvm"]
 ORDER += ["program", "machine", "order", "rules", "explore", ""]
 # And so does a folder of tools/.
 TOOLS_ORDER = [

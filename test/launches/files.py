@@ -43,6 +43,8 @@ class Files(unittest.TestCase):
         for buffer, expected in (
             ({"ptr": "u32", "fill": 32}, ALL[1:2]),
             ({"ptr": "u32", "values": "iota"}, []),
+            ({"ptr": "u32", "values": "fill=32"}, ALL[1:2]),
+            ({"ptr": "u32", "values": ["0", "0x20"]}, ALL[1:2]),
             ("ptr(u32:0,0x20)", ALL[1:2]),
         ):
             arguments = [buffer, {"struct": {"8": {"u32": 0}}}, None, None]
@@ -54,6 +56,7 @@ class Files(unittest.TestCase):
             VERSION_1.encode("utf-16"),
             re.sub(r"(?<=[ [])(\d+)(?=[],}])", r"\1.0", VERSION_1),
             re.sub(r"(?<=[ [])(\d+)(?=[],}])", r'"\1"', VERSION_1),
+            VERSION_1.replace("[32, 2]", '"32 x 2"').replace(": 64", ": [64]"),
             "// Ours.\n" + VERSION_1.replace("null]", "null,]"),
         ):
             self.assertEqual(errors(content), ALL)

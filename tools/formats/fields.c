@@ -19,6 +19,12 @@ struct field field_item(const struct field *list, size_t index) {
                           index};
 }
 
+struct field field_unlisted(struct field field) {
+    if (field_is(&field, json_type_array) && json_object_array_length(field.value) == 1)
+        field.value = json_object_array_get_idx(field.value, 0);
+    return field;
+}
+
 static const char *place_of(const struct field *field) {
     struct smf_arena *arena = field->reader->arena;
     if (!field->parent)
@@ -134,7 +140,9 @@ static void read_product(const struct field *field, uint32_t *sizes, size_t room
     errno = 0;
     for (size_t i = 0; i < room && (!i || *end == 'x'); i++) {
         const char *start = end + (i != 0);
+        start += strspn(start, " \t");
         uint64_t size = strtoull(start, &end, strncmp(start, "0x", 2) == 0 ? 16 : 10);
+        end += strspn(end, " \t");
         sizes[i] = (uint32_t)size;
         if (!size || size > most)
             expected(field, smf_format(field->reader->arena, "numbers from 1 to %u", most));

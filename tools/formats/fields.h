@@ -23,6 +23,8 @@ struct field {
 
 struct field field_member(const struct field *object, const char *key);
 struct field field_item(const struct field *list, size_t index);
+/* A list of one stands for its item. */
+struct field field_unlisted(struct field field);
 
 /* Returns false. Only the first fault is kept. */
 bool field_fail(const struct field *field, const char *format, ...) SMF_PRINTF(2, 3);

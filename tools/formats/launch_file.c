@@ -8,6 +8,7 @@
 #include "formats/recording_file.h"
 #include "io/json_file.h"
 #include "io/read.h"
+#include "support/prefix.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +22,9 @@ static struct smf_argument read_tensor_map(const struct field *object) {
     struct smf_tensor_map *map = &argument.map;
     if (!field_has_only(object, "box, element, swizzle"))
         return argument;
-    struct field box = field_member(object, "box"), element = field_member(object, "element");
-    struct field swizzle = field_member(object, "swizzle");
+    struct field box = field_unlisted(field_member(object, "box")),
+                 element = field_unlisted(field_member(object, "element"));
+    struct field swizzle = field_unlisted(field_member(object, "swizzle"));
     if (!box.value || !element.value)
         field_fail(object, "expected both 'box' and 'element'");
     field_shape(&box, map->box, SMF_COUNT(map->box), LARGEST_BOX);
@@ -73,8 +75,17 @@ static int64_t read_element(const struct field *field, const struct smf_argument
 static void read_elements(const struct field *values, struct smf_argument *buffer) {
     struct smf_arena *arena = values->reader->arena;
     bool is_list = field_is(values, json_type_array);
-    if (field_is(values, json_type_string) && strcmp(field_text(values), "iota") == 0) {
+    struct field only = field_unlisted(*values);
+    const char *text = field_is(&only, json_type_string) ? field_text(&only) : "";
+    if (strcmp(text, "iota") == 0) {
         buffer->contents = SMF_CONTENTS_IOTA;
+        return;
+    }
+    if (smf_starts_with(text, "fill=")) {
+        only.value = json_object_new_string(text + strlen("fill="));
+        buffer->contents = SMF_CONTENTS_FILL;
+        buffer->integer = read_element(&only, buffer);
+        json_object_put(only.value);
         return;
     }
     buffer->contents = SMF_CONTENTS_LISTED;
@@ -89,7 +100,7 @@ static void read_elements(const struct field *values, struct smf_argument *buffe
 static struct smf_argument read_buffer(const struct field *object) {
     struct smf_argument buffer = {.kind = SMF_ARGUMENT_BUFFER};
     struct field type = field_member(object, "ptr"), values = field_member(object, "values");
-    struct field fill = field_member(object, "fill");
+    struct field fill = field_unlisted(field_member(object, "fill"));
     if (field_has_only(object, "ptr, values, fill") && !values.value == !fill.value)
         field_fail(object, "give either 'values' or 'fill'; \"ptr\" alone is unknown contents");
     if (strcmp(field_text(&type), "tensormap") == 0) {
@@ -101,11 +112,8 @@ static struct smf_argument read_buffer(const struct field *object) {
     if (!buffer.bytes) {
         field_fail(&type, "expected one of tensormap, %s", types);
     } else if (fill.value) {
-        struct field only = field_is(&fill, json_type_array) && field_count(&fill) == 1
-                                ? field_item(&fill, 0)
-                                : fill;
         buffer.contents = SMF_CONTENTS_FILL;
-        buffer.integer = read_element(&only, &buffer);
+        buffer.integer = read_element(&fill, &buffer);
     } else {
         read_elements(&values, &buffer);
     }
@@ -129,7 +137,9 @@ static struct smf_argument read_number(const struct field *field, const char *ty
     bool is_whole =
         field_is(field, json_type_int) || (number.real > -0x1p63 && number.real < 0x1p64 &&
                                            number.real == __builtin_floor(number.real));
-    if (is_whole && !(type && *type == 'f')) {
+    const char *text = field_is(field, json_type_string) ? field_text(field) : "";
+    bool is_spelled_as_real = strpbrk(text, ".e") && !strpbrk(text, "xX");
+    if (is_whole && !is_spelled_as_real && !(type && *type == 'f')) {
         number.kind = SMF_ARGUMENT_INTEGER;
         number.integer = (int64_t)field_bits(field);
     }
@@ -217,8 +227,8 @@ static void read_arguments(const struct field *list, struct smf_launch *launch) 
 
 static void read_shape(const struct field *launch, const char *key, uint32_t shape[3],
                        uint32_t most) {
-    struct field field = field_member(launch, key);
-    if (field.value)
+    struct field given = field_member(launch, key), field = field_unlisted(given);
+    if (given.value)
         field_shape(&field, shape, 3, most);
     if (most < INT32_MAX && smf_volume(shape) > most)
         field_fail(&field, "expected at most %u in all", most);
@@ -238,11 +248,9 @@ static struct smf_launch read_launch(const struct field *object) {
     read_shape(object, "block", launch.block, SMF_MOST_THREADS);
     read_shape(object, "grid", launch.grid, INT32_MAX);
     read_shape(object, "cluster", launch.cluster, SMF_LARGEST_CLUSTER);
-    struct field bytes = field_member(object, "dynamic_bytes"),
+    struct field bytes = field_unlisted(field_member(object, "dynamic_bytes")),
                  arguments = field_member(object, "args");
-    launch.has_dynamic_bytes = bytes.value;
-    if (field_is(&bytes, json_type_array) && field_count(&bytes) == 1)
-        bytes.value = json_object_array_get_idx(bytes.value, 0);
+    launch.has_dynamic_bytes = field_member(object, "dynamic_bytes").value;
     if (launch.has_dynamic_bytes)
         launch.dynamic_bytes = (uint32_t)field_within(&bytes, 0, SMF_MOST_DYNAMIC_BYTES);
     if (arguments.value)

@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Its callers have the prototypes, and it reads only the first parameters. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
 enum { ROOM = 64 << 20, MOST = 64, POLLS_FOR_A_COPY = 3 };
 
 static const uint64_t base = 0x7a0000000000;
@@ -148,8 +153,9 @@ int cuEventRecord(void *event, struct stream *stream) {
 }
 
 int cuEventQuery(void) {
-    if (pending.polls && !--pending.polls)
+    if (pending.polls == 1)
         memcpy(host_view(pending.to), pending.from, pending.size);
+    pending.polls -= pending.polls != 0;
     return pending.polls ? NOT_READY : may_wait();
 }
 
@@ -210,7 +216,7 @@ int cuFuncGetAttribute(int *value, int attribute) {
 }
 
 int cuTensorMapEncodeTiled(uint8_t *map, unsigned type, unsigned rank, uint64_t address) {
-    for (int i = 0; i < 128; i++)
+    for (unsigned i = 0; i < 128; i++)
         map[i] = (uint8_t)(0xa5 + (i * 7) + (address >> (i % 8 * 8)));
     return SUCCESS;
 }
@@ -251,3 +257,4 @@ int cuGraphKernelNodeGetParams_v2(const struct kernel_node *node, struct kernel_
     *parameters = *node;
     return SUCCESS;
 }
+/* NOLINTEND(misc-unused-parameters) */

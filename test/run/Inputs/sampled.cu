@@ -19,7 +19,8 @@ extern "C" __global__ void last_races(int *out, int faulty) {
 #define COUNT int
 #endif
 
-extern "C" __global__ void reverse(const int *in, int *out, const int *unused, COUNT count) {
+extern "C" __global__ void reverse(const int *in, int *out, [[maybe_unused]] const int *unused,
+                                   COUNT count) {
     __shared__ int tile[64];
     int sum = 0;
     for (COUNT i = 0; i < count; i++)
@@ -56,7 +57,7 @@ extern "C" __global__ void scatter(const int *const *table, int *out, int rounds
 // Each block waits for the one before it.
 extern "C" __global__ void chain(int *flags, int *values, int waits_for_host) {
     int ready = !blockIdx.x && !waits_for_host;
-    while (!ready)
+    while (!ready) // NOLINT(bugprone-infinite-loop)
         asm volatile("ld.acquire.gpu.u32 %0, [%1];"
                      : "=r"(ready)
                      : "l"(flags + blockIdx.x)
@@ -65,12 +66,16 @@ extern "C" __global__ void chain(int *flags, int *values, int waits_for_host) {
     asm volatile("st.release.gpu.u32 [%0], 1;" ::"l"(flags + blockIdx.x + 1) : "memory");
 }
 
+static __device__ unsigned in_window(void *pointer) {
+    unsigned long long offset = 0;
+    asm("cvta.to.shared.u64 %0, %1;" : "=l"(offset) : "l"(pointer));
+    return (unsigned)offset;
+}
+
 static __device__ void load_box(const TensorMap *map, int *out, int waits) {
     __shared__ __attribute__((aligned(128))) int box[16 * 16];
     __shared__ unsigned long long full;
-    unsigned barrier =
-        (unsigned)(unsigned long long)(__attribute__((address_space(3))) void *)&full;
-    unsigned to = (unsigned)(unsigned long long)(__attribute__((address_space(3))) void *)box;
+    const unsigned barrier = in_window(&full), to = in_window(box);
     if (!threadIdx.x) {
         asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(barrier)
                      : "memory");
@@ -105,9 +110,6 @@ extern "C" __global__ void call(void (*function)(int *), int *out) {
 }
 
 extern "C" __global__ void hang(int *out) {
-    if (threadIdx.x < 32)
-        asm volatile("bar.sync 1, 64;");
-    else
-        asm volatile("bar.sync 2, 64;");
+    asm volatile("bar.sync %0, 64;" ::"r"(1 + (threadIdx.x / 32)));
     *out = 1;
 }

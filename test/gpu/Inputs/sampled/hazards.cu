@@ -124,7 +124,7 @@ static void beside_a_capture() {
 __constant__ int step;
 __device__ int table[THREADS];
 static __device__ int *hidden;
-__managed__ int last;
+__device__ __managed__ int last;
 
 __global__ void hide(int *out) {
     hidden = out;
