@@ -1,11 +1,13 @@
-/* An ordinary access, then one through the async proxy, with no fence.proxy.async on the way from
- * the one to the other. */
+/* An ordinary access, then one through the async proxy or the tensormap proxy, with no proxy fence
+ * on the way from the one to the other. */
+#include "order/map_fences.h"
 #include "order/proxies.h"
 #include "rules/parties.h"
 #include "rules/rules.h"
 
 struct fences {
     struct smf_proxies proxies;
+    struct smf_map_fences maps;
     const struct smf_claimant *claimant;
     const struct smf_cluster *cluster;
     struct smf_weighed weighed;
@@ -38,6 +40,34 @@ static void found(void *context, const struct smf_conflict *conflict, bool has_o
               has_other_fence ? "with no fence by its writer" : "with no fence");
 }
 
+static void found_stale_map(struct fences *fences, const struct smf_access *access,
+                            const struct smf_map_change *change) {
+    const struct smf_cluster *cluster = fences->cluster;
+    if (!smf_is_worth_claiming(&fences->weighed, fences->claimant, cluster,
+                               (struct smf_weighing){{access->op, change->op}, 1}))
+        return;
+    struct smf_arena *arena = cluster->arena;
+    unsigned lane = smf_first_lane(access->threads);
+    bool is_released = change->releases < fences->maps.releases;
+    struct smf_claim claim = {
+        .severity = SMEMFIX_ERROR,
+        .op = access->op,
+        .other = change->op,
+        .warp = access->warp,
+        .lane = lane,
+        .memory = SMF_GLOBAL_MEMORY,
+        .weight = 1,
+        .has_known_cause = true,
+        .mentions = {{change->op, smf_format(arena, "%s changes the map first",
+                                             smf_say_thread(arena, cluster->run, change->thread))}},
+        .advice = is_released ? "put fence.proxy.tensormap::generic.acquire before the copy"
+                              : "put fence.proxy.tensormap::generic.release after the change, and "
+                                "its .acquire before the copy"};
+    smf_claim(fences->claimant, cluster, claim,
+              "the copy may use the old tensor map, since no fence %s the change",
+              is_released ? "acquires" : "releases");
+}
+
 static void *start(void *context, const struct smf_run *run) {
     return smf_may_use_async_proxy(run->kernel) ? context : NULL;
 }
@@ -53,18 +83,27 @@ static void *attach(void *shared, const struct smf_cluster *cluster) {
 }
 
 static void begin(void *state) {
-    if (state)
-        smf_proxies_begin(state);
+    struct fences *fences = state;
+    if (!fences)
+        return;
+    smf_proxies_begin(&fences->proxies);
+    smf_map_fences_begin(&fences->maps);
 }
 
 static void hear_access(void *state, const struct smf_access *access) {
-    smf_proxies_access(state, access);
+    struct fences *fences = state;
+    const struct smf_map_change *change = smf_map_fences_access(&fences->maps, access);
+    if (change)
+        found_stale_map(fences, access, change);
+    smf_proxies_access(&fences->proxies, access);
 }
 
 static void hear_sync(void *state, const struct smf_sync_event *event) {
     struct fences *fences = state;
-    if (fences)
-        smf_order_hear(&fences->proxies.order, event);
+    if (!fences)
+        return;
+    smf_order_hear(&fences->proxies.order, event);
+    smf_map_fences_hear(&fences->maps, event);
 }
 
 const struct smf_listener smf_listener_proxy_fence = {

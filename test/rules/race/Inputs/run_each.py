@@ -1,4 +1,7 @@
-"""run_each.py PTX JOBS: prints what `smemfix run` finds when each kernel runs in 8 blocks of 64."""
+"""run_each.py PTX JOBS: prints what `smemfix run` finds when each kernel runs in 8 blocks of 64.
+
+A kernel's second parameter gets a tensor map.
+"""
 
 import os
 import re
@@ -11,8 +14,8 @@ from under_run import ran
 
 path = Path(sys.argv[1]).resolve()
 launches = [
-    {"path": str(path), "kernel": name, "threads": 64, "blocks": 8, "words": 2048}
-    for name in re.findall(r"\.entry (\w+)", path.read_text())
+    dict(path=str(path), kernel=name, threads=64, blocks=8, words=2048, tensor_map="," in given)
+    for name, given in re.findall(r"\.entry (\w+)\(([^)]*)", path.read_text())
 ]
 os.chdir(fresh_folder(f"{path}.run"))
 result = ran(gpu.launcher(launches), options=[f"--jobs={sys.argv[2]}"], status=None)
