@@ -26,6 +26,7 @@ struct smf_async {
     enum smf_queue queue;
     bool uses_async_proxy;
     const struct smf_mbarrier *mbarrier; /* of SMF_OWN_MBARRIER, from its first access on */
+    bool is_multicast; /* each receiver has an operation, and the first reads the source for all */
 };
 
 enum smf_access_effect { SMF_ACCESS_READS = 1, SMF_ACCESS_WRITES = 2, SMF_ACCESS_IS_ATOMIC = 4 };
@@ -149,7 +150,7 @@ enum smf_sync_kind {
     /* These have `mbarrier`. Each but the last two is also an access of it. */
     SMF_MBARRIER_INITIALIZED,
     SMF_MBARRIER_INVALIDATED,
-    SMF_MBARRIER_ARRIVED, /* before it counts */
+    SMF_MBARRIER_ARRIVED, /* before it counts; expect_tx and complete_tx too */
     SMF_MBARRIER_PASSED,  /* on the phase that ended last */
     /* `async` is over, before it counts. If its queue is not SMF_OWN_MBARRIER, it stands for all
      * that its lanes issued to that queue before it. */

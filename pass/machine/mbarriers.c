@@ -220,6 +220,7 @@ static void count_bytes(struct smf_warp *warp, const struct smf_op *op, uint32_t
             smf_mbarrier_at(warp, op, op->addresses, lane, addresses[lane]);
         if (!mbarrier)
             continue;
+        tell(warp, op, 1U << lane, SMF_MBARRIER_ARRIVED, mbarrier);
         uint32_t bytes = smf_u32(warp, op, 1)[lane];
         *(op->mode & COMPLETES ? &mbarrier->arrived_bytes : &mbarrier->expected_bytes) += bytes;
         mbarrier->last_expectation = op->mode & COMPLETES ? mbarrier->last_expectation : op;
@@ -290,8 +291,8 @@ bool smf_fail_waits(struct smf_cluster *cluster) {
 
 struct smf_async smf_async_issue(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                                  enum smf_queue queue, bool uses_async_proxy) {
-    struct smf_async async = {
-        ++warp->cluster->async_count, op, warp, lanes, queue, uses_async_proxy, NULL};
+    struct smf_async async = {++warp->cluster->async_count,        op, warp, lanes, queue,
+                              .uses_async_proxy = uses_async_proxy};
     smf_tell_sync(
         warp,
         (struct smf_sync_event){

@@ -7,6 +7,9 @@
 /* A GPU counts no more groups than this. */
 enum { KEPT_GROUPS = 64, WARPGROUP = 4 };
 
+/* With a warp's index, it stands in place of an mbarrier's. */
+enum { MULTICAST_SOURCES = 1 << (SMF_ACTOR_SHIFT - 1) };
+
 struct lane_groups {
     uint32_t counts[SMF_LANES];
     uint32_t serials[KEPT_GROUPS][SMF_LANES]; /* the last in each group, by its number from 1 */
@@ -58,6 +61,10 @@ struct smf_moment smf_async_moment(const struct smf_order *order, const struct s
                                                 [SMF_TCGEN05_OPS] = SMF_TENSOR_OPS,
                                                 [SMF_TCGEN05_LOADS] = SMF_TENSOR_LOADS,
                                                 [SMF_TCGEN05_STORES] = SMF_TENSOR_STORES};
+    /* The signal to any receiver shows that the source has been read. */
+    if (async->is_multicast && !writes)
+        return (struct smf_moment){smf_actor(SMF_SIGNALS, MULTICAST_SOURCES | async->warp->index),
+                                   lanes, (uint32_t)async->serial};
     /* The signals of one mbarrier come in the order in which they were issued. */
     if (async->queue == SMF_OWN_MBARRIER)
         return (struct smf_moment){

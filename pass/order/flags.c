@@ -111,6 +111,20 @@ static struct smf_flag *own_flags(const struct smf_order *order, const struct us
     return order->all_flags.count ? smf_names_get(&order->flags, &cell, sizeof cell) : NULL;
 }
 
+/* What a flag brings has been fenced for its scope, so the reader's own flags need no second fence
+ * to pass it on. The last block at a hand-written grid barrier relies on that. */
+static void acquire_unfenced(struct smf_order *order, const struct use *use, enum smf_scope scope,
+                             struct smf_clock *clock) {
+    if (!clock)
+        return;
+    smf_order_acquire(order, use->warp, use->lanes, clock);
+    struct smf_fence_clocks *fences = smf_fences_of(order, use->warp);
+    for (unsigned each = 0; each <= scope; each++)
+        smf_lane_clocks_add(&order->pool, &fences->released[each], use->lanes, clock);
+    order->views[use->warp].unfenced_read = use->access->op;
+    order->has_fence_news = true;
+}
+
 static void observe_flag(struct smf_order *order, const struct use *use,
                          const struct smf_flag *flag) {
     const struct smf_op *op = use->access->op;
@@ -124,8 +138,7 @@ static void observe_flag(struct smf_order *order, const struct use *use,
     if (smf_acquires(op->order)) {
         smf_order_acquire(order, use->warp, use->lanes, clock);
     } else if (op->order == SMF_VOLATILE || !smf_traits_of(&order->traits, op)->names_order) {
-        smf_order_acquire(order, use->warp, use->lanes, clock);
-        order->views[use->warp].unfenced_read = op;
+        acquire_unfenced(order, use, flag->scope, clock);
     } else {
         smf_flags_observe(order, use->warp, use->lanes, flag->scope, clock);
         order->has_fence_news = true;
@@ -189,6 +202,9 @@ static struct smf_flag *flag_for(struct smf_order *order, const struct use *use,
 
 static void publish(struct smf_order *order, const struct use *use) {
     const struct smf_op *op = use->access->op;
+    const struct smf_op *unfenced = order->views[use->warp].unfenced_read;
+    if (unfenced && unfenced != op)
+        smf_note_excuse(&order->excuses, SMF_UNFENCED_READER, unfenced, NULL);
     struct smf_clock *snapshot =
         smf_releases(op->order) ? smf_order_snapshot(order, use->warp, use->lanes) : NULL;
     for (unsigned scope = 0; scope <= smf_scope_of(op); scope++) {

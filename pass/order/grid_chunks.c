@@ -91,6 +91,17 @@ static void store_early(const struct smf_grid_visit *visit) {
     }
 }
 
+/* The bytes in which the record's value may be gone, so that an equal store proves nothing. */
+static smf_byte_mask replaced_bytes(const struct smf_grid_visit *visit,
+                                    const struct smf_grid_record *record) {
+    smf_byte_mask replaced = 0;
+    for (const struct smf_grid_record *later = visit->chunk->records[SMF_WRITE];
+         later && record->op != visit->touch->op; later = later->next)
+        if (later->flags & SMF_OVER_OWN && later->op != record->op)
+            replaced |= later->masks[visit->line];
+    return record->flags & SMF_OVER_OWN ? 0 : replaced;
+}
+
 static void report(struct smf_grid_visit *visit, const struct smf_grid_record *record,
                    unsigned kind, smf_byte_mask bytes) {
     const struct smf_touch *touch = visit->touch;
@@ -108,7 +119,7 @@ static void report(struct smf_grid_visit *visit, const struct smf_grid_record *r
         harmful = was_stored && !visit->chunk->is_disputed ? bytes & ~visit->stored : bytes;
         conflict.has_own_value = !harmful;
     } else if (was_stored || record->flags & SMF_AFTER_OWN) {
-        harmful &= changed_bytes(visit);
+        harmful &= changed_bytes(visit) | (was_stored ? replaced_bytes(visit, record) : 0);
         *(was_stored ? &conflict.is_equal : &conflict.has_own_value) = !harmful;
         visit->chunk->is_disputed |= was_stored && harmful;
     }
@@ -255,8 +266,10 @@ static void add(struct smf_grid_visit *visit) {
         chunk->records[visit->kind] = record;
         chunk->count++;
     }
-    if (!may_release && visit->kind == SMF_READ && record->cluster != visit->cluster &&
-        !chunk->records[SMF_WRITE] && !chunk->records[SMF_UPDATE])
+    /* A look-back excuses a store after a read, but not a read after that store. */
+    if (!may_release && !user->grid->reads_flags && visit->kind == SMF_READ &&
+        record->cluster != visit->cluster && !chunk->records[SMF_WRITE] &&
+        !chunk->records[SMF_UPDATE])
         visit->covered = record->masks[visit->line];
     record->masks[visit->line] |= visit->piece->mask;
     record->moment.lanes |= visit->piece->lanes;
@@ -279,6 +292,11 @@ void smf_check_grid_piece(struct smf_grid_visit *visit) {
         visit->stored = stored_by_own_cluster(visit);
         visit->flags |= visit->piece->mask & ~visit->stored ? 0 : SMF_AFTER_OWN;
     }
+    /* With releases, another cluster may come between the two stores. */
+    if (visit->access->stored && chunk->has_weak_writes && !visit->user->grid->may_release &&
+        !(visit->piece->parts & visit->touch->silent) &&
+        !(visit->piece->mask & ~stored_by_own_cluster(visit)))
+        visit->flags |= SMF_OVER_OWN;
     bool is_strong = smf_reaches_grid(visit->touch->op, visit->flags);
     uint32_t words = visit->user->grid->may_release ? words_of(visit->piece->mask) : UINT32_MAX;
     /* Two accesses that both reach the grid never race, and all updates do. */

@@ -9,6 +9,7 @@ enum { SMF_CHUNK_LINES = 4 };
 enum smf_grid_flag {
     SMF_FORGOTTEN = 1 << 8, /* it stands for accesses whose threads were too many to keep */
     SMF_AFTER_OWN = 1 << 9, /* a read of what its cluster had stored */
+    SMF_OVER_OWN = 1 << 10, /* a store that changed that */
 };
 
 /* What one cluster did, or several that have finished. */

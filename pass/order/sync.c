@@ -233,6 +233,9 @@ static void signal_mbarrier(struct smf_order *order, const struct smf_sync_event
     const struct smf_async *async = event->async;
     uint32_t lanes = async->queue == SMF_OWN_MBARRIER ? SMF_ALL_LANES : async->lanes;
     smf_releases_add_moment(order, &mbarrier->near, smf_async_moment(order, async, lanes, true));
+    if (async->is_multicast)
+        smf_releases_add_moment(order, &mbarrier->near,
+                                smf_async_moment(order, async, lanes, false));
     if (async->queue == SMF_TCGEN05_OPS)
         smf_releases_add(order, &mbarrier->near, find_commit(order, async->serial));
 }

@@ -260,6 +260,7 @@ void smf_issue_to(const struct smf_transfer *transfer, struct smf_receivers *rec
         receivers->items[i].async = smf_async_issue(transfer->warp, transfer->op,
                                                     1U << transfer->lane, SMF_OWN_MBARRIER, true);
         receivers->items[i].async.mbarrier = receivers->items[i].mbarrier;
+        receivers->items[i].async.is_multicast = receivers->count > 1;
     }
 }
 

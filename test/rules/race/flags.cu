@@ -137,3 +137,21 @@ KERNEL(relaxed_wait) {
     // CHECK: :[[@LINE+1]]:{{.*}} error: data race on row[{{.*}}[race]
     OUT = row[T];
 }
+
+// It is relaxed, and so needs a fence before it.
+KERNEL(bytes_counted_by_hand) {
+    __shared__ unsigned message;
+    __shared__ Mbarrier full;
+    SET_UP(&full, 1);
+    if (T == 0)
+        EXPECT(&full, 4);
+    __syncthreads();
+    if (T == 32) {
+        message = data[5];
+        REPAIR(FENCE());
+        PTX("mbarrier.complete_tx.relaxed.cta.shared.b64 [%0], 4;", "r"(AT(&full)));
+    }
+    WAIT(&full, 0);
+    // CHECK: :[[@LINE+1]]:{{.*}} error: data race on message[0] [race]
+    OUT = message;
+}

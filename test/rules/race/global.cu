@@ -6,6 +6,7 @@
 // RUN: %python %S/Inputs/run_each.py %t.repaired.ptx 4 | FileCheck %s --check-prefix=QUIET --implicit-check-not='[race]'
 // QUIET: all_store_one_value {'own-value': 1, 'same-value': 2}
 // QUIET: last_block_sums {'unfenced-reader': 1}
+// QUIET: opened_by_the_last_block {'unfenced-reader': 1}
 #include "ordering.h"
 
 #define B blockIdx.x
@@ -156,4 +157,30 @@ KERNEL(compaction_in_place) {
     __syncthreads();
     // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 512 of {{.*}}[race]
     data[64 + B * 64 + T] = item + 1;
+}
+
+// The last block to arrive opens the barrier with no second fence.
+KERNEL(opened_by_the_last_block) {
+    data[64 + B * 64 + T] = T + 1;
+    __syncthreads();
+    if (T == 0) {
+        REPAIR(PTX("membar.gl;"));
+        if (__nvvm_atom_add_gen_i((int *)data, 1) == 7)
+            PUT("volatile", data + 1, 1);
+        AWAIT("volatile", data + 1, 1);
+        PTX("membar.gl;");
+    }
+    __syncthreads();
+    // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 256 of {{.*}}[race]
+    data[1024 + B * 64 + T] = data[64 + (B + 1) % 8 * 64 + T];
+}
+
+// Each later block finds its own value there, but may have come before the first store.
+KERNEL(cleared_by_the_first_block) {
+    if (B + T == 0)
+        data[FAULTY_OR(0, 1)] = 7;
+    __syncthreads();
+    if (T == 5)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 0 of {{.*}}[race]
+        data[0] = 1;
 }
