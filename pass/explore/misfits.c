@@ -45,11 +45,15 @@ static bool is_placed_by_guess(struct smf_subject *subject, const struct smf_tri
     return false;
 }
 
-static bool is_placed_by_data(struct smf_subject *subject, const struct smf_op *op) {
+/* By loaded data, or by a quotient whose reciprocal may be an argument: few values make sense. */
+static bool has_fragile_address(struct smf_subject *subject, const struct smf_op *op) {
     uint32_t inputs[MOST_INPUTS];
     size_t count = smf_inputs_behind(subject, op, SMF_SLICE_ADDRESSES, inputs, MOST_INPUTS);
     for (size_t i = 0; i < count; i++)
         if (subject->inputs.items[inputs[i]].kind == SMF_BUFFER_INPUT)
+            return true;
+    SMF_EACH (index, subject->flow.slice)
+        if (count && smf_operation_of(&subject->flow.nodes.items[*index]) == SMF_INT_MUL_HI)
             return true;
     return count == MOST_INPUTS;
 }
@@ -64,7 +68,7 @@ bool smf_may_be_overlap(struct smf_subject *subject, const struct smf_trial *tri
      */
     if (claim->has_made_up_address && claim->place && !claim->place->is_dynamic &&
         claim->is_across_warps && is_store(claim->op) != is_store(claim->other) &&
-        !is_placed_by_data(subject, claim->op) && !is_placed_by_data(subject, claim->other))
+        !has_fragile_address(subject, claim->op) && !has_fragile_address(subject, claim->other))
         return false;
     if (claim->has_made_up_address)
         return trial->plan.guess.is_directed ||

@@ -1,8 +1,8 @@
 // Kernels whose arguments follow from one another, as the parameters of CUTLASS's do.
 // RUN: %to-ptx %s -o %t.ptx && %to-ptx -DREPAIRED %s -o %t.repaired.ptx
-// RUN: %simulate %t.ptx | FileCheck %s --implicit-check-not=error: --implicit-check-not=deadlock
+// RUN: %simulate %t.ptx | FileCheck %s --implicit-check-not=error: --implicit-check-not=deadlock --implicit-check-not=rows
 // RUN: %quiet %t.repaired.ptx
-// RUN: %simulate --format=json %t.repaired.ptx | not grep partial
+// RUN: %simulate --format=json %t.repaired.ptx | grep -c '"complete"' | grep -x 2
 #include "ordering.h"
 
 #define BOUNDED(name, ...)                                                                         \
@@ -36,4 +36,12 @@ BOUNDED(factor_behind_a_pointer, const float *beta) {
     row[T] = data[T];
     REPAIR(__syncthreads());
     data[T] = row[63 - T];
+}
+
+// The host passes the reciprocal of 32, so that each warp keeps to its own row.
+BOUNDED(divides_by_a_reciprocal, unsigned reciprocal) {
+    __shared__ unsigned rows[2][32];
+    rows[T / 32][T % 32] = data[T];
+    SYNC_WARP(~0U);
+    data[T] = rows[__nvvm_mulhi_ui(T, reciprocal)][31 - (T % 32)];
 }
