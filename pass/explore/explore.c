@@ -60,8 +60,6 @@ static const char *open_kernel(struct exploration *exploration, struct smf_subje
         return "it reaches too much shared memory";
     if (!has_shared && !subject->given.arguments_text && !subject->given.block[0])
         return NULL;
-    if (!unit->options->guesses)
-        return "no launch of it was recorded; add --simulate to guess one";
     load(exploration, subject);
     const char *misfit = subject->kernel->obstacle ? NULL : smf_launch_misfit(subject);
     /* A launch for a whole module need not fit its kernels without shared memory. */
@@ -100,7 +98,7 @@ static struct smf_shortfall search_kernel(struct exploration *exploration,
     struct smf_shortfall shortfall = {.stop = open_kernel(exploration, subject)};
     if (!shortfall.stop && !subject->kernel && subject->function->reaches_external)
         shortfall.stop = "any shared memory that it has is in another unit";
-    if (subject->unit->options->guesses && (subject->kernel || shortfall.stop))
+    if (subject->kernel || shortfall.stop)
         coverage->guessed = smf_launch_guesses(
             &subject->given, !subject->kernel || subject->kernel->code->parameters.count);
     if (subject->kernel && !shortfall.stop)
@@ -134,6 +132,9 @@ static void explore_kernel(struct exploration *exploration, const struct smf_fun
     if (recordings.count && !unit->is_too_large) {
         load(exploration, &subject);
         shortfall = smf_replay_recordings(&subject, recordings, earlier, &coverage);
+    } else if (!unit->options->guesses && subject.window && subject.window->placements.count) {
+        shortfall = (struct smf_shortfall){
+            .guess = "no launch of it was recorded; add --simulate to guess one"};
     } else {
         shortfall = search_kernel(exploration, &subject, earlier, &coverage);
     }

@@ -22,7 +22,7 @@ struct smf_recorded_map {
  * zeros in the first. */
 struct smf_recorded_memory {
     uint64_t address, size;
-    const char *variable; /* its demangled name, or NULL */
+    const char *variable; /* its smf_lasting_name, or NULL */
     /* A variable that still had its initial value, and so has that of the code at hand. */
     bool is_initial;
     uint64_t free_before, free_after; /* so many bytes beside it belonged to no allocation */
@@ -33,9 +33,10 @@ struct smf_recorded_memory {
 typedef SMF_VECTOR(struct smf_recorded_memory) smf_recorded_memories;
 
 struct smf_recording {
-    const char *kernel; /* demangled, since a symbol can change from one build to the next */
-    uint64_t code;      /* a hash of its instructions, which tells kernels of one name apart */
-    char arch[16];      /* of its PTX */
+    const char
+        *kernel;   /* its smf_lasting_name, since a symbol can change from one build to the next */
+    uint64_t code; /* a hash of its instructions, which tells kernels of one name apart */
+    char arch[16]; /* of its PTX */
     char gpu[16];
     uint32_t multiprocessors;
     uint32_t grid[3], block[3], cluster[3];

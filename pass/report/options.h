@@ -39,7 +39,7 @@ struct smemfix_options {
     struct smf_launch launch;         /* for every kernel */
     smf_launches launches;
     struct smf_globs launch_globs; /* the `kernels` of each */
-    struct smf_names recordings;   /* by demangled name: an smf_recordings */
+    struct smf_names recordings;   /* by smf_lasting_name: an smf_recordings */
     bool has_recordings;
     uint32_t part, part_count; /* 0 when not given */
     char error[512];

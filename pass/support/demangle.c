@@ -2,6 +2,7 @@
 #include "support/prefix.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -207,4 +208,22 @@ const char *smf_demangle(struct smf_arena *arena, const char *name) {
     else if (smf_starts_with(name, "_Q") && name[2] && strchr("MFP", name[2]) && name[3])
         plain = demangle_flang(arena, name);
     return plain ? plain : name;
+}
+
+/* nvcc names a file's anonymous and internal namespaces anew in each build. */
+const char *smf_lasting_name(struct smf_arena *arena, const char *name) {
+    const char *demangled = smf_demangle(arena, name), *at = strstr(name, "_Z");
+    if (!at || !strstr(demangled, "..."))
+        return demangled;
+    uint32_t hash = 0;
+    while (*at) {
+        char *rest = (char *)at;
+        size_t length = *at >= '1' && *at <= '9' ? strtoul(at, &rest, 10) : 0;
+        if (length && length <= strlen(rest) &&
+            smf_starts_with_any(rest, (const char *const[]){"_GLOBAL__N_", "_INTERNAL_", NULL}))
+            at = rest + length;
+        else
+            hash = (hash * 16777619) ^ (unsigned char)*at++;
+    }
+    return smf_format(arena, "%s #%08" PRIx32, demangled, hash);
 }

@@ -7,4 +7,8 @@
  * the next; else `name` itself. Of a C++ name, "..." stands for all past 1,024 mangled bytes. */
 const char *smf_demangle(struct smf_arena *arena, const char *name);
 
+/* The same, but where that is cut short a hash of the symbol follows, so that it is of one kernel.
+ */
+const char *smf_lasting_name(struct smf_arena *arena, const char *name);
+
 #endif

@@ -23,6 +23,8 @@ HAZARDS = {
     "beside_a_capture": [],
     "variables": [],
     "waits_between_blocks": [],
+    "clusters": [],
+    "refused": ["over-budget"],
     "heap": ["not-checked"],
     "overrun": ["out-of-bounds"],
 }
@@ -51,7 +53,8 @@ def check_hazard(name):
     result = smemfix("run", "--gpu", f"--report={name}.json", "--", "./hazards", name)
     print(f"-- {name}\n{result.stdout}{result.stderr}", end="")
     found = [each[0] for each in faults(Path(f"{name}.json").read_text())]
-    return (result.returncode, found) == (int(name == "overrun"), HAZARDS[name])
+    wanted = int(name in ("overrun", "refused")), HAZARDS[name], "once\n" * (name == "clusters")
+    return (result.returncode, found, result.stdout) == wanted
 
 
 def build_extension():

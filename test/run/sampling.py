@@ -109,6 +109,7 @@ class Sampling(unittest.TestCase):
     def test_a_launch_that_the_gpu_refuses(self):
         result = on_gpu("too_large", status=1)
         self.assertEqual((result.stdout, rules(result)), ("1\n", [("error", "over-budget")]))
+        self.assertEqual(rules(replay(status=1)), rules(result))
 
     def test_a_deadlock_is_told_before_the_gpu_hangs(self):
         self.assertRegex(
@@ -170,7 +171,7 @@ class Recordings(unittest.TestCase):
     def test_other_kernels_are_guessed_only_if_asked(self):
         on_gpu("correct")
         words = tools().program, "check", "--launches=l.json", "sampled.ptx"
-        self.assertIn("no launch of it was recorded", run(*words).stderr)
+        self.assertIn("no launch of it was recorded", run(*words, "--werror").stderr)
         self.assertNotIn("matches no kernel", run(*words, "--kernel=scatter").stderr)
         self.assertIn("with a guessed launch", run(*words, "--simulate", status=None).stderr)
 
@@ -194,6 +195,25 @@ class Recordings(unittest.TestCase):
         )
         result = run(tools().program, "check", "--launches=l.json", "later.ptx", status=2)
         self.assertIn("the kernel is now 'reverse(float)'", result.stderr)
+
+    def test_long_names_are_told_apart_in_every_build(self):
+        def build(anonymous, last):
+            name = f"_ZN{len(anonymous)}{anonymous}1kI{'Li1E' * 300}Li{last}EEEvv"
+            text = Path("sampled.ptx").read_text().replace("last_races", name)
+            Path("long/sampled.ptx").write_text(text)
+            return name
+
+        Path("long").mkdir()
+        name = build("_GLOBAL__N__11_a_cu_22", 1)
+        launch = f"from mock_client import *; launch('{name}', 1, 64, zeros(64), 1)"
+        options = "--gpu", "--write-launches=../l.json"
+        variables = MOCK | {"PYTHONPATH": str(INPUTS), "PYTHONDONTWRITEBYTECODE": "1"}
+        run(command(*options), sys.executable, "-Sc", launch, env=variables, cwd="long", status=1)
+        words = tools().program, "check", "--launches=l.json", "long/sampled.ptx"
+        build("_GLOBAL__N__333_a_cu_44", 1)
+        self.assertNotIn("matches no kernel", run(*words, status=1).stderr)
+        build("_GLOBAL__N__11_a_cu_22", 2)
+        self.assertIn("matches no kernel", run(*words).stderr)
 
     def test_faults_in_the_file_are_named(self):
         on_gpu("scatter", "maps")

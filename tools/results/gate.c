@@ -137,6 +137,8 @@ static void check_recording(const struct gate *gate, struct results *results,
     size_t length = length_of_name(name);
     SMF_EACH (kernel, results->kernels) {
         const char *candidate = kernel->coverage.demangled;
+        if (strncmp(candidate, name, strlen(candidate)) == 0)
+            candidate = smf_lasting_name(results->arena, kernel->coverage.name);
         if (strcmp(candidate, name) == 0 && strcmp(kernel->coverage.arch, recording->arch) == 0)
             return;
         if (strcmp(candidate, name) == 0)

@@ -157,7 +157,7 @@ static struct smf_region *add_region(struct smf_copy *copy, struct smf_recorded_
  */
 static struct smf_recorded_memory find_variable(const struct smf_copy *copy,
                                                 const struct smf_global *variable, uint64_t spare) {
-    struct smf_recorded_memory found = {.variable = smf_demangle(copy->arena, variable->name)};
+    struct smf_recorded_memory found = {.variable = smf_lasting_name(copy->arena, variable->name)};
     struct smf_extent extent = {0};
     if (copy->source) {
         if (copy->source->find_variable(copy->source->context, variable->name, &extent))

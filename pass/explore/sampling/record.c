@@ -214,7 +214,7 @@ static void record(void *context) {
     const struct smf_run *run = &recorder->sample->run;
     struct smf_recording *recording = recorder->recording;
     *recording = (struct smf_recording){
-        .kernel = smf_format(arena, "%s", smf_demangle(arena, plan->function->name)),
+        .kernel = smf_format(arena, "%s", smf_lasting_name(arena, plan->function->name)),
         .code = smf_hash_kernel(run->kernel),
         .multiprocessors = plan->settings.multiprocessors,
         .dynamic_bytes = run->request.dynamic_bytes,
@@ -235,7 +235,9 @@ static void record(void *context) {
 void smf_record_sample(struct smf_sample *sample, struct smf_arena *arena,
                        struct smf_recording *recording) {
     *recording = (struct smf_recording){0};
-    if (sample->run.request.sample_count && !sample->copy.has_failed_read &&
+    bool has_result =
+        sample->run.request.sample_count || sample->run.status == SMF_LAUNCH_OVER_BUDGET;
+    if (has_result && !sample->copy.has_failed_read &&
         !smf_arena_try(arena, record, &(struct recorder){sample, arena, recording}))
         smf_arena_abandon(sample->run.arena);
 }

@@ -155,7 +155,7 @@ smf_recordings smf_recordings_for(const struct smf_subject *subject) {
     if (!options->has_recordings || given->block[0] || given->grid[0] || given->cluster[0] ||
         given->has_dynamic_bytes || given->arguments_text)
         return found;
-    const char *name = smf_demangle(subject->arena, subject->function->name);
+    const char *name = smf_lasting_name(subject->arena, subject->function->name);
     const smf_recordings *named = smf_names_get(&options->recordings, name, strlen(name));
     for (size_t i = 0; named && i < named->count; i++)
         if (strcmp(named->items[i]->arch, smf_unit_arch(subject->unit, subject->function)) == 0)

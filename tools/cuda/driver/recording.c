@@ -33,7 +33,8 @@ bool recording_is_due(struct function *function, const struct smf_launch_request
         if (function->shapes[i].scalars == scalars || ++variants == MOST_VARIANTS)
             return false;
     }
-    if (!kernel_is_selected(function->name) || smf_device_admit(driver.device, request))
+    enum smf_launch_status refusal = smf_device_admit(driver.device, request);
+    if (!kernel_is_selected(function->name) || (refusal && refusal != SMF_LAUNCH_OVER_BUDGET))
         return false;
     struct sampled_shape *added = shapes_add(function, shape);
     if (added)

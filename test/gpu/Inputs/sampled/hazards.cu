@@ -1,4 +1,4 @@
-// Correct programs that a sample could accuse or disturb. Each argument names one.
+// Programs that a sample could accuse or disturb, and two wrong ones. Each argument names one.
 #include <chrono>
 #include <cooperative_groups.h>
 #include <cstdio>
@@ -184,6 +184,33 @@ static void waits_between_blocks() {
     CALL(cudaDeviceSynchronize());
 }
 
+__global__ void swap_with_peer(int *out) {
+    __shared__ unsigned rank;
+    const auto cluster = cooperative_groups::this_cluster();
+    if (!threadIdx.x)
+        rank = cluster.block_rank();
+    cluster.sync();
+    out[(blockIdx.x * THREADS) + threadIdx.x] =
+        static_cast<int>(*cluster.map_shared_rank(&rank, cluster.block_rank() ^ 1));
+    cluster.sync();
+    if (!threadIdx.x && !blockIdx.x)
+        printf("once\n");
+}
+
+static void clusters() {
+    cudaLaunchAttribute pairs = {cudaLaunchAttributeClusterDimension};
+    pairs.val.clusterDim = {2, 1, 1};
+    const cudaLaunchConfig_t config = {BLOCKS, THREADS, 0, nullptr, &pairs, 1};
+    int *out = zeros();
+    CALL(cudaLaunchKernelEx(&config, swap_with_peer, out));
+    REQUIRE(value_at(out) == 1);
+}
+
+static void refused() {
+    permute<11><<<BLOCKS, THREADS, 60000>>>(zeros(), zeros());
+    REQUIRE(cudaGetLastError() == cudaErrorInvalidValue);
+}
+
 __global__ void nothing() {}
 
 static void later_launches() {
@@ -200,7 +227,6 @@ static void later_launches() {
     printf("%.2f microseconds a launch\n", best * 1e6);
 }
 
-// This one is wrong, by an element.
 static void overrun() {
     int *indices = zeros();
     fill_slowly<<<BLOCKS, THREADS>>>(indices, 0);
@@ -216,6 +242,8 @@ int main(int count, char **words) {
         {"beside_a_capture", beside_a_capture},
         {"variables", variables},
         {"heap", heap},
+        {"clusters", clusters},
+        {"refused", refused},
         {"waits_between_blocks", waits_between_blocks},
         {"later_launches", later_launches},
         {"overrun", overrun}};
