@@ -121,6 +121,18 @@ static bool was_observed(const struct check *check, const struct meeting *meetin
     return false;
 }
 
+/* A store comes before the next if a copy has read it, and has ended, between the two. */
+static bool was_copied(const struct check *check, const struct meeting *meeting) {
+    if (meeting->kind == SMF_READ || check->touch->kind == SMF_READ)
+        return false;
+    for (const struct smf_record *read = check->line->records[SMF_READ]; read; read = read->next)
+        if (smf_actor_kind(read->moment.actor) != SMF_THREADS &&
+            read->issued >= meeting->record->issued &&
+            comes_after(check, read, lanes_of_record(read, meeting->byte), meeting->pair.later))
+            return true;
+    return false;
+}
+
 static bool is_current(const struct smf_record *store, unsigned byte) {
     return store->current >> byte & 1 && !(store->flags & SMF_ATOMIC);
 }
@@ -192,7 +204,7 @@ static bool compare(struct check *check, const struct smf_record *record, unsign
         moment.lanes = lanes_of_record(record, meeting.byte);
         uint32_t lanes = smf_lanes_at(piece->lanes, piece->origin, piece->stride, meeting.byte);
         if (smf_find_unordered(check->order, check->touch->warp, lanes, moment, &meeting.pair) &&
-            !was_observed(check, &meeting)) {
+            !was_observed(check, &meeting) && !was_copied(check, &meeting)) {
             is_ordered = false;
             if (!report(check, &meeting))
                 break;

@@ -57,6 +57,8 @@ void smf_flags_observe(struct smf_order *order, uint32_t warp, uint32_t lanes, e
                             clock);
 }
 
+/* Lanes that run it together share what they have seen: one reads the flag, and a shuffle tells the
+ * others. */
 static void acquire_observed(struct smf_order *order, uint32_t warp, uint32_t lanes,
                              enum smf_scope scope) {
     struct smf_fence_clocks *fences = order->views[warp].fences;
@@ -64,8 +66,7 @@ static void acquire_observed(struct smf_order *order, uint32_t warp, uint32_t la
         struct smf_lane_clocks *observed = &fences->observed[each];
         for (uint32_t i = 0; i < observed->count; i++)
             if (observed->groups[i].lanes & lanes)
-                smf_order_acquire(order, warp, observed->groups[i].lanes & lanes,
-                                  observed->groups[i].clock);
+                smf_order_acquire(order, warp, lanes, observed->groups[i].clock);
         smf_lane_clocks_clear(&order->pool, observed, lanes);
     }
     order->views[warp].unfenced_read = NULL;
@@ -118,6 +119,7 @@ static void acquire_unfenced(struct smf_order *order, const struct use *use, enu
     if (!clock)
         return;
     smf_order_acquire(order, use->warp, use->lanes, clock);
+    smf_flags_observe(order, use->warp, use->lanes, scope, clock);
     struct smf_fence_clocks *fences = smf_fences_of(order, use->warp);
     for (unsigned each = 0; each <= scope; each++)
         smf_lane_clocks_add(&order->pool, &fences->released[each], use->lanes, clock);

@@ -156,6 +156,9 @@ static smf_byte_mask compare(struct smf_grid_visit *visit, const struct smf_grid
         return follows(visit, record, bytes) ? bytes : 0;
     if (is_its_strong && kind != SMF_READ)
         ordered = bytes & observed_bytes(visit);
+    /* A store comes before the copy that has read it, or else races with that. */
+    if (kind != SMF_READ)
+        ordered |= bytes & visit->copied;
     if (ordered == bytes || follows(visit, record, bytes))
         return is_strong ? 0 : bytes;
     if (record->flags & SMF_FORGOTTEN)
@@ -176,6 +179,9 @@ static void check_list(struct smf_grid_visit *visit, unsigned kind) {
         if (equals > LOOK_BACK)
             return;
         smf_byte_mask ordered = bytes ? compare(visit, record, kind, bytes) : 0;
+        if (kind == SMF_READ && record->cluster == visit->cluster &&
+            smf_actor_kind(record->moment.actor) != SMF_THREADS)
+            visit->copied |= ordered;
         /* Whoever races with those from now on races with this store too. */
         if (visit->kind == SMF_WRITE)
             record->masks[visit->line] &= ~ordered;

@@ -59,6 +59,7 @@ struct smf_grid_visit {
     uint32_t site, flags;
     uint64_t cluster;
     smf_byte_mask stored;  /* by this cluster, earlier */
+    smf_byte_mask copied;  /* by this cluster, with a copy that is over */
     smf_byte_mask covered; /* what finished clusters have read from the same place */
 };
 

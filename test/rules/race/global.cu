@@ -184,3 +184,43 @@ KERNEL(cleared_by_the_first_block) {
         // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 0 of {{.*}}[race]
         data[0] = 1;
 }
+
+// One lane reads the flag for its warp.
+KERNEL(told_by_a_shuffle) {
+    if (B == 0) {
+        // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte 256 of {{.*}}[race]
+        data[64 + T] = T + 1;
+        __syncthreads();
+        if (T == 0)
+            PUT("release.gpu", data, 1);
+        return;
+    }
+    int is_ready = 0;
+    while (!is_ready)
+        is_ready = __nvvm_shfl_sync_idx_i32(~0U, T % 32 ? 0 : *(volatile int *)data, 0, 31);
+    REPAIR(FENCE_GRID());
+    data[1024 + B * 64 + T] = data[64 + T];
+}
+
+// The second warp knows of the earlier stores, its own block's too, only through the copy.
+KERNEL(overwritten_after_a_copy) {
+    __shared__ unsigned row[32];
+    __shared__ Mbarrier full;
+    SET_UP(&full, 32);
+    unsigned *at = data + 64 + T % 32;
+    if (T < 32 && B == T / 16) {
+        *at = T + 1;
+        PTX("red.release.gpu.add.u32 [%0], 1;", "l"(data));
+    }
+    if (B != 1)
+        return;
+    if (T < 32) {
+        AWAIT("acquire.gpu", data, 32);
+        COPY(row + T, at + FAULTY_OR(32, 0));
+        PTX("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];", "r"(AT(&full)));
+    } else {
+        WAIT(&full, 0);
+        // CHECK: :[[@LINE+1]]:{{.*}} error: data race on byte {{.*}}[race]
+        *at = row[T - 32] + 100;
+    }
+}
