@@ -34,7 +34,8 @@ if(SMEMFIX_WERROR)
   add_compile_options(-Werror)
 endif()
 if(SMEMFIX_SANITIZE)
-  add_compile_options(-g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # More optimisation makes the build take longer than the tests.
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   # With the sanitizers' code in the way, GCC sees uninitialized values in LLVM's headers.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
   add_compile_definitions(SMF_SANITIZED)
