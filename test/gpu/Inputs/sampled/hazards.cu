@@ -184,15 +184,19 @@ static void waits_between_blocks() {
     CALL(cudaDeviceSynchronize());
 }
 
+static __device__ void sync_cluster() {
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
 __global__ void swap_with_peer(int *out) {
-    __shared__ unsigned rank;
-    const auto cluster = cooperative_groups::this_cluster();
+    __shared__ int own;
     if (!threadIdx.x)
-        rank = cluster.block_rank();
-    cluster.sync();
-    out[(blockIdx.x * THREADS) + threadIdx.x] =
-        static_cast<int>(*cluster.map_shared_rank(&rank, cluster.block_rank() ^ 1));
-    cluster.sync();
+        own = static_cast<int>(blockIdx.x);
+    sync_cluster();
+    const int *peer = nullptr;
+    asm("mapa.u64 %0, %1, %2;" : "=l"(peer) : "l"(&own), "r"((blockIdx.x % 2) ^ 1));
+    out[(blockIdx.x * THREADS) + threadIdx.x] = *peer;
+    sync_cluster();
     if (!threadIdx.x && !blockIdx.x)
         printf("once\n");
 }
