@@ -73,9 +73,7 @@ static void build_report(smemfix_report *report, struct smf_arena *scratch, void
     request->is_malformed = !request->read(request, &like);
     if (!report->misfit || request->is_malformed)
         return;
-    smf_report_add(
-        report,
-        (smemfix_finding){.rule = "launch", .severity = SMEMFIX_ERROR, .message = report->misfit});
+    smf_report_refusal(report, (smemfix_finding){.rule = "launch", .message = report->misfit});
     smemfix_finding *findings = report->findings.items;
     smemfix_finding misfit = findings[report->findings.count - 1];
     memmove(findings + 1, findings, (report->findings.count - 1) * sizeof *findings);

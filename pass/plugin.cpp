@@ -46,7 +46,11 @@ DiagnosticLocation locationOf(const smemfix_finding &finding, const Function &fu
 
 void diagnose(const smemfix_finding &finding, Module &module) {
     LLVMContext &context = module.getContext();
-    const std::string text = std::string(finding.message) + " [" + finding.rule + "]";
+    std::string text = std::string(finding.message) + " [" + finding.rule + "]";
+    if (*finding.note)
+        text.append("\n  note: ").append(finding.note);
+    if (*finding.help)
+        text.append("\n  help: ").append(finding.help);
     const Function *function = functionOf(finding, module);
     if (!function) {
         if (finding.severity != SMEMFIX_NOTE)

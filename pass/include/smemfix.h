@@ -132,8 +132,8 @@ typedef struct smemfix_finding {
     bool repaired;
     const char *symbol;    /* as the input spells it */
     const char *demangled; /* as the source spells it */
-    const char *message;
-    const char *function; /* demangled */
+    const char *message;   /* a headline of at most 100 bytes; `note` and `help` have the rest */
+    const char *function;  /* demangled */
     const char *file;
     unsigned line; /* 0 when not known */
     unsigned column;
@@ -148,6 +148,7 @@ typedef struct smemfix_finding {
     const char *label;  /* what happens at its place, as "thread (15,7) writes" */
     const char *launch; /* in which it was seen */
     const char *help;   /* what to do */
+    const char *note;   /* why it matters, and how it was repaired */
 } smemfix_finding;
 
 typedef struct smemfix_report smemfix_report;
@@ -165,6 +166,7 @@ void smemfix_report_free(smemfix_report *report);
 const char *smemfix_severity_name(smemfix_severity severity);
 
 /* Writes "file:line:col: severity: message [rule]" as snprintf would, and returns its full length.
+ * The lines "  note: ..." and "  help: ..." follow if it has those; the last has no newline.
  * `input_name` stands in where the finding has no file. */
 size_t smemfix_finding_format(const smemfix_finding *finding, const char *input_name, char *buffer,
                               size_t size);

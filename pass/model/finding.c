@@ -2,6 +2,7 @@
 
 #include "model/selection.h"
 #include "support/demangle.h"
+#include "support/headline.h"
 
 static struct smf_arena *phrases(struct smf_unit *unit) {
     if (!unit->phrases)
@@ -51,6 +52,11 @@ static void add(struct smf_unit *unit, const struct smf_finding *finding, bool r
         smf_arena_reset(phrases(unit));
         return;
     }
+    const char *note = finding->note;
+    if (finding->kernel && site.function && !site.in_kernel)
+        note = smf_join_clauses(
+            phrases(unit), note,
+            smf_phrase(unit, "called from '%s'", smf_demangle(phrases(unit), kernel)));
     smemfix_severity severity = repaired ? SMEMFIX_NOTE : finding->severity;
     if (severity == SMEMFIX_WARNING && unit->options->warnings_are_errors)
         severity = SMEMFIX_ERROR;
@@ -64,6 +70,8 @@ static void add(struct smf_unit *unit, const struct smf_finding *finding, bool r
                        .demangled = variable ? smf_variable_name(unit, variable)
                                              : smf_demangle(phrases(unit), finding->symbol),
                        .message = message,
+                       .note = note,
+                       .help = finding->help,
                        .function = site.function ? function_name(unit, site.function) : NULL,
                        .file = site.file,
                        .line = site.line,
@@ -88,24 +96,24 @@ bool smf_repair(struct smf_unit *unit, struct smf_finding finding, const char *f
     va_start(arguments, format);
     const char *fault = smf_vformat(phrases(unit), format, arguments);
     va_end(arguments);
-    add(unit, &finding, unit->repairing,
-        unit->repairing ? smf_phrase(unit, "%s; repaired with %s", fault, finding.remedy)
-                        : smf_phrase(unit, "%s; it needs %s, which 'smemfix fix' provides", fault,
-                                     finding.remedy));
+    if (unit->repairing)
+        finding.note = smf_join_clauses(phrases(unit), finding.note,
+                                        smf_phrase(unit, "repaired with %s", finding.remedy));
+    else
+        finding.help = smf_join_clauses(
+            phrases(unit),
+            smf_phrase(unit, "it needs %s, which 'smemfix fix' provides", finding.remedy),
+            finding.help);
+    add(unit, &finding, unit->repairing, fault);
     unit->report->changed |= unit->repairing;
     return unit->repairing;
 }
 
 const char *smf_describe_access(struct smf_unit *unit, const struct smf_sighting *sighting) {
     const struct smf_traced_access *access = sighting->access;
-    const struct smf_function *entry = unit->entries.items[sighting->entry];
     struct smf_site site = unit->format->locate(unit, access->origin);
-    const char *place =
-        smf_phrase(unit, "the %s in '%s'", access->operation, function_name(unit, site.function));
-    if (site.in_kernel || !entry->is_kernel)
-        return place;
-    return smf_phrase(unit, "%s (called from '%s')", place,
-                      smf_demangle(phrases(unit), entry->name));
+    return smf_phrase(unit, "the %s in '%s'", access->operation,
+                      function_name(unit, site.function));
 }
 
 struct smf_finding smf_finding_at(const struct smf_unit *unit, const struct smf_sighting *sighting,

@@ -13,16 +13,18 @@ struct smf_finding {
     const void *at;                    /* an origin; NULL means the variable's */
     unsigned line;                     /* if not 0, a more exact line in the same file */
     const struct smf_site *site;       /* if not NULL, in place of `at` */
+    const char *note;                  /* why it matters, or NULL */
+    const char *help;                  /* what to do, or NULL */
     /* For smf_repair: a noun phrase that can follow "needs" and "repaired with". */
     const char *remedy;
 };
 
-/* The message names the symbol, what goes wrong and what to do. */
+/* The message is a headline: the symbol, and what is wrong with it. */
 void smf_report(struct smf_unit *unit, struct smf_finding finding, const char *format, ...)
     SMF_PRINTF(3, 4);
 
-/* Reports a fault that the rule can repair; the remedy is appended to the message. Returns whether
- * the rule must now edit the input. */
+/* Reports a fault that the rule can repair; the remedy joins the help, or once it is made the note.
+ * Returns whether the rule must now edit the input. */
 bool smf_repair(struct smf_unit *unit, struct smf_finding finding, const char *format, ...)
     SMF_PRINTF(3, 4);
 

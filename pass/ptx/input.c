@@ -95,11 +95,10 @@ static void report_syntax(smemfix_report *report, struct smf_ptx_input *input) {
     const char *message = lexer->error;
     if (lexer->error_at == lexer->end && strncmp(message, "expected", 8) == 0)
         message = smf_format(input->arena, "%s, but the input ends here", message);
-    smf_report_add(report, (smemfix_finding){.rule = "syntax",
-                                             .severity = SMEMFIX_ERROR,
-                                             .message = message,
-                                             .line = site.line,
-                                             .column = site.column});
+    smf_report_refusal(report, (smemfix_finding){.rule = "syntax",
+                                                 .message = message,
+                                                 .line = site.line,
+                                                 .column = site.column});
 }
 
 /* Leaves the lexer at the first module, or with an error. */

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "support/demangle.h"
+#include "support/headline.h"
 #include "support/printable.h"
 #include "support/shorten.h"
 
@@ -47,24 +48,27 @@ static void *keep_array(smemfix_report *report, const void *items, size_t count,
 }
 
 /* Hosts print a message as it is, and it quotes names from the input. */
-static const char *keep_message(smemfix_report *report, const char *message) {
-    message = smf_shorten_quoted(report->arena, message);
-    size_t size = smf_printable(message, NULL, 0) + 1;
-    if (size == strlen(message) + 1)
-        return smf_report_keep(report, message);
+static const char *keep_printable(smemfix_report *report, const char *text) {
+    size_t size = smf_printable(text, NULL, 0) + 1;
+    if (size == strlen(text) + 1)
+        return smf_report_keep(report, text);
     char *kept = smf_alloc(report->arena, size, 1);
-    smf_printable(message, kept, size);
+    smf_printable(text, kept, size);
     return kept;
 }
 
-void smf_report_add(smemfix_report *report, smemfix_finding finding) {
+static const char *keep_message(smemfix_report *report, const char *message) {
+    return keep_printable(report, smf_shorten_quoted(report->arena, message, SMF_WIDEST_NAME));
+}
+
+static void keep_finding(smemfix_report *report, smemfix_finding finding) {
     finding.symbol = smf_report_keep(report, finding.symbol);
     finding.demangled = smf_report_keep(report, finding.demangled);
     finding.function = smf_report_keep(report, finding.function);
     finding.file = smf_report_keep(report, finding.file);
     finding.kernel = smf_report_keep(report, finding.kernel);
     finding.arch = smf_report_keep(report, finding.arch);
-    finding.message = keep_message(report, finding.message);
+    finding.note = finding.note ? keep_message(report, finding.note) : "";
     finding.space = smf_report_keep(report, finding.space ? finding.space : "shared");
     finding.label = finding.label ? keep_message(report, finding.label) : "";
     finding.launch = finding.launch ? keep_message(report, finding.launch) : "";
@@ -79,6 +83,18 @@ void smf_report_add(smemfix_report *report, smemfix_finding finding) {
     }
     finding.related = related;
     SMF_PUSH(report->arena, report->findings, finding);
+}
+
+void smf_report_add(smemfix_report *report, smemfix_finding finding) {
+    finding.message = keep_printable(report, finding.message);
+    smf_fit_headline(report->arena, &finding.message, &finding.note);
+    keep_finding(report, finding);
+}
+
+void smf_report_refusal(smemfix_report *report, smemfix_finding finding) {
+    finding.severity = SMEMFIX_ERROR;
+    finding.message = keep_message(report, finding.message);
+    keep_finding(report, finding);
 }
 
 void smf_report_cover(smemfix_report *report, smemfix_coverage coverage) {
@@ -192,8 +208,10 @@ size_t smemfix_finding_format(const smemfix_finding *finding, const char *input_
         snprintf(position, sizeof position, ":%u:%u", finding->line,
                  finding->column ? finding->column : 1);
     bool has_room = used < size;
-    int rest = snprintf(has_room ? buffer + used : NULL, has_room ? size - used : 0,
-                        "%s: %s: %s [%s]", position, smemfix_severity_name(finding->severity),
-                        finding->message, finding->rule);
+    int rest =
+        snprintf(has_room ? buffer + used : NULL, has_room ? size - used : 0,
+                 "%s: %s: %s [%s]%s%s%s%s", position, smemfix_severity_name(finding->severity),
+                 finding->message, finding->rule, *finding->note ? "\n  note: " : "", finding->note,
+                 *finding->help ? "\n  help: " : "", finding->help);
     return used + (rest < 0 ? 0 : (size_t)rest);
 }

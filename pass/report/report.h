@@ -31,6 +31,9 @@ const char *smf_report_keep(smemfix_report *report, const char *text);
 void smf_report_add(smemfix_report *report, smemfix_finding finding);
 void smf_report_cover(smemfix_report *report, smemfix_coverage coverage);
 
+/* Why the input or a launch was refused. It is no rule's finding, and its message stays whole. */
+void smf_report_refusal(smemfix_report *report, smemfix_finding finding);
+
 /* Notes that a symbol has this name, which an option gave. */
 void smf_report_match(smemfix_report *report, const char *name);
 

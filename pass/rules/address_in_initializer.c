@@ -17,18 +17,19 @@ static void examine(struct smf_unit *unit, const struct smf_holder *holder) {
         .severity = SMEMFIX_ERROR,
         .variable = variable,
         .at = holder->origin,
+        .note = "ptxas rejects that, since a shared address exists only while a block runs",
         .remedy = "zero in its place, and the address itself wherever it is read"};
     const char *fault =
-        smf_phrase(unit,
-                   "the address of the shared variable '%s' is in the initializer of '%s', which "
-                   "ptxas rejects",
+        smf_phrase(unit, "the address of the shared variable '%s' is in the initializer of '%s'",
                    smf_variable_name(unit, variable), smf_demangle(unit->arena, holder->name));
     if (is_kept(unit, holder))
-        smf_report(unit, finding, "%s; --keep forbids the repair", fault);
+        finding.help = "--keep forbids the repair, so assign it at run time instead";
     else if (!unit->format->can_empty(unit, holder))
-        smf_report(unit, finding, "%s; assign it at run time instead, member by member%s", fault,
-                   unit->form == SMF_PTX ? ", or give smemfix the IR if a compiler made this table"
-                                         : "");
+        finding.help = smf_phrase(
+            unit, "assign it at run time instead, member by member%s",
+            unit->form == SMF_PTX ? ", or give smemfix the IR if a compiler made this table" : "");
+    if (finding.help)
+        smf_report(unit, finding, "%s", fault);
     else if (smf_repair(unit, finding, "%s", fault))
         unit->format->empty(unit, holder);
 }

@@ -4,6 +4,7 @@
 #include "rules/faults.h"
 #include "rules/rules.h"
 #include "support/demangle.h"
+#include "support/headline.h"
 
 #include <inttypes.h>
 
@@ -157,21 +158,26 @@ static void try_raises(struct raising *raising, const uint32_t *aligns, unsigned
     smf_raise_alignments(unit, &raising->boundaries.layouts, wanted, price);
 }
 
+static const char *describe_outcome(const struct demand *demand) {
+    static const char *const outcomes[] = {
+        [SMEMFIX_NOTE] = "it meets that only through its place in the window",
+        [SMEMFIX_WARNING] = "it may fault with a misaligned address",
+        [SMEMFIX_ERROR] = "it faults with a misaligned address",
+    };
+    if (!demand->cause)
+        return NULL;
+    return demand->severity && smf_access_is_swizzled(demand->cause->access)
+               ? "the swizzle that its descriptor states may scramble the tile"
+               : outcomes[demand->severity];
+}
+
 static const char *describe_fault(struct smf_unit *unit, struct smf_variable *variable,
                                   const struct demand *demand) {
-    static const char *const outcomes[] = {
-        [SMEMFIX_NOTE] = "which it meets only through its place in the window",
-        [SMEMFIX_WARNING] = "so it may fault with a misaligned address",
-        [SMEMFIX_ERROR] = "so it faults with a misaligned address",
-    };
     const char *name = smf_variable_name(unit, variable);
     const struct smf_sighting *cause = demand->cause;
     if (cause)
-        return smf_phrase(unit, "'%s' is aligned to %u, but %s needs %u, %s", name, demand->from,
-                          smf_describe_access(unit, cause), cause->access->need,
-                          demand->severity && smf_access_is_swizzled(cause->access)
-                              ? "so the swizzle that its descriptor states may scramble the tile"
-                              : outcomes[demand->severity]);
+        return smf_phrase(unit, "'%s' is aligned to %u, but %s needs %u", name, demand->from,
+                          smf_describe_access(unit, cause), cause->access->need);
     if (variable->storage != SMF_DYNAMIC)
         return smf_phrase(unit,
                           "'%s' has no stated alignment, and the optimiser may assume %u where the "
@@ -189,7 +195,7 @@ static const char *describe_bill(struct smf_unit *unit, const struct smf_bill *b
                              ? smf_phrase(unit, ", and %zu more by no more", bill->kernel_count - 1)
                              : "";
     return smf_phrase(
-        unit, "; the cure takes kernel '%s' from %" PRIu64 " to %" PRIu64 " static bytes%s",
+        unit, "the cure takes kernel '%s' from %" PRIu64 " to %" PRIu64 " static bytes%s",
         smf_demangle(unit->arena, bill->kernel->name), bill->before, bill->after, others);
 }
 
@@ -214,9 +220,10 @@ static bool pad_kernel(struct raising *raising, const struct smf_sighting *sight
     struct smf_finding finding = smf_finding_at(unit, sighting, demand.severity);
     finding.remedy = smf_phrase(unit, "%" PRIu64 " bytes of padding in this kernel alone", padding);
     const struct smf_function *bystander = raising->demands[sighting->variable->index].bystander;
-    if (smf_repair(unit, finding, "%s; more alignment would grow kernel '%s' too",
-                   describe_fault(unit, sighting->variable, &demand),
-                   smf_demangle(unit->arena, bystander->name)))
+    finding.note =
+        smf_phrase(unit, "%s; more alignment would grow kernel '%s' too", describe_outcome(&demand),
+                   smf_demangle(unit->arena, bystander->name));
+    if (smf_repair(unit, finding, "%s", describe_fault(unit, sighting->variable, &demand)))
         unit->format->pad(unit, kernel);
     return true;
 }
@@ -275,11 +282,14 @@ static void report(struct raising *raising, struct smf_variable *variable, struc
     struct smf_finding finding = demand->cause
                                      ? smf_finding_at(unit, demand->cause, demand->severity)
                                      : (struct smf_finding){.variable = variable};
-    if (is_unmet &&
-        (!is_second_run(unit) || (demand->cause && smf_access_is_swizzled(demand->cause->access))))
-        smf_report(unit, finding, "%s; it is left alone because %s, but needs alignment %u",
-                   describe_fault(unit, variable, demand), describe_obstacle(raising, variable),
-                   need);
+    if (is_unmet && (!is_second_run(unit) ||
+                     (demand->cause && smf_access_is_swizzled(demand->cause->access)))) {
+        finding.note = smf_join_clauses(
+            unit->arena, describe_outcome(demand),
+            smf_phrase(unit, "it is left alone because %s", describe_obstacle(raising, variable)));
+        finding.help = smf_phrase(unit, "it needs alignment %u", need);
+        smf_report(unit, finding, "%s", describe_fault(unit, variable, demand));
+    }
     /* Where the optimiser's assumption would cost padding, stating the alignment rules it out. */
     bool is_unstated = variable->used && variable->assumed_align && !variable->kept;
     if (variable->align == demand->from && !is_unstated)
@@ -293,8 +303,10 @@ static void report(struct raising *raising, struct smf_variable *variable, struc
         is_paid ? smf_phrase(unit, "alignment %u (up to %" PRIu64 " more bytes of padding a block)",
                              variable->align, bill.after - bill.before)
                 : smf_phrase(unit, "alignment %u (no more padding)", variable->align);
-    if (smf_repair(unit, finding, "%s%s", describe_fault(unit, variable, demand),
-                   is_paid ? describe_bill(unit, &bill) : ""))
+    finding.note = smf_join_clauses(unit->arena, describe_outcome(demand),
+                                    is_paid ? describe_bill(unit, &bill) : NULL);
+    finding.help = NULL;
+    if (smf_repair(unit, finding, "%s", describe_fault(unit, variable, demand)))
         unit->format->set_alignment(unit, variable);
 }
 
@@ -376,23 +388,28 @@ static void report_linked_region(struct smf_unit *unit) {
         last_entry = sighting->entry;
         bool is_certain = unit->form == SMF_PTX && unit->is_debug && sighting->is_certain &&
                           boundaries.layouts.company != SMF_LINKED;
-        smf_report(
-            unit, smf_finding_at(unit, sighting, is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
-            "%s aligns '%s' only to 16, whatever it asks for, so %s %s; round the address up "
-            "to %u in the kernel, or build %s",
-            unit->is_debug ? "with debug info ptxas" : "nvlink",
-            smf_variable_name(unit, sighting->variable), smf_describe_access(unit, sighting),
-            is_certain ? "faults" : "may fault", sighting->access->need,
+        struct smf_finding finding =
+            smf_finding_at(unit, sighting, is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING);
+        finding.note =
+            smf_phrase(unit, "%s needs %u, so it %s", smf_describe_access(unit, sighting),
+                       sighting->access->need, is_certain ? "faults" : "may fault");
+        finding.help = smf_phrase(
+            unit, "round the address up to %u in the kernel, or build %s", sighting->access->need,
             unit->is_debug ? "with line tables only" : "it as a whole program");
+        smf_report(unit, finding, "%s aligns '%s' only to 16, whatever it asks for",
+                   unit->is_debug ? "with debug info ptxas" : "nvlink",
+                   smf_variable_name(unit, sighting->variable));
     }
 }
 
 static void warn_of_unmet_request(struct smf_unit *unit, struct smf_variable *variable) {
     if (variable->align > SMF_WINDOW_ALIGN && !variable->merged_into)
         smf_report(
-            unit, (struct smf_finding){.severity = SMEMFIX_WARNING, .variable = variable},
-            "'%s' asks for alignment %u, but the GPU gives no more than %d; ask for that, or "
-            "round the address up in the kernel",
+            unit,
+            (struct smf_finding){.severity = SMEMFIX_WARNING,
+                                 .variable = variable,
+                                 .help = "ask for that, or round the address up in the kernel"},
+            "'%s' asks for alignment %u, but the GPU gives no more than %d",
             smf_variable_name(unit, variable), variable->align, SMF_WINDOW_ALIGN);
 }
 

@@ -5,29 +5,32 @@
 #include "model/reach.h"
 #include "rules/rules.h"
 
+#define SAME_MEMORY "'%s' and '%s' are the same dynamic shared memory"
+#define IF_APART                                                                                   \
+    "if they are meant to be apart, declare one array and put the second at an offset in it"
+
 static struct smf_finding finding_for(struct smf_variable *variable) {
-    return (struct smf_finding){.severity = SMEMFIX_WARNING, .variable = variable};
+    return (struct smf_finding){.severity = SMEMFIX_WARNING,
+                                .variable = variable,
+                                .note = "the optimiser takes them to be apart, so a write through "
+                                        "one can be missed by a read through the other",
+                                .help = IF_APART};
 }
 
 static void warn_unmerged(struct smf_unit *unit, struct smf_variable *variable,
                           struct smf_variable *other, const void *at, const char *advice) {
     struct smf_finding finding = finding_for(variable);
     finding.at = at;
-    smf_report(
-        unit, finding,
-        "'%s' and '%s' are the same dynamic shared memory, but the optimiser takes them to be "
-        "apart, so a write through one can be missed by a read through the other; %s",
-        smf_variable_name(unit, variable), smf_variable_name(unit, other), advice);
+    finding.help = smf_phrase(unit, IF_APART "; if not, %s", advice);
+    smf_report(unit, finding, SAME_MEMORY, smf_variable_name(unit, variable),
+               smf_variable_name(unit, other));
 }
 
 static void merge(struct smf_unit *unit, struct smf_variable *variable, struct smf_variable *into) {
     struct smf_finding finding = finding_for(variable);
     finding.remedy = smf_phrase(unit, "'%s' in its place", smf_variable_name(unit, into));
-    bool edit = smf_repair(unit, finding,
-                           "'%s' and '%s' are the same dynamic shared memory, but the optimiser "
-                           "takes them to be apart, so a write through one can be missed by a read "
-                           "through the other",
-                           smf_variable_name(unit, variable), smf_variable_name(unit, into));
+    bool edit = smf_repair(unit, finding, SAME_MEMORY, smf_variable_name(unit, variable),
+                           smf_variable_name(unit, into));
     if (variable->align > into->align) {
         into->align = variable->align;
         if (edit)
@@ -46,16 +49,16 @@ static void merge_region(struct smf_unit *unit, const smf_variables *region, boo
         struct smf_variable *other = region->items[variable == region->items[0]];
         if (variable->kept)
             warn_unmerged(unit, variable, other, NULL,
-                          "--keep forbids the repair, so use one name for both");
+                          "use one name for both, since --keep forbids the repair");
         else if (!survivor)
             survivor = variable;
         else if (unit->format->is_named_in_assembly(unit, variable))
             warn_unmerged(unit, variable, other, NULL,
-                          "inline assembly names it, so use one name for both");
+                          "use one name for both, since inline assembly names it");
         else if (is_fragile)
             warn_unmerged(unit, variable, other, NULL,
-                          "a kernel is so near its limit that the repair could stop it from "
-                          "linking, so use one name for both, or pass --whole-program");
+                          "use one name for both, or pass --whole-program: a kernel is so near its "
+                          "limit that the repair could stop it from linking");
         else
             merge(unit, variable, survivor);
     }
@@ -79,12 +82,12 @@ static void align_region(struct smf_unit *unit, const smf_variables *region, uin
         struct smf_finding finding = finding_for(variable);
         finding.severity = is_parted ? SMEMFIX_WARNING : SMEMFIX_NOTE;
         finding.remedy = smf_phrase(unit, "alignment %u, the module's largest", align);
-        bool edit = smf_repair(
-            unit, finding,
-            "'%s' and '%s' are the same dynamic shared memory, but ptxas can put them at "
-            "different addresses unless the dynamic symbols have one alignment",
-            smf_variable_name(unit, variable),
-            smf_variable_name(unit, region->items[variable == region->items[0]]));
+        finding.note = "ptxas can put them at different addresses unless the dynamic symbols have "
+                       "one alignment";
+        bool edit =
+            smf_repair(unit, finding, SAME_MEMORY ", but differ in alignment",
+                       smf_variable_name(unit, variable),
+                       smf_variable_name(unit, region->items[variable == region->items[0]]));
         variable->align = align;
         if (edit)
             unit->format->set_alignment(unit, variable);
@@ -190,7 +193,7 @@ static void warn_of_entry(struct smf_unit *unit, const struct smf_function *entr
             if (is_mixed)
                 warn_unmerged(
                     unit, *variable, first, smf_place_of_use(unit, entry, *variable),
-                    "PTX is past that point, so use one name in the source, or repair the IR");
+                    "use one name in the source, or repair the IR, since PTX is past that point");
             return;
         }
         first = *variable;

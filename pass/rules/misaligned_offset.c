@@ -17,12 +17,14 @@ static void report_constant(struct smf_unit *unit, const struct smf_sighting *fa
                              ? smf_phrase(unit, "at byte %" PRId64, access->offset.constant)
                              : smf_phrase(unit, "%u bytes past a multiple of %u",
                                           smf_access_misalignment(access), known_modulus(access));
-    smf_report(
-        unit, smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
-        "%s needs alignment %u, but reaches '%s' %s, so it %s with a misaligned address; "
-        "pad the offset to a multiple of %u",
-        smf_describe_access(unit, fault), access->need, smf_variable_name(unit, fault->variable),
-        offset, fault->is_certain ? "faults" : "may fault", access->need);
+    struct smf_finding finding =
+        smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING);
+    finding.note = fault->is_certain ? "it faults with a misaligned address"
+                                     : "it may fault with a misaligned address";
+    finding.help = smf_phrase(unit, "pad the offset to a multiple of %u", access->need);
+    smf_report(unit, finding, "%s needs alignment %u, but reaches '%s' %s",
+               smf_describe_access(unit, fault), access->need,
+               smf_variable_name(unit, fault->variable), offset);
 }
 
 static bool is_misaligned(const struct smf_variable *variable,
@@ -64,12 +66,16 @@ static void examine_arguments(struct smf_unit *unit) {
             continue;
         *last = unit->entries.items[each->entry];
         uint32_t need = each->access->need;
-        smf_report(unit, smf_finding_at(unit, each, SMEMFIX_WARNING),
-                   "%s needs alignment %u, but a kernel argument moves its offset in '%s' in steps "
-                   "of %u, so some launches fault with a misaligned address; round the offset up "
-                   "to a multiple of %u, or put the more aligned array first",
-                   smf_describe_access(unit, each), need, smf_variable_name(unit, each->variable),
-                   each->access->offset.step[SMF_FROM_LAUNCH], need);
+        struct smf_finding finding = smf_finding_at(unit, each, SMEMFIX_WARNING);
+        finding.note = smf_phrase(unit,
+                                  "a kernel argument moves its offset in steps of %u, so some "
+                                  "launches fault with a misaligned address",
+                                  each->access->offset.step[SMF_FROM_LAUNCH]);
+        finding.help = smf_phrase(
+            unit, "round the offset up to a multiple of %u, or put the more aligned array first",
+            need);
+        smf_report(unit, finding, "%s needs alignment %u, but its offset in '%s' may lack that",
+                   smf_describe_access(unit, each), need, smf_variable_name(unit, each->variable));
     }
 }
 

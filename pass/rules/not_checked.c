@@ -4,20 +4,33 @@
 
 static void report_limits(struct smf_unit *unit) {
     if (unit->is_too_large)
-        smf_report(
-            unit, (struct smf_finding){.severity = SMEMFIX_WARNING, .symbol = ""},
-            "only the declarations were checked, since the kernels together reach more than %d "
-            "shared variables, or %d calls and names; split the module",
-            SMF_MOST_REACHED_VARIABLES, SMF_MOST_REACHED_NAMES);
+        smf_report(unit,
+                   (struct smf_finding){
+                       .severity = SMEMFIX_WARNING,
+                       .symbol = "",
+                       .note = smf_phrase(unit,
+                                          "the kernels together reach more than %d shared "
+                                          "variables, or %d calls and names",
+                                          SMF_MOST_REACHED_VARIABLES, SMF_MOST_REACHED_NAMES),
+                       .help = "split the module"},
+                   "only the declarations were checked");
     if (unit->has_lost_addresses)
-        smf_report(unit, (struct smf_finding){.severity = SMEMFIX_NOTE, .symbol = ""},
-                   "some accesses were not checked, since too many shared addresses may be in the "
-                   "same pointers");
+        smf_report(
+            unit,
+            (struct smf_finding){.severity = SMEMFIX_NOTE,
+                                 .symbol = "",
+                                 .note = "too many shared addresses may be in the same pointers"},
+            "some accesses were not checked");
     if (unit->has_unlisted_faults)
-        smf_report(unit, (struct smf_finding){.severity = SMEMFIX_WARNING, .symbol = ""},
-                   "some faults are not listed, since a function has more than %d, or more than %d "
-                   "kernels call it; correct those that are listed, and check again",
-                   SMF_MOST_KEPT_ACCESSES, SMF_MOST_BLAMED);
+        smf_report(unit,
+                   (struct smf_finding){
+                       .severity = SMEMFIX_WARNING,
+                       .symbol = "",
+                       .note = smf_phrase(
+                           unit, "a function has more than %d, or more than %d kernels call it",
+                           SMF_MOST_KEPT_ACCESSES, SMF_MOST_BLAMED),
+                       .help = "correct those that are listed, and check again"},
+                   "some faults are not listed");
 }
 
 void smf_rule_not_checked(struct smf_unit *unit) {

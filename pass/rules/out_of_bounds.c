@@ -17,14 +17,17 @@ void smf_rule_out_of_bounds(struct smf_unit *unit) {
     SMF_EACH (fault, faults) {
         const struct smf_traced_access *access = fault->access;
         unit->has_unlisted_faults |= smf_stands_for_others(fault);
-        smf_report(unit,
-                   smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING),
-                   "%s %s %sat offset %" PRId64 " of '%s', which has %" PRIu64 " bytes, and so %s "
-                   "other shared memory; correct the index, or make the variable larger",
+        struct smf_finding finding =
+            smf_finding_at(unit, fault, fault->is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING);
+        finding.note = access->effects & SMF_WRITES ? "that overwrites other shared memory"
+                                                    : "that reads other shared memory";
+        finding.help = "correct the index, or make the variable larger";
+        smf_report(unit, finding,
+                   "%s %s %sat offset %" PRId64 " of '%s', which has %" PRIu64 " bytes",
                    smf_describe_access(unit, fault), fault->is_certain ? "reaches" : "may reach",
                    access->size ? smf_phrase(unit, "%" PRIu64 " bytes ", access->size) : "",
                    access->offset.constant, smf_variable_name(unit, fault->variable),
-                   fault->variable->size, access->effects & SMF_WRITES ? "overwrites" : "reads");
+                   fault->variable->size);
     }
 }
 

@@ -45,17 +45,20 @@ static void examine(struct smf_unit *unit, const struct smf_function *kernel,
     const struct smf_variable *largest = window.placements.items->variable;
     bool is_sure = least_bytes > (target.known ? target.static_limit : target.opt_in_limit);
     smf_report(unit,
-               (struct smf_finding){.severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,
-                                    .symbol = name,
-                                    .kernel = kernel,
-                                    .at = unit->form == SMF_PTX && unit->options->simulates
-                                              ? smf_place_of_use(unit, kernel, largest)
-                                              : kernel->origin},
-               "kernel '%s' has %" PRIu64 " bytes of static shared memory, and ptxas rejects more "
-               "than %u on %s; the largest variables are %s; shrink them, or move some to the "
-               "dynamic region",
-               smf_demangle(unit->arena, name), window.static_bytes, target.static_limit,
-               target.known ? target.name : "most targets", list_largest(unit, &window));
+               (struct smf_finding){
+                   .severity = is_sure ? SMEMFIX_ERROR : SMEMFIX_WARNING,
+                   .symbol = name,
+                   .kernel = kernel,
+                   .at = unit->form == SMF_PTX && unit->options->simulates
+                             ? smf_place_of_use(unit, kernel, largest)
+                             : kernel->origin,
+                   .note = smf_phrase(
+                       unit, "ptxas rejects more than %u on %s; the largest variables are %s",
+                       target.static_limit, target.known ? target.name : "most targets",
+                       list_largest(unit, &window)),
+                   .help = "shrink them, or move some to the dynamic region"},
+               "kernel '%s' has %" PRIu64 " bytes of static shared memory, which is too much",
+               smf_demangle(unit->arena, name), window.static_bytes);
 }
 
 /* A link reorders the variables, and other units may fill the gaps between them. */

@@ -105,38 +105,39 @@ static void examine(struct smf_unit *unit, struct evidence *evidence,
         is_overrun(unit, evidence, variable))
         open = NULL;
     const char *sign = is_guess ? sign_of_other_units(unit, evidence, variable) : NULL;
+    const char *if_dynamic = smf_phrase(
+        unit, "if it is meant for the dynamic region, pass --dynamic=%s", variable->name);
     if (open) {
-        smf_report(unit, finding,
-                   "the sized shared extern '%s' is left alone: %s; if it is meant for the dynamic "
-                   "region, pass --dynamic=%s",
-                   name, open, variable->name);
+        finding.note = open;
+        finding.help = if_dynamic;
+        smf_report(unit, finding, "the sized shared extern '%s' is left alone", name);
         return;
     }
     if (unit->form == SMF_PTX && !variable->forced_dynamic && !may_be_left(variable) &&
         !(variable->effects & SMF_ESCAPES)) {
-        smf_report(unit, finding,
-                   "the sized shared extern '%s' is left alone, since no access leaves its %" PRIu64
-                   " bytes; if it is meant for the dynamic region, pass --dynamic=%s",
-                   name, variable->size, variable->name);
+        finding.note = smf_phrase(unit, "no access leaves its %" PRIu64 " bytes", variable->size);
+        finding.help = if_dynamic;
+        smf_report(unit, finding, "the sized shared extern '%s' is left alone", name);
         return;
     }
     if (sign && !is_overrun(unit, evidence, variable)) {
         finding.severity = variable->used ? SMEMFIX_WARNING : SMEMFIX_NOTE;
-        smf_report(unit, finding,
-                   "the sized shared extern '%s' is left alone: %s, so another unit may define it; "
-                   "if one does, pass --relocatable; if it is meant for the dynamic region, pass "
-                   "--whole-program or --dynamic=%s",
-                   name, sign, variable->name);
+        finding.note = smf_phrase(unit, "%s, so another unit may define it", sign);
+        finding.help = smf_phrase(unit,
+                                  "if one does, pass --relocatable; if it is meant for the dynamic "
+                                  "region, pass --whole-program or --dynamic=%s",
+                                  variable->name);
+        smf_report(unit, finding, "the sized shared extern '%s' is left alone", name);
         return;
     }
 
     finding.severity = variable->used ? SMEMFIX_ERROR : SMEMFIX_NOTE;
     finding.remedy = "an unsized declaration";
-    bool edit =
-        smf_repair(unit, finding,
-                   "the shared extern '%s' is given %" PRIu64 " static bytes instead of the "
-                   "dynamic region, so writes past them overwrite other shared variables",
-                   name, variable->size);
+    finding.note = "writes past them overwrite other shared variables";
+    bool edit = smf_repair(unit, finding,
+                           "the shared extern '%s' is given %" PRIu64
+                           " static bytes instead of the dynamic region",
+                           name, variable->size);
     variable->storage = SMF_DYNAMIC;
     if (edit)
         unit->format->make_dynamic(unit, variable);

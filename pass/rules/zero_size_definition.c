@@ -4,17 +4,17 @@
 
 static void make_dynamic(struct smf_unit *unit, struct smf_variable *variable,
                          smemfix_severity severity, const char *why) {
-    struct smf_finding finding = {
-        .severity = severity, .variable = variable, .remedy = "an unsized extern declaration"};
+    struct smf_finding finding = {.severity = severity,
+                                  .variable = variable,
+                                  .note = "as a definition it lies among the static variables, and "
+                                          "writes past its end overwrite them",
+                                  .remedy = "an unsized extern declaration"};
     const char *fault =
-        smf_phrase(unit,
-                   "the shared variable '%s' %s, but as a definition it lies among the "
-                   "static variables, and writes past its end overwrite them",
-                   smf_variable_name(unit, variable), why);
+        smf_phrase(unit, "the shared variable '%s' %s", smf_variable_name(unit, variable), why);
     if (variable->has_alias) {
         finding.severity = SMEMFIX_WARNING;
-        smf_report(unit, finding,
-                   "%s; it is left alone because an alias names it, so use it directly", fault);
+        finding.help = "it is left alone because an alias names it, so use it directly";
+        smf_report(unit, finding, "%s", fault);
         return;
     }
     bool edit = smf_repair(unit, finding, "%s", fault);
@@ -58,22 +58,23 @@ static void examine_empty(struct smf_unit *unit, struct smf_variable *variable, 
     /* Rewritten, it would no longer give way to, or be found by, another unit. */
     const char *open = variable->exported ? smf_unit_open_to_linking(unit, variable) : NULL;
 
+    const char *if_dynamic = smf_phrase(
+        unit, "if it is meant for the dynamic region, pass --dynamic=%s", variable->name);
+
     if (!(effects & (SMF_READS | SMF_WRITES))) {
+        finding.note = "no access to it can be seen";
+        finding.help = if_dynamic;
         if (effects & SMF_ESCAPES)
-            smf_report(unit, finding,
-                       "the empty shared variable '%s' is left alone, since no access to it can be "
-                       "seen; if it is meant for the dynamic region, pass --dynamic=%s",
-                       name, variable->name);
+            smf_report(unit, finding, "the empty shared variable '%s' is left alone", name);
     } else if (variable->kept) {
         smf_report(unit, finding, "the empty shared variable '%s' is left alone, as --keep asks",
                    name);
     } else if (open) {
         finding.severity = SMEMFIX_WARNING;
-        smf_report(unit, finding,
-                   "the shared variable '%s' is empty yet accessed, which overwrites other shared "
-                   "variables unless another unit's definition replaces it; if it is meant for the "
-                   "dynamic region, pass --dynamic=%s",
-                   name, variable->name);
+        finding.note =
+            "that overwrites other shared variables, unless another unit's definition replaces it";
+        finding.help = if_dynamic;
+        smf_report(unit, finding, "the shared variable '%s' is empty yet accessed", name);
     } else {
         make_dynamic(unit, variable, is_certain ? SMEMFIX_ERROR : SMEMFIX_WARNING,
                      "is empty yet accessed, so it stands for the dynamic region");

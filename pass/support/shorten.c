@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { DEEPEST_KEPT = 6, WIDEST_IN_A_MESSAGE = 72 };
+enum { DEEPEST_KEPT = 6, WIDEST_DIFFERENCE = 40 };
 
 static const char anonymous[] = "(anonymous namespace)::";
 
@@ -117,17 +117,69 @@ const char *smf_shorten(struct smf_arena *arena, const char *name, size_t width)
     return buffer;
 }
 
-const char *smf_shorten_quoted(struct smf_arena *arena, const char *message) {
+typedef const char *rewriter(struct smf_arena *arena, const char *name, size_t width);
+
+static const char *rewrite_quoted(struct smf_arena *arena, const char *message, size_t width,
+                                  rewriter *rewrite) {
     for (const char *at = message; (at = strchr(at, '\'')); at++) {
         size_t before = (size_t)(at + 1 - message);
         size_t length = strcspn(at + 1, "'");
         bool opens = at == message || at[-1] == ' ' || at[-1] == '(';
-        if (!opens || !at[length + 1] || length <= WIDEST_IN_A_MESSAGE)
+        if (!opens || !at[length + 1] || length <= width)
             continue;
-        const char *name =
-            smf_shorten(arena, smf_copy_text(arena, at + 1, length), WIDEST_IN_A_MESSAGE);
+        const char *name = rewrite(arena, smf_copy_text(arena, at + 1, length), width);
         message = smf_format(arena, "%.*s%s%s", (int)before, message, name, at + 1 + length);
         at = message + before + strlen(name);
     }
     return message;
+}
+
+const char *smf_shorten_quoted(struct smf_arena *arena, const char *message, size_t width) {
+    return rewrite_quoted(arena, message, width, smf_shorten);
+}
+
+static const char *unscope(struct smf_arena *arena, const char *name, size_t width) {
+    (void)arena;
+    (void)width;
+    const char *colon = strrchr(name, ':');
+    bool is_local =
+        colon && colon - name > 2 && strchr(")>", colon[-2]) && colon[1] && !strpbrk(colon, "(<)>");
+    return is_local ? colon + 1 : name;
+}
+
+const char *smf_unscope_quoted(struct smf_arena *arena, const char *message) {
+    return rewrite_quoted(arena, message, 0, unscope);
+}
+
+/* Goes back to the bracket that encloses `at`, or to one of `stops` that is as deep. */
+static const char *back_to(const char *at, const char *start, const char *stops) {
+    for (int depth = 0; at > start; at--) {
+        bool opens = at[-1] == '<' || at[-1] == '(';
+        if (!depth && (opens || strchr(stops, at[-1])))
+            break;
+        depth += (at[-1] == '>' || at[-1] == ')') - opens;
+    }
+    return at;
+}
+
+const char *smf_first_difference(struct smf_arena *arena, const char *name, const char *other) {
+    const char *at = name;
+    while (*at && *at == other[at - name])
+        at++;
+    const char *group = back_to(at, name, "");
+    if (group > name) {
+        const char *start = back_to(group - 1, name, ": ");
+        size_t length = (size_t)(end_of_group(group - 1, group - 1) - start);
+        if (length < WIDEST_DIFFERENCE)
+            return smf_copy_text(arena, start, length + (start[length] != '\0'));
+    }
+    const char *start = back_to(at, name, ",");
+    start += *start == ' ';
+    const char *end = at + strcspn(at, ",<>()");
+    if (*end == '<' || *end == '(') {
+        end = end_of_group(end, end);
+        end += *end != '\0';
+    }
+    size_t length = (size_t)(end - start);
+    return smf_shorten(arena, smf_copy_text(arena, start, length), WIDEST_DIFFERENCE);
 }

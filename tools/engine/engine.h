@@ -33,6 +33,12 @@ struct smf_engine {
     smemfix_status (*fix)(LLVMModuleRef module, const smemfix_options *options,
                           smemfix_report **report);
 
+    /* The name of an instruction's function; NULL for any other value. */
+    const char *(*function_around)(LLVMValueRef value);
+    /* That function's loads, stores, atomics and calls, in order, less those of debug intrinsics.
+     * Returns how many it has, which may be more than `capacity`. */
+    size_t (*list_accesses)(LLVMValueRef instruction, LLVMValueRef *accesses, size_t capacity);
+
     /* `handler` must not return. */
     void (*on_fatal_error)(void (*handler)(const char *reason));
 };

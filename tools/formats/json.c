@@ -45,6 +45,7 @@ void write_finding_json(struct json *json, const smemfix_finding *finding) {
     json_text(json, "space", finding->space);
     json_text(json, "label", finding->label);
     json_text(json, "launch", finding->launch);
+    json_text(json, "note", finding->note);
     json_text(json, "help", finding->help);
     json_open(json, "related", '[');
     for (size_t i = 0; i < finding->related_count; i++) {

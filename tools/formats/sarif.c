@@ -52,9 +52,9 @@ static void write_message(struct sarif *sarif, const char *text) {
 
 /* A service shows one text for a result. */
 static const char *whole_message(struct smf_arena *arena, const smemfix_finding *finding) {
-    return smf_format(arena, "%s%s%s%s%s%s%s", finding->message, *finding->label ? ": " : "",
-                      finding->label, *finding->launch ? ", in " : "", finding->launch,
-                      *finding->help ? "; " : "", finding->help);
+    return smf_format(arena, "%s%s%s%s%s%s%s", finding_sentence(arena, finding),
+                      *finding->label ? ": " : "", finding->label, *finding->launch ? ", in " : "",
+                      finding->launch, *finding->help ? "; " : "", finding->help);
 }
 
 /* A service can place only a path that is relative to the checkout. Links are followed only where

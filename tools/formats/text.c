@@ -1,7 +1,9 @@
 /* Findings as a compiler prints them. */
+#include "formats/instances.h"
 #include "formats/writers.h"
 #include "io/terminal.h"
 #include "results/source.h"
+#include "support/headline.h"
 #include "support/printable.h"
 
 #include <inttypes.h>
@@ -15,6 +17,7 @@ struct printer {
     struct palette colour;
     bool is_brief;
     const char *input; /* of the finding at hand */
+    struct instances *instances;
 };
 
 struct place {
@@ -23,7 +26,8 @@ struct place {
 };
 
 static struct printer new_printer(const struct results *results) {
-    return (struct printer){smf_arena_child(results->arena), terminal_palette(stderr), false, ""};
+    return (struct printer){smf_arena_child(results->arena), terminal_palette(stderr), false, "",
+                            NULL};
 }
 
 /* With its quote in one write, so that the jobs of a parallel build cannot come between them. */
@@ -115,13 +119,10 @@ static void print_finding(const struct printer *printer, struct results *results
                           const struct result_finding *each, bool names_archs) {
     const smemfix_finding *finding = &each->finding;
     struct place place = {finding->file, finding->line, finding->column};
-    const char *archs = *finding->arch && (names_archs || strchr(finding->arch, ','))
-                            ? smf_format(printer->arena, " (on %s)", finding->arch)
-                            : "";
+    bool names_arch = *finding->arch && (names_archs || strchr(finding->arch, ','));
     const char *quote = finding->repaired ? "" : quote_of(printer, results, place, finding->label);
     print_line(printer, place, finding->severity,
-               smf_format(printer->arena, "%s%s [%s]", finding->message, archs, finding->rule),
-               quote);
+               smf_format(printer->arena, "%s [%s]", finding->message, finding->rule), quote);
     if (!*quote && *finding->label)
         print_line(printer, place, SMEMFIX_NOTE, finding->label, "");
     for (size_t i = 0; i + each->names_host_line < finding->related_count; i++) {
@@ -132,7 +133,11 @@ static void print_finding(const struct printer *printer, struct results *results
         print_line(printer, other, SMEMFIX_NOTE, related->message,
                    is_elsewhere ? quote_of(printer, results, other, "") : "");
     }
+    print_remark(printer, "note", finding->note);
     print_remark(printer, "note", describe_launch(printer->arena, each));
+    print_remark(printer, "note", describe_instance(printer->instances, printer->arena, finding));
+    if (names_arch)
+        print_remark(printer, "note", smf_format(printer->arena, "on %s", finding->arch));
     print_remark(printer, "help", finding->help);
 }
 
@@ -150,11 +155,12 @@ static void sum_up_gap_notes(const struct printer *printer, const struct results
             first = &each->finding;
     if (!first)
         return;
-    const char *rest = count > 1 ? smf_format(printer->arena, " (and %s, which the JSON lists)",
+    print_line(printer, (struct place){first->file, first->line, first->column}, SMEMFIX_NOTE,
+               smf_format(printer->arena, "%s [%s]", first->message, first->rule), "");
+    const char *rest = count > 1 ? smf_format(printer->arena, "and %s, which the JSON lists",
                                               counted(printer->arena, count - 1, "more gap"))
                                  : "";
-    print_line(printer, (struct place){first->file, first->line, first->column}, SMEMFIX_NOTE,
-               smf_format(printer->arena, "%s%s [%s]", first->message, rest, first->rule), "");
+    print_remark(printer, "note", smf_join_clauses(printer->arena, first->note, rest));
 }
 
 /* Without line information, each copy of an unrolled access is a finding of its own. `counts` has
@@ -174,6 +180,7 @@ static bool is_one_too_many(struct smf_arena *arena, struct smf_names *counts,
 void write_findings(struct results *results, struct style style) {
     struct printer printer = new_printer(results);
     printer.is_brief = style.is_brief;
+    printer.instances = &(struct instances){.results = results};
     bool names_archs = has_several_archs(results);
     struct smf_names counts = {0};
     size_t unlisted = 0;

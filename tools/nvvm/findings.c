@@ -63,7 +63,8 @@ static bool may_be_one_fault(const smemfix_finding *in_ir, const smemfix_finding
 
 static bool are_apart(const struct result_finding *a, const struct result_finding *b) {
     if (finding_is_gap(&a->finding))
-        return strcmp(a->finding.message, b->finding.message) != 0;
+        return strcmp(a->finding.message, b->finding.message) != 0 ||
+               strcmp(a->finding.note, b->finding.note) != 0;
     return finding_is_of_access(&a->finding) && a->is_in_source && b->is_in_source &&
            a->finding.line != b->finding.line;
 }

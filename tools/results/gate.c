@@ -6,6 +6,7 @@
 #include "results/python.h"
 #include "support/demangle.h"
 #include "support/glob.h"
+#include "support/headline.h"
 #include "support/prefix.h"
 
 #include <fnmatch.h>
@@ -241,6 +242,7 @@ static void make_findings_of_gaps(const struct gate *gate, struct results *resul
                                    .label = "",
                                    .launch = "",
                                    .help = "",
+                                   .note = "",
                                    .severity = gap->kind == GAP_NOTE ? SMEMFIX_NOTE : warning,
                                    .message =
                                        smf_format(results->arena, "not checked: %s", gap->reason),
@@ -248,8 +250,7 @@ static void make_findings_of_gaps(const struct gate *gate, struct results *resul
                                    .line = gap->line,
                                    .column = gap->column};
         finding.symbol = finding.demangled = finding.function = finding.kernel = finding.arch = "";
-        finding.label = finding.launch = finding.help = "";
-        finding.space = "shared";
+        smf_fit_headline(results->arena, &finding.message, &finding.note);
         SMF_PUSH(results->arena, results->findings,
                  (struct result_finding){
                      .finding = finding, .input = gap->file, .gap_subject = subject_of(gap)});

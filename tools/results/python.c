@@ -1,6 +1,7 @@
 #include "results/python.h"
 
 #include "results/source.h"
+#include "support/headline.h"
 #include "support/prefix.h"
 
 #include <ctype.h>
@@ -184,7 +185,7 @@ static void replace(struct smf_arena *arena, const char **text, const char *old,
 static void rename_array(struct smf_arena *arena, smemfix_finding *finding, const char *name) {
     const char *old = strstr(finding->demangled, "_cudapy_smem");
     smemfix_related *related = smf_alloc(arena, finding->related_count + 1, sizeof *related);
-    const char **texts[] = {&finding->message, &finding->label, &finding->help};
+    const char **texts[] = {&finding->message, &finding->label, &finding->help, &finding->note};
     const char *spellings[] = {finding->demangled, old};
     for (size_t i = 0; i < finding->related_count; i++)
         related[i] = finding->related[i];
@@ -194,6 +195,7 @@ static void rename_array(struct smf_arena *arena, smemfix_finding *finding, cons
         for (size_t i = 0; i < finding->related_count; i++)
             replace(arena, &related[i].message, spellings[spelling], name);
     }
+    smf_fit_headline(arena, &finding->message, &finding->note);
     finding->related = related;
     finding->demangled = name;
 }

@@ -137,7 +137,7 @@ static void remember(struct results *results, const char *key, size_t index) {
 static size_t merge_finding(struct merge *merge, const struct result_finding *each) {
     struct results *results = merge->results;
     const char *arch = each->finding.arch;
-    const char *exact = key_of(merge, each, each->finding.message);
+    const char *exact = key_of(merge, each, finding_sentence(merge->scratch, &each->finding));
     const char *loose = key_of(merge, each, "");
     struct result_finding *known = find(results, exact);
     struct result_finding *alike = find(results, loose);
@@ -200,6 +200,11 @@ smemfix_severity severity_of_gap(enum gap_kind kind) {
 
 bool finding_is_gap(const smemfix_finding *finding) {
     return smemfix_rule_has(finding->rule, SMEMFIX_NAMES_GAP);
+}
+
+const char *finding_sentence(struct smf_arena *arena, const smemfix_finding *finding) {
+    return *finding->note ? smf_format(arena, "%s: %s", finding->message, finding->note)
+                          : finding->message;
 }
 
 bool finding_is_of_access(const smemfix_finding *finding) {

@@ -98,6 +98,9 @@ smemfix_severity severity_of_gap(enum gap_kind kind);
 /* Whether it names what was not checked, rather than a fault. */
 bool finding_is_gap(const smemfix_finding *finding);
 
+/* Its headline and note as one sentence. */
+const char *finding_sentence(struct smf_arena *arena, const smemfix_finding *finding);
+
 /* Whether it is of one access, rather than of a variable, whichever access shows that. */
 bool finding_is_of_access(const smemfix_finding *finding);
 

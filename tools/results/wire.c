@@ -6,7 +6,8 @@ static void carry_finding(struct wire *wire, struct result_finding *each) {
     smemfix_finding *finding = &each->finding;
     CARRY_TEXTS(wire, &each->input, &finding->rule, &finding->symbol, &finding->demangled,
                 &finding->message, &finding->function, &finding->file, &finding->kernel,
-                &finding->arch, &finding->space, &finding->label, &finding->launch, &finding->help);
+                &finding->arch, &finding->space, &finding->label, &finding->launch, &finding->help,
+                &finding->note);
     finding->witness =
         carry_array(wire, finding->witness, finding->witness != NULL, sizeof *finding->witness);
     smemfix_related *related =

@@ -72,8 +72,9 @@ static void pass_on_decisions(struct request *request, const struct results *res
 
 /* The back end spells '.' and '@' in a name as "_$_". */
 static const char *key_of(struct smf_arena *arena, const smemfix_finding *finding, unsigned line) {
-    char *key = smf_format(arena, "%s %u %s", finding->rule, line,
-                           finding_is_gap(finding) ? finding->message : finding->symbol);
+    char *key =
+        smf_format(arena, "%s %u %s", finding->rule, line,
+                   finding_is_gap(finding) ? finding_sentence(arena, finding) : finding->symbol);
     char *out = key;
     for (const char *in = key; *in; out++) {
         bool is_respelled = strncmp(in, "_$_", 3) == 0;

@@ -1,57 +1,13 @@
 #include "survey/examine.h"
 
 #include "survey/compiled.h"
-
-#include <string.h>
-
-static void add_declaration(struct request *request, struct smf_names *lines, const char *line,
-                            unsigned number) {
-    line += strspn(line, " \t");
-    if (strncmp(line, "define ", 7) == 0)
-        line += strcspn(line, "@\n");
-    if (*line++ != '@')
-        return;
-    bool is_quoted = *line == '"';
-    line += is_quoted;
-    unsigned *kept = SMF_NEW(request->arena, unsigned);
-    *kept = number;
-    void **slot =
-        smf_names_slot(request->arena, lines, line, strcspn(line, is_quoted ? "\"\n" : " \t=(\n"));
-    *slot = *slot ? *slot : kept;
-}
-
-static struct smf_names declaration_lines(struct request *request, const char *text) {
-    struct smf_names lines = {0};
-    for (unsigned number = 1; text; number++) {
-        add_declaration(request, &lines, text, number);
-        text = strchr(text, '\n');
-        text = text ? text + 1 : NULL;
-    }
-    return lines;
-}
-
-static void locate_in_ir(struct request *request, const struct input *input,
-                         struct results *results) {
-    if (input->ir.is_bitcode || !results->findings.count)
-        return;
-    struct smf_names lines = declaration_lines(request, input->ir.bytes);
-    SMF_EACH (each, results->findings) {
-        smemfix_finding *finding = &each->finding;
-        const unsigned *line = smf_names_get(&lines, finding->symbol, strlen(finding->symbol));
-        if (!line || finding->witness)
-            line = smf_names_get(&lines, finding->kernel, strlen(finding->kernel));
-        if (!finding->line && line) {
-            finding->line = *line;
-            finding->column = 1;
-        }
-    }
-}
+#include "survey/ir_lines.h"
 
 struct results examine_results(struct request *request, const struct input *input,
                                const smemfix_report *report) {
     struct results results = results_of_report(request->arena, report, input->name, input->origin);
     if (!input->is_ptx)
-        locate_in_ir(request, input, &results);
+        locate_in_ir(input, report, &results);
     return results;
 }
 
@@ -82,7 +38,7 @@ struct results examine_input(struct request *request, struct input *input,
                                            : layout == LAYOUT_NEEDED && input->is_named_by_user;
     if (!input->is_ptx && needs_ptx) {
         compiled_examine(request, input, &results, layout);
-        locate_in_ir(request, input, &results);
+        locate_in_ir(input, NULL, &results);
     }
     return results;
 }

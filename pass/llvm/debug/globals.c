@@ -81,8 +81,9 @@ static void add_entry(struct smf_debug *debug, struct smf_variable *variable) {
     name = *name ? name : smf_variable_name(unit, variable);
     if (!smf_repair(unit,
                     (struct smf_finding){.variable = variable,
+                                         .note = "a debugger cannot show it",
                                          .remedy = "a debug variable of address class 8"},
-                    "the shared variable '%s' has no debug info, so a debugger cannot show it",
+                    "the shared variable '%s' has no debug info",
                     smf_variable_name(unit, variable)))
         return;
     struct smf_site site = unit->format->locate(unit, variable->origin);
@@ -108,17 +109,22 @@ static void repair_class(struct smf_debug *debug, struct smf_variable *variable,
     size_t count = 0;
     const uint64_t *operations = smf_llvm_expression_operations(node, &count);
     bool says_more = count > CLASS_OPERATIONS;
-    const char *fault = "names no address class, which leaves it to the back end";
+    const char *fault = "names no address class";
+    const char *outcome = "that leaves it to the back end";
     if (count && (address_class == SMF_NO_ADDRESS_CLASS ||
                   (address_class == SMF_SHARED_CLASS && !says_more)))
         return;
-    if (count)
-        fault = address_class == SMF_SHARED_CLASS
-                    ? "goes on after its address class, which the back end garbles"
-                    : "names another address class, so a debugger reads the wrong memory";
+    if (count && address_class == SMF_SHARED_CLASS) {
+        fault = "goes on after its address class";
+        outcome = "the back end garbles that";
+    } else if (count) {
+        fault = "names another address class";
+        outcome = "a debugger reads the wrong memory";
+    }
     struct smf_finding finding = {
         .severity = count ? SMEMFIX_WARNING : SMEMFIX_NOTE,
         .variable = variable,
+        .note = outcome,
         .remedy =
             says_more ? "its place alone, to which the back end adds class 8" : "address class 8"};
     if (smf_repair(unit, finding, "the debug info of the shared variable '%s' %s",
@@ -134,11 +140,12 @@ static void repair_listing(struct smf_debug *debug, struct smf_variable *variabl
                            LLVMMetadataRef entry) {
     struct smf_unit *unit = &debug->module->unit;
     if (smf_map_get(&debug->listed, entry) ||
-        !smf_repair(
-            unit,
-            (struct smf_finding){.variable = variable, .remedy = "a place in its compile unit"},
-            "no compile unit lists the debug variable of '%s', so it does not reach the cubin",
-            smf_variable_name(unit, variable)))
+        !smf_repair(unit,
+                    (struct smf_finding){.variable = variable,
+                                         .note = "it does not reach the cubin",
+                                         .remedy = "a place in its compile unit"},
+                    "no compile unit lists the debug variable of '%s'",
+                    smf_variable_name(unit, variable)))
         return;
     struct smf_site site = unit->format->locate(unit, variable->origin);
     smf_debug_list_entry(debug, home_of(debug, &site), entry);

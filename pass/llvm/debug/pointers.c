@@ -19,10 +19,10 @@ static bool report(struct smf_debug *debug, const struct variable *variable,
                                   .symbol = name,
                                   .at = variable->function,
                                   .line = fields.line,
+                                  .note = "a debugger cannot read through it",
                                   .remedy = holds_shared ? "address class 8"
                                                          : "a type without that class"};
-    return smf_repair(unit, finding, "'%s%s' holds %s, so a debugger cannot read through it", name,
-                      member->path,
+    return smf_repair(unit, finding, "'%s%s' holds %s", name, member->path,
                       holds_shared ? "a shared-window address, but its debug type does not say so"
                                    : "a generic address, but its debug type has address class 8");
 }

@@ -53,16 +53,15 @@ static void repair(struct smf_debug *debug, const struct local *local) {
     struct smf_unit *unit = &debug->module->unit;
     struct smf_debug_node fields = smf_llvm_debug_node(local->node);
     smf_map_mark(unit->arena, &debug->described, local->variable);
-    if (!smf_repair(
-            unit,
-            (struct smf_finding){.severity = SMEMFIX_WARNING,
-                                 .variable = local->variable,
-                                 .at = local->function,
-                                 .line = fields.line,
-                                 .remedy = "a static debug variable of address class 8"},
-            "'%s' is described as a local variable but lies in the shared variable '%s', so a "
-            "debugger cannot find it",
-            smf_debug_name(debug, fields), smf_variable_name(unit, local->variable)))
+    if (!smf_repair(unit,
+                    (struct smf_finding){.severity = SMEMFIX_WARNING,
+                                         .variable = local->variable,
+                                         .at = local->function,
+                                         .line = fields.line,
+                                         .note = "a debugger cannot find it",
+                                         .remedy = "a static debug variable of address class 8"},
+                    "'%s' is described as a local variable but lies in the shared variable '%s'",
+                    smf_debug_name(debug, fields), smf_variable_name(unit, local->variable)))
         return;
     const uint64_t add_offset[] = {SMF_DW_OP_PLUS_UCONST, local->offset};
     LLVMMetadataRef expression =
@@ -82,15 +81,14 @@ static void warn_of_computed_place(struct smf_debug *debug,
                                    const struct smf_placed_record *placed) {
     struct smf_debug_node fields = smf_llvm_debug_node(placed->record.variable);
     const char *name = smf_debug_name(debug, fields);
-    smf_report(
-        &debug->module->unit,
-        (struct smf_finding){.severity = SMEMFIX_WARNING,
-                             .symbol = name,
-                             .at = placed->function,
-                             .line = fields.line},
-        "'%s' lies at a shared-window address that is computed at run time, which a debugger "
-        "takes for a generic one; declare it at the generic address instead",
-        name);
+    smf_report(&debug->module->unit,
+               (struct smf_finding){.severity = SMEMFIX_WARNING,
+                                    .symbol = name,
+                                    .at = placed->function,
+                                    .line = fields.line,
+                                    .note = "a debugger takes that for a generic address",
+                                    .help = "declare it at the generic address instead"},
+               "'%s' lies at a shared-window address that is computed at run time", name);
 }
 
 void smf_debug_repair_shared_locals(struct smf_debug *debug, const smf_debug_records *records) {

@@ -102,33 +102,27 @@ static void examine(struct smf_unit *unit, struct smf_variable *variable) {
     if (LLVMIsUndef(initializer))
         return;
     const char *name = smf_variable_name(unit, variable);
-    struct smf_finding finding = {.variable = variable, .remedy = "undef in its place"};
+    struct smf_finding finding = {
+        .severity = SMEMFIX_WARNING,
+        .variable = variable,
+        .note = "its zero initializer is never applied, so it starts with arbitrary contents",
+        .help = "store the zeros in the kernel, then synchronise"};
+    struct smf_finding needless = {.variable = variable,
+                                   .note = "libNVVM's verifier rejects it",
+                                   .remedy = "undef in its place"};
     if (!is_zero_or_undefined(unit->arena, initializer)) {
         finding.severity = SMEMFIX_ERROR;
-        smf_report(
-            unit, finding,
-            "the shared variable '%s' has an initializer, which is never applied, so it "
-            "starts with arbitrary contents; store the value in the kernel, then synchronise",
-            name);
-    } else if (is_read_and_never_written(unit, variable)) {
-        finding.severity = SMEMFIX_WARNING;
-        smf_report(
-            unit, finding,
-            "the shared variable '%s' is read and never written, and its zero initializer is "
-            "never applied, so it may read as anything; store the zeros in the kernel, then "
-            "synchronise",
-            name);
-    } else if (relies_on_zero(unit, variable)) {
-        finding.severity = SMEMFIX_WARNING;
+        finding.note = "it starts with arbitrary contents";
+        finding.help = "store the value in the kernel, then synchronise";
         smf_report(unit, finding,
-                   "the shared variable '%s' is updated and never set, and its zero initializer is "
-                   "never applied, so it starts from anything; store the zeros in the kernel, then "
-                   "synchronise",
-                   name);
+                   "the shared variable '%s' has an initializer, which is never applied", name);
+    } else if (is_read_and_never_written(unit, variable)) {
+        smf_report(unit, finding, "the shared variable '%s' is read and never written", name);
+    } else if (relies_on_zero(unit, variable)) {
+        smf_report(unit, finding, "the shared variable '%s' is updated and never set", name);
     } else if (!variable->kept &&
-               smf_repair(unit, finding,
-                          "the zero initializer of the shared variable '%s' is never applied, and "
-                          "libNVVM's verifier rejects it",
+               smf_repair(unit, needless,
+                          "the zero initializer of the shared variable '%s' is never applied",
                           name)) {
         /* A common symbol must be zero, and llc prints it as a weak one anyway. */
         if (LLVMGetLinkage(variable->origin) == LLVMCommonLinkage)

@@ -46,23 +46,22 @@ static const char *valid_name(struct smf_module *module, const char *name) {
 
 static void examine(struct smf_module *module, struct smf_variable *variable) {
     struct smf_unit *unit = &module->unit;
-    struct smf_finding finding = {.severity = SMEMFIX_ERROR, .variable = variable};
+    struct smf_finding finding = {.severity = SMEMFIX_ERROR,
+                                  .variable = variable,
+                                  .note = "the module will not assemble as it is"};
     if (variable->storage == SMF_DYNAMIC && !variable->kept &&
         !unit->format->is_named_in_assembly(unit, variable)) {
         const char *name = valid_name(module, variable->name);
         finding.remedy = smf_phrase(unit, "the name '%s'", name);
-        if (smf_repair(
-                unit, finding,
-                "PTX cannot spell the dynamic shared symbol '%s', so the module will not assemble",
-                variable->name))
+        if (smf_repair(unit, finding, "PTX cannot spell the dynamic shared symbol '%s'",
+                       variable->name))
             LLVMSetValueName2(variable->origin, name, strlen(name));
     } else if (!smf_has_local_linkage(variable->origin) &&
                unit->options->stage != SMEMFIX_STAGE_BEFORE_OPTIMIZATION) {
         /* A later step may still make a definition internal. */
         finding.severity = variable->exported ? SMEMFIX_WARNING : SMEMFIX_ERROR;
-        smf_report(unit, finding,
-                   "PTX cannot spell the external shared symbol '%s', so the module will not "
-                   "assemble as it is; use only letters, digits, '_' and '$'",
+        finding.help = "use only letters, digits, '_' and '$'";
+        smf_report(unit, finding, "PTX cannot spell the external shared symbol '%s'",
                    variable->name);
     }
 }

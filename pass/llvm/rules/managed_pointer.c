@@ -24,17 +24,20 @@ static bool report_copy(struct smf_unit *unit, const struct smf_registration *re
     const char *symbol = smf_value_name(registration->pointer);
     bool is_user = registration->role == SMF_MANAGED_USER;
     bool is_mixed = smf_options_marked(unit->options, SMF_MARK_PROGRAM_POINTER, symbol);
-    const char *outcome = is_user ? "which stays null or names a second copy"
-                                  : "so other units that use the variable cannot share it";
+    const char *outcome = is_user ? "it stays null or names a second copy"
+                                  : "other units that use the variable cannot share it";
     return smf_repair(
         unit,
-        (struct smf_finding){.severity = is_user || is_mixed ? SMEMFIX_ERROR : SMEMFIX_WARNING,
-                             .symbol = symbol,
-                             .at = smf_function_of(registration->call),
-                             .remedy = "one pointer for the whole program"},
-        "%sthis unit has its own pointer to the managed variable '%s', %s",
-        is_mixed ? "repaired and unrepaired units are mixed: " : "",
-        smf_demangle(unit->arena, registration->variable_name), outcome);
+        (struct smf_finding){
+            .severity = is_user || is_mixed ? SMEMFIX_ERROR : SMEMFIX_WARNING,
+            .symbol = symbol,
+            .at = smf_function_of(registration->call),
+            .note =
+                smf_phrase(unit, "%s%s",
+                           is_mixed ? "repaired and unrepaired units are mixed, so " : "", outcome),
+            .remedy = "one pointer for the whole program"},
+        "this unit has its own pointer to the managed variable '%s'",
+        smf_demangle(unit->arena, registration->variable_name));
 }
 
 static void share_pointer(const struct smf_registration *registration) {
@@ -65,7 +68,7 @@ static void postpone(struct smf_unit *unit, LLVMValueRef call,
                      const struct smf_registration *example) {
     const char *fault = smf_phrase(unit,
                                    "this unit initialises %s before later units have registered "
-                                   "%s, whose pointers then stay null",
+                                   "%s",
                                    example ? "its managed variables" : "the device image",
                                    example ? "theirs" : "any managed variables");
     /* A unit that has none cannot tell whether the program has any. */
@@ -73,12 +76,15 @@ static void postpone(struct smf_unit *unit, LLVMValueRef call,
         .severity = example ? SMEMFIX_WARNING : SMEMFIX_NOTE,
         .symbol = smf_value_name(example ? example->pointer : smf_function_of(call)),
         .at = smf_function_of(call),
+        .note = "their pointers then stay null",
         .remedy = "a later constructor for the initialisation"};
     int64_t priority = 0;
-    if (!can_postpone(call, &priority))
-        smf_report(unit, finding, "%s; call _FortranACUFInitModule after all registrations", fault);
-    else if (smf_repair(unit, finding, "%s", fault))
+    if (!can_postpone(call, &priority)) {
+        finding.help = "call _FortranACUFInitModule after all registrations";
+        smf_report(unit, finding, "%s", fault);
+    } else if (smf_repair(unit, finding, "%s", fault)) {
         smf_postpone_call(unit->arena, call, priority + 1);
+    }
 }
 
 /* A call that has been postponed no longer gets its handle straight from the registration. */

@@ -236,7 +236,9 @@ static const char *reason_of(const smemfix_report *report) {
         return coverage->reason;
     if (!report)
         return "out of memory";
-    return gap ? gap->message : "run it without --kernel to see why";
+    if (!gap)
+        return "run it without --kernel to see why";
+    return *gap->note ? gap->note : gap->message;
 }
 
 void reports_end(struct function *function, smemfix_report *report, const struct call_stack *caller,

@@ -33,7 +33,7 @@ function drawFinding(finding, kernel) {
     { class: `finding ${finding.severity}` },
     html("h3", {}, drawBadge(finding.severity), ` ${finding.rule}`),
     html("p", { class: "message" }, finding.message),
-    ...[finding.label, finding.launch && `in ${finding.launch}`, finding.help]
+    ...[finding.label, finding.note, finding.launch && `in ${finding.launch}`, finding.help]
       .filter(Boolean)
       .map((remark) => html("p", { class: "remark" }, remark)),
     html("div", { class: "evidence" }, html("div", {}, drawSource(finding, 2), related), drawWitness(finding, kernel)),

@@ -61,6 +61,7 @@ class Finding:
     space: Literal["shared", "global", "local", "tensor"]
     label: str
     launch: str
+    note: str
     help: str
 
     @classmethod
@@ -73,10 +74,16 @@ class Finding:
             witness=seen and _build(Witness, seen, threads=tuple(map(tuple, seen["threads"]))),
         )
 
+    @property
+    def sentence(self) -> str:
+        """The headline and its note, on one line."""
+        return f"{self.message}: {self.note}" if self.note else self.message
+
     def __str__(self) -> str:
         place = _place(self.file, self.line, self.column)
         first = f"{place}: {self.severity}: {self.message} [{self.rule}]"
         lines = [first, self.label and f"{place}: note: {self.label}", *map(str, self.related)]
+        lines += [self.note and f"  note: {self.note}"]
         lines += [self.launch and f"  note: in {self.launch}", self.help and f"  help: {self.help}"]
         return "\n".join(filter(None, lines))
 
@@ -147,7 +154,7 @@ class Report:
         others = (
             each for each in self.findings if each.rule == GAP_RULE and each.kernel not in named
         )
-        lines += [line for each in others if (line := f"{each.file}: {each.message}") not in lines]
+        lines += [line for each in others if (line := f"{each.file}: {each.sentence}") not in lines]
         return tuple(lines)
 
     def assert_clean(self, *, allow_gaps: bool = False) -> None:

@@ -102,7 +102,7 @@ def verdict_of(status: int, text: str, output: str) -> Verdict:
     for kernel in report.kernels:
         launches[kernel.demangled] += kernel.launches
     warnings = [str(each) for each in report.faults if each.severity == "warning"]
-    gaps = [f"{each.file}: {each.message}" for each in report.findings if each.rule == GAP_RULE]
+    gaps = [f"{each.file}: {each.sentence}" for each in report.findings if each.rule == GAP_RULE]
     # A launch that ends at its error needs no further word.
     short = [each for each in report.kernels if each.simulated != "complete" and not status]
     # Nor does a sample that is only smaller than its grid.

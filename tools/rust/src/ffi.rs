@@ -20,6 +20,17 @@ pub struct Finding {
     pub file: *const c_char,
     pub line: c_uint,
     pub column: c_uint,
+    pub value: *const c_void,
+    pub kernel: *const c_char,
+    pub arch: *const c_char,
+    pub related_count: usize,
+    pub related: *const c_void,
+    pub witness: *const c_void,
+    pub space: *const c_char,
+    pub label: *const c_char,
+    pub launch: *const c_char,
+    pub help: *const c_char,
+    pub note: *const c_char,
 }
 
 pub type Run = unsafe extern "C" fn(*mut c_void, *const c_void, *mut *mut c_void) -> c_int;

@@ -59,6 +59,10 @@ pub struct Finding {
     pub symbol: String,
     pub demangled: String,
     pub message: String,
+    /// Why it matters, and how it was repaired.
+    pub note: String,
+    /// What to do.
+    pub help: String,
     pub function: String,
     pub file: String,
     pub line: u32,
@@ -77,7 +81,13 @@ impl fmt::Display for Finding {
                 self.column.max(1)
             )?;
         }
-        write!(formatter, "{} [{}]", self.message, self.rule)
+        write!(formatter, "{} [{}]", self.message, self.rule)?;
+        for (kind, text) in [("note", &self.note), ("help", &self.help)] {
+            if !text.is_empty() {
+                write!(formatter, "\n  {kind}: {text}")?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -195,6 +205,8 @@ unsafe fn copy_finding(finding: &ffi::Finding) -> Finding {
         symbol: copy_text(finding.symbol),
         demangled: copy_text(finding.demangled),
         message: copy_text(finding.message),
+        note: copy_text(finding.note),
+        help: copy_text(finding.help),
         function: copy_text(finding.function),
         file: copy_text(finding.file),
         line: finding.line,
