@@ -16,7 +16,7 @@ struct smf_device {
     char arch[16], problem[512];
 };
 
-struct module {
+struct image_module {
     struct smf_unit *unit;
     struct smf_map window_of; /* by kernel */
     bool has_windows;
@@ -24,7 +24,7 @@ struct module {
 
 struct smf_kernel {
     struct smf_image *image;
-    struct module *module;
+    struct image_module *module;
     const struct smf_function *function;
     struct smf_loaded_kernel *loaded; /* NULL until it is needed */
     struct smf_kernel_facts facts;
@@ -38,7 +38,7 @@ struct smf_image {
     struct smf_image *next, **link;
     struct smf_arena *arena;
     smemfix_report unheard; /* a unit needs one */
-    struct module *modules;
+    struct image_module *modules;
     struct smf_unit **units; /* of those */
     size_t module_count;
     struct smf_program *program;
@@ -99,7 +99,7 @@ struct loading {
     const char *problem;
 };
 
-static void list_kernels(struct smf_image *image, struct module *module) {
+static void list_kernels(struct smf_image *image, struct image_module *module) {
     SMF_EACH (function, module->unit->kernels) {
         const char *name = (*function)->name;
         void **slot = smf_names_slot(image->arena, &image->kernel_of, name, strlen(name));
@@ -199,7 +199,7 @@ struct smf_kernel *smf_image_kernel_at(struct smf_image *image, size_t index) {
 }
 
 static const struct smf_window *window_of(const struct smf_kernel *kernel) {
-    struct module *module = kernel->module;
+    struct image_module *module = kernel->module;
     struct smf_unit *unit = module->unit;
     if (!module->has_windows) {
         bool is_linked = unit->is_debug || kernel->image->module_count > 1;

@@ -191,7 +191,7 @@ static void parse_list(void *context) {
     }
 }
 
-struct addition {
+struct launch_addition {
     smemfix_options *options;
     const struct smf_launch *launch;
 };
@@ -207,7 +207,7 @@ static void add_recording(smemfix_options *options, const struct smf_recording *
 }
 
 static void add_launch(void *context) {
-    const struct addition *addition = context;
+    const struct launch_addition *addition = context;
     smemfix_options *options = addition->options;
     if (addition->launch->recording) {
         add_recording(options, addition->launch->recording);
@@ -223,7 +223,7 @@ static void add_launch(void *context) {
 }
 
 smemfix_status smf_options_add_launch(smemfix_options *options, const struct smf_launch *launch) {
-    return smf_options_update(options, add_launch, &(struct addition){options, launch});
+    return smf_options_update(options, add_launch, &(struct launch_addition){options, launch});
 }
 
 static void parse_launch(void *context) {
@@ -234,7 +234,7 @@ static void parse_launch(void *context) {
     parse_list(parser);
     parser->launch = NULL;
     if (!parser->failed)
-        add_launch(&(struct addition){options, &launch});
+        add_launch(&(struct launch_addition){options, &launch});
 }
 
 static smemfix_status run_parser(smemfix_options *options, void (*parse)(void *context),

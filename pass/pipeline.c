@@ -10,19 +10,19 @@
 #include <stdio.h>
 #include <string.h>
 
-enum task { CHECK, FIX, LAYOUT };
+enum pipeline_task { CHECK, FIX, LAYOUT };
 
-struct request {
-    enum task task;
+struct pipeline_request {
+    enum pipeline_task task;
     const smemfix_options *options;
     /* Returns false for malformed input. */
-    bool (*read)(struct request *request, const struct smf_unit *like);
+    bool (*read)(struct pipeline_request *request, const struct smf_unit *like);
     const void *input;
     size_t size;
     bool is_malformed;
 };
 
-static void run_stage(struct smf_unit *unit, enum smf_stage stage) {
+static void run_stage(struct smf_unit *unit, enum smf_rule_stage stage) {
     const struct smf_rule *rule = NULL;
     for (size_t i = 0; (rule = smf_rule_at(i)); i++) {
         if (rule->stage != stage || !rule->run || !smf_rule_applies(i, unit))
@@ -45,7 +45,7 @@ static void list_left_out(struct smf_unit *unit) {
 }
 
 static void examine_unit(struct smf_unit *unit, void *context) {
-    const struct request *request = context;
+    const struct pipeline_request *request = context;
     size_t first_finding = unit->report->findings.count;
     if (request->task == LAYOUT)
         smf_report_layout(unit);
@@ -65,7 +65,7 @@ static void examine_unit(struct smf_unit *unit, void *context) {
 }
 
 static void build_report(smemfix_report *report, struct smf_arena *scratch, void *context) {
-    struct request *request = context;
+    struct pipeline_request *request = context;
     struct smf_unit like = {.arena = scratch,
                             .options = smf_options_or_defaults(request->options),
                             .report = report,
@@ -80,7 +80,7 @@ static void build_report(smemfix_report *report, struct smf_arena *scratch, void
     findings[0] = misfit;
 }
 
-static smemfix_status run(struct request request, smemfix_report **report) {
+static smemfix_status run(struct pipeline_request request, smemfix_report **report) {
     if (report)
         *report = NULL;
     if (!request.input || !report)
@@ -91,23 +91,23 @@ static smemfix_status run(struct request request, smemfix_report **report) {
     return status == SMEMFIX_OK && (*report)->misfit ? SMEMFIX_BAD_ARGUMENT : status;
 }
 
-static bool read_ptx(struct request *request, const struct smf_unit *like) {
+static bool read_ptx(struct pipeline_request *request, const struct smf_unit *like) {
     return smf_ptx_visit(like, request->input, request->size, examine_unit, request);
 }
 
 smemfix_status smemfix_ptx_check(const char *text, size_t size, const smemfix_options *options,
                                  smemfix_report **report) {
-    return run((struct request){CHECK, options, read_ptx, text, size, false}, report);
+    return run((struct pipeline_request){CHECK, options, read_ptx, text, size, false}, report);
 }
 
 smemfix_status smemfix_ptx_fix(const char *text, size_t size, const smemfix_options *options,
                                smemfix_report **report) {
-    return run((struct request){FIX, options, read_ptx, text, size, false}, report);
+    return run((struct pipeline_request){FIX, options, read_ptx, text, size, false}, report);
 }
 
 smemfix_status smemfix_ptx_layout(const char *text, size_t size, const smemfix_options *options,
                                   smemfix_report **report) {
-    return run((struct request){LAYOUT, options, read_ptx, text, size, false}, report);
+    return run((struct pipeline_request){LAYOUT, options, read_ptx, text, size, false}, report);
 }
 
 static void mark_variables(void *context) {
@@ -123,7 +123,7 @@ static void mark_unit(struct smf_unit *unit, void *options) {
         smf_arena_abandon(unit->arena);
 }
 
-static bool mark_ptx(struct request *request, const struct smf_unit *like) {
+static bool mark_ptx(struct pipeline_request *request, const struct smf_unit *like) {
     return smf_ptx_visit(like, request->input, request->size, mark_unit, (void *)request->options);
 }
 
@@ -132,7 +132,7 @@ smemfix_status smemfix_options_add_ptx(smemfix_options *options, const char *tex
         return SMEMFIX_BAD_ARGUMENT;
     smemfix_report *report = NULL;
     smemfix_status status =
-        run((struct request){CHECK, options, mark_ptx, text, size, false}, &report);
+        run((struct pipeline_request){CHECK, options, mark_ptx, text, size, false}, &report);
     if (status == SMEMFIX_BAD_INPUT)
         smemfix_finding_format(smemfix_report_finding(report, 0), "PTX", options->error,
                                sizeof options->error);
@@ -144,23 +144,23 @@ smemfix_status smemfix_options_add_ptx(smemfix_options *options, const char *tex
 
 #ifdef SMF_WITH_LLVM
 
-static bool read_ir(struct request *request, const struct smf_unit *like) {
+static bool read_ir(struct pipeline_request *request, const struct smf_unit *like) {
     examine_unit(smf_ir_read(like, (LLVMModuleRef)request->input), request);
     return true;
 }
 
 smemfix_status smemfix_module_check(LLVMModuleRef module, const smemfix_options *options,
                                     smemfix_report **report) {
-    return run((struct request){CHECK, options, read_ir, module, 0, false}, report);
+    return run((struct pipeline_request){CHECK, options, read_ir, module, 0, false}, report);
 }
 
 smemfix_status smemfix_module_fix(LLVMModuleRef module, const smemfix_options *options,
                                   smemfix_report **report) {
-    return run((struct request){FIX, options, read_ir, module, 0, false}, report);
+    return run((struct pipeline_request){FIX, options, read_ir, module, 0, false}, report);
 }
 
 static void mark_ir(void *context) {
-    const struct request *request = context;
+    const struct pipeline_request *request = context;
     smf_ir_mark_definitions((smemfix_options *)request->options, (LLVMModuleRef)request->input);
 }
 
@@ -168,7 +168,7 @@ smemfix_status smemfix_options_add_module(smemfix_options *options, LLVMModuleRe
     if (!options || !module)
         return SMEMFIX_BAD_ARGUMENT;
     return smf_options_update(options, mark_ir,
-                              &(struct request){.options = options, .input = module});
+                              &(struct pipeline_request){.options = options, .input = module});
 }
 
 #endif

@@ -100,10 +100,29 @@ def faults_of_names(sources: Sources, rules: list[str]) -> Iterator[str]:
                 yield f"{path}: only its own file, the table and one header may name {rule}"
 
 
+def types_defined(text: str) -> set[str]:
+    code = re.sub(r"/\*.*?\*/|//[^\n]*", "", text, flags=re.S)
+    tags = re.findall(r"\b(?:struct|union|enum|class)\s+(\w+)\s*\{", code)
+    # An opaque handle's typedef repeats its tag, and so is no second type.
+    plain = re.findall(r"^typedef (?!struct (\w+) \1;)[^;{]*?(\w+);", code, re.M)
+    functions = re.findall(r"^typedef [\w ]+?[ *](?:\(\*)?(?!SMF_VECTOR)(\w+)\)?\(", code, re.M)
+    return {*tags, *(name for _, name in plain), *functions}
+
+
+def faults_of_types(sources: Sources) -> Iterator[str]:
+    """C allows a name once in each file, but a reader who searches for it must find one type."""
+    homes: dict[str, str] = {}
+    for path, text in sources.items():
+        for name in sorted(types_defined(text)):
+            if homes.setdefault(name, path) != path:
+                yield f"{path}: {homes[name]} has a type named {name} too"
+
+
 def main() -> int:
     sources = read_sources(Path(sys.argv[1] if len(sys.argv) > 1 else "."))
     rules = rule_names(sources)
     faults = [*faults_of_includes(sources, rules), *faults_of_names(sources, rules)]
+    faults += faults_of_types(sources)
     if not rules:
         faults.append(f"{TABLE}: no rule was found")
     for fault in faults:

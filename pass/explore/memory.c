@@ -21,7 +21,7 @@ struct smf_chunk_storage {
     uint64_t size;
 };
 
-struct chunk {
+struct made_up_chunk {
     struct smf_trial_memory *memory;
     struct smf_allocation *allocation;
     struct smf_element element;
@@ -98,7 +98,7 @@ static void give_buffer(struct smf_trial_memory *memory, const struct smf_argume
 }
 
 static void fetch(void *context, uint64_t address, void *bytes, size_t size) {
-    const struct chunk *chunk = context;
+    const struct made_up_chunk *chunk = context;
     struct smf_trial_memory *memory = chunk->memory;
     const struct smf_subject *subject = memory->maps.subject;
     struct smf_trial *trial = memory->maps.trial;
@@ -161,15 +161,15 @@ void smf_memory_map(struct smf_trial_memory *memory, const struct smf_access *ac
         trial->lacks_memory = true;
         return;
     }
-    struct chunk *chunk = SMF_NEW(trial->arena, struct chunk);
+    struct made_up_chunk *chunk = SMF_NEW(trial->arena, struct made_up_chunk);
     struct smf_mapping mapping = {.address = address & ~(memory->chunk_bytes - 1),
                                   .size = memory->chunk_bytes,
                                   .bytes = take_storage(memory),
                                   .is_read_only = is_constant,
                                   .fetch = fetch,
                                   .context = chunk};
-    *chunk = (struct chunk){memory, smf_space_map(memory->space, &mapping),
-                            element_of(memory->maps.subject, access->op)};
+    *chunk = (struct made_up_chunk){memory, smf_space_map(memory->space, &mapping),
+                                    element_of(memory->maps.subject, access->op)};
     if (chunk->allocation)
         chunk->allocation->memory.made_up = (uint8_t *)mapping.bytes + mapping.size;
     trial->lacks_memory |= !chunk->allocation;

@@ -152,29 +152,30 @@ enum smf_misfit smf_misfit_of(const struct smf_trial *trial, const struct smf_cl
 }
 
 /* How a value varies with loaded data. */
-struct range {
+struct index_range {
     enum { FIXED, BOUNDED, LOADED, UNKNOWN } kind;
     uint64_t span;               /* of a bounded one; for a loaded one, what it is multiplied by */
     const struct smf_node *load; /* of a loaded one */
 };
 
-static struct range range_of(const struct smf_subject *subject, const struct smf_node *node,
-                             unsigned depth);
+static struct index_range range_of(const struct smf_subject *subject, const struct smf_node *node,
+                                   unsigned depth);
 
-static struct range range_of_source(const struct smf_subject *subject, const struct smf_node *node,
-                                    unsigned number, unsigned depth) {
+static struct index_range range_of_source(const struct smf_subject *subject,
+                                          const struct smf_node *node, unsigned number,
+                                          unsigned depth) {
     return range_of(subject, smf_operand_of(&subject->flow, node, number), depth);
 }
 
-static struct range sum_of(struct range a, struct range b) {
+static struct index_range sum_of(struct index_range a, struct index_range b) {
     if (a.kind == FIXED || b.kind == FIXED)
         return a.kind == FIXED ? b : a;
     return a.kind == BOUNDED && b.kind == BOUNDED
-               ? (struct range){.kind = BOUNDED, .span = a.span + b.span}
-               : (struct range){.kind = UNKNOWN};
+               ? (struct index_range){.kind = BOUNDED, .span = a.span + b.span}
+               : (struct index_range){.kind = UNKNOWN};
 }
 
-static struct range scaled(struct range range, uint64_t factor) {
+static struct index_range scaled(struct index_range range, uint64_t factor) {
     range.span = (range.span & UINT32_MAX) * (factor & UINT32_MAX);
     return range;
 }
@@ -195,10 +196,10 @@ static uint64_t divisor_of(const struct smf_flow *flow, const struct smf_node *d
     return 0;
 }
 
-static struct range range_of_integer(const struct smf_subject *subject, const struct smf_node *node,
-                                     unsigned depth) {
+static struct index_range range_of_integer(const struct smf_subject *subject,
+                                           const struct smf_node *node, unsigned depth) {
     enum smf_operation operation = smf_operation_of(node);
-    struct range left = range_of_source(subject, node, 0, depth);
+    struct index_range left = range_of_source(subject, node, 0, depth);
     int64_t constant = 0;
     bool has_constant =
         smf_constant_of(&subject->flow, node, smf_source_slot(node->op, 1), &constant);
@@ -206,55 +207,56 @@ static struct range range_of_integer(const struct smf_subject *subject, const st
     if (left.kind == UNKNOWN)
         return left;
     if (operation == SMF_INT_SUB && left.kind != FIXED && divisor_of(&subject->flow, node))
-        return (struct range){.kind = BOUNDED, .span = divisor_of(&subject->flow, node)};
+        return (struct index_range){.kind = BOUNDED, .span = divisor_of(&subject->flow, node)};
     if (operation == SMF_INT_ADD || operation == SMF_INT_OR || operation == SMF_INT_SUB)
         return sum_of(left, range_of_source(subject, node, 1, depth));
     if (!has_constant)
         return left.kind == FIXED && range_of_source(subject, node, 1, depth).kind == FIXED
                    ? range_of_source(subject, node, 2, depth)
-                   : (struct range){.kind = UNKNOWN};
+                   : (struct index_range){.kind = UNKNOWN};
     if (operation == SMF_INT_MUL || operation == SMF_INT_MUL_WIDE)
         return sum_of(scaled(left, number), range_of_source(subject, node, 2, depth));
     if (left.kind == FIXED || operation == SMF_INT_SHL)
         return scaled(left, (uint64_t)1 << (number & 31));
     if (operation == SMF_INT_AND || operation == SMF_INT_REM || operation == SMF_INT_MIN)
-        return (struct range){.kind = BOUNDED, .span = number};
+        return (struct index_range){.kind = BOUNDED, .span = number};
     if (operation == SMF_INT_BFE &&
         smf_constant_of(&subject->flow, node, smf_source_slot(node->op, 2), &constant))
-        return (struct range){.kind = BOUNDED, .span = ((uint64_t)1 << (constant & 63)) - 1};
+        return (struct index_range){.kind = BOUNDED, .span = ((uint64_t)1 << (constant & 63)) - 1};
     if (operation == SMF_INT_SHR)
-        return (struct range){.kind = BOUNDED,
-                              .span =
-                                  (left.kind == BOUNDED ? left.span : UINT32_MAX) >> (number & 31)};
-    return (struct range){.kind = UNKNOWN};
+        return (struct index_range){.kind = BOUNDED,
+                                    .span = (left.kind == BOUNDED ? left.span : UINT32_MAX) >>
+                                            (number & 31)};
+    return (struct index_range){.kind = UNKNOWN};
 }
 
 /* Only arithmetic in the thread's own registers is followed. */
-static struct range range_of(const struct smf_subject *subject, const struct smf_node *node,
-                             unsigned depth) {
+static struct index_range range_of(const struct smf_subject *subject, const struct smf_node *node,
+                                   unsigned depth) {
     if (!node || (node->op && node->op->form->action == SMF_DO_MOVE) ||
         (node->op && smf_reads_parameter(node) && !node->input))
-        return (struct range){.kind = FIXED};
+        return (struct index_range){.kind = FIXED};
     if (!depth || !node->op || smf_reads_parameter(node))
-        return (struct range){.kind = UNKNOWN};
+        return (struct index_range){.kind = UNKNOWN};
     if (node->input && node->op->form->action == SMF_DO_LOAD)
-        return (struct range){LOADED, 1, node};
+        return (struct index_range){LOADED, 1, node};
     if (node->op->form->action == SMF_DO_CONVERT_ADDRESS)
         return range_of_source(subject, node, 0, depth - 1);
     return smf_operation_of(node) ? range_of_integer(subject, node, depth - 1)
-                                  : (struct range){.kind = UNKNOWN};
+                                  : (struct index_range){.kind = UNKNOWN};
 }
 
-static struct range range_of_address(const struct smf_subject *subject, const struct smf_op *op) {
+static struct index_range range_of_address(const struct smf_subject *subject,
+                                           const struct smf_op *op) {
     const struct smf_flow *flow = &subject->flow;
     if (!op->address_count)
-        return (struct range){.kind = UNKNOWN};
+        return (struct index_range){.kind = UNKNOWN};
     const struct smf_node *base = smf_source_of(flow, smf_node_of(flow, op), op->addresses->slot);
     return range_of(subject, smf_origin_of(flow, base), DEEPEST);
 }
 
 /* A table of 256 is meant for every byte. */
-static bool stays_near(struct range range, const struct smf_place *place) {
+static bool stays_near(struct index_range range, const struct smf_place *place) {
     if (range.kind == LOADED)
         return range.load->op->form->type.bits == 8 && place->size == BYTE_VALUES * range.span;
     return range.kind == BOUNDED && range.span < (uint64_t)WIDEST_MISS * place->size;
@@ -281,7 +283,7 @@ static bool tests_limit(const struct smf_flow *flow, const struct smf_node *load
 bool smf_bounds_own_index(const struct smf_subject *subject, const struct smf_claim *claim) {
     if (!claim->place || !claim->op)
         return false;
-    struct range range = range_of_address(subject, claim->op);
+    struct index_range range = range_of_address(subject, claim->op);
     return stays_near(range, claim->place) ||
            (range.kind == LOADED && range.span && claim->has_made_up_path &&
             tests_limit(&subject->flow, range.load, claim->place->size / range.span));

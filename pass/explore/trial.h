@@ -12,7 +12,8 @@ struct smf_visits {
     bool is_steered; /* a made-up value has decided its branch */
 };
 
-/* How much a fault speaks against the launch that led to it. */
+/* How much a fault speaks against the launch that led to it. They are compared: a later one speaks
+ * more. */
 enum smf_misfit {
     SMF_NO_MISFIT,
     SMF_SLIGHT_MISFIT, /* bytes that no thread writes, or that two store to */

@@ -121,6 +121,8 @@ struct smf_launch_request {
     size_t sample_count;
 };
 
+/* The order is relied on: refusals, then from SMF_LAUNCH_ILLEGAL_ADDRESS the program's faults, then
+ * from SMF_LAUNCH_UNSUPPORTED our own shortfalls. */
 enum smf_launch_status {
     SMF_LAUNCH_DONE,
     /* A GPU would refuse it, and nothing has run. */

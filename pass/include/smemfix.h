@@ -100,6 +100,7 @@ bool smemfix_rule_has(const char *rule, smemfix_trait trait);
 
 /* Findings. */
 
+/* In rising order, so they can be compared. */
 typedef enum smemfix_severity {
     SMEMFIX_NOTE = 0,    /* harmless, or repaired */
     SMEMFIX_WARNING = 1, /* the code may be wrong */
@@ -173,6 +174,7 @@ size_t smemfix_finding_format(const smemfix_finding *finding, const char *input_
 
 /* How far each kernel was checked. Later releases may add fields at the end. */
 
+/* In rising order, so they can be compared. */
 typedef enum smemfix_simulated {
     SMEMFIX_SIMULATED_NO = 0,
     SMEMFIX_SIMULATED_PARTIAL = 1,

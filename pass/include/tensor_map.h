@@ -9,11 +9,12 @@
 
 enum { SMF_TENSOR_MAP_BYTES = 128, SMF_TENSOR_MAP_ALIGN = 64, SMF_MOST_DIMENSIONS = 5 };
 
-/* Which cuTensorMapEncode function makes it. */
+/* Which cuTensorMapEncode function makes it. Range checks rely on the last being last. */
 enum smf_tensor_kind { SMF_TENSOR_TILED, SMF_TENSOR_IM2COL, SMF_TENSOR_IM2COL_WIDE };
 
 /* These two are numbered as in the driver's interface. */
 
+/* The floating types lie together, and so do those with atoms; comparisons rely on that. */
 enum smf_tensor_type {
     SMF_TENSOR_U8,
     SMF_TENSOR_U16,

@@ -3,13 +3,13 @@
 
 #include <string.h>
 
-enum field { SPACE, COMPARISON, ORDER, OPERATION, MODIFIER };
+enum form_field { SPACE, COMPARISON, ORDER, OPERATION, MODIFIER };
 enum { LT = SMF_LESS, EQ = SMF_EQUAL, GT = SMF_GREATER, NAN_TOO = SMF_UNORDERED };
 
 // clang-format off
 static const struct {
     const char *name;
-    enum field field;
+    enum form_field field;
     uint32_t value;
 } words[] = {
     {"shared", SPACE, SMF_IN_SHARED}, {"shared::cta", SPACE, SMF_IN_SHARED},

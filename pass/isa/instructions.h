@@ -13,6 +13,8 @@ struct smf_spelling {
     size_t length;
 };
 
+/* The order is relied on: the groups below are tested as ranges, so a new action goes among its
+ * kin. */
 enum smf_action {
     SMF_DO_UNKNOWN,
     SMF_DO_NOTHING, /* a hint */
@@ -66,6 +68,7 @@ enum smf_action {
     SMF_ACTION_COUNT,
 };
 
+/* The order is relied on: integers come first, and floating types last. */
 enum smf_type_kind {
     SMF_TYPE_NONE,
     SMF_TYPE_UNSIGNED, /* untyped bits too */
@@ -79,6 +82,7 @@ struct smf_type {
     uint8_t kind, bits;
 };
 
+/* The order is relied on: those up to SMF_IN_CLUSTER may be shared memory. */
 enum smf_state_space {
     SMF_IN_GENERIC,
     SMF_IN_SHARED,

@@ -10,7 +10,8 @@
 
 #define SMF_INLINE static inline __attribute__((always_inline))
 
-/* The products, and those from SMF_INT_SAD to SMF_INT_SHR_ADD, add their third input. */
+/* The products, and those from SMF_INT_SAD to SMF_INT_SHR_ADD, add their third input. The order is
+ * relied on: those up to SMF_INT_MUL_WIDE are what addresses are computed with. */
 enum smf_operation {
     SMF_INT_NONE,
     SMF_INT_ADD,

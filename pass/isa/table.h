@@ -4,7 +4,7 @@
 
 #include "isa/instructions.h"
 
-enum smf_extent {
+enum smf_operand_extent {
     SMF_ABSENT,
     SMF_UNTOUCHED, /* a hint, or memory that cannot be shared */
     SMF_FIXED,     /* `size` bytes */

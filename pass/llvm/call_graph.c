@@ -2,7 +2,7 @@
 
 #include "llvm/users.h"
 
-struct graph {
+struct call_graph {
     struct smf_module *module;
     struct smf_arena *scratch;
     struct smf_map holders;
@@ -22,7 +22,7 @@ static const char *target_cpu(struct smf_arena *arena, LLVMValueRef function) {
 }
 
 /* A global whose initializer holds an address is a node too, which its users "call". */
-static struct smf_function *node_of(struct graph *graph, LLVMValueRef global) {
+static struct smf_function *node_of(struct call_graph *graph, LLVMValueRef global) {
     struct smf_arena *arena = graph->module->unit.arena;
     void **slot = smf_map_slot(arena, &graph->module->nodes, global);
     if (*slot)
@@ -36,20 +36,22 @@ static struct smf_function *node_of(struct graph *graph, LLVMValueRef global) {
     return node;
 }
 
-static void add_call(struct graph *graph, LLVMValueRef from, struct smf_function *callee) {
+static void add_call(struct call_graph *graph, LLVMValueRef from, struct smf_function *callee) {
     struct smf_function *caller = node_of(graph, from);
     if (!caller->callees.count || caller->callees.items[caller->callees.count - 1] != callee)
         SMF_PUSH(graph->module->unit.arena, caller->callees, callee);
 }
 
-static void add_reference(struct graph *graph, LLVMValueRef from, struct smf_variable *variable) {
+static void add_reference(struct call_graph *graph, LLVMValueRef from,
+                          struct smf_variable *variable) {
     smf_variables *named = &node_of(graph, from)->variables;
     if (!named->count || named->items[named->count - 1] != variable)
         SMF_PUSH(graph->module->unit.arena, *named, variable);
 }
 
 /* A shared variable's own initializer never reaches the PTX. */
-static void add_holder(struct graph *graph, LLVMValueRef global, struct smf_variable *variable) {
+static void add_holder(struct call_graph *graph, LLVMValueRef global,
+                       struct smf_variable *variable) {
     struct smf_unit *unit = &graph->module->unit;
     if (smf_is_shared_global(global))
         return;
@@ -63,7 +65,7 @@ static void add_holder(struct graph *graph, LLVMValueRef global, struct smf_vari
     SMF_PUSH(unit->arena, holder->variables, variable);
 }
 
-static void add_users_of_variable(struct graph *graph, struct smf_variable *variable) {
+static void add_users_of_variable(struct call_graph *graph, struct smf_variable *variable) {
     struct smf_users users = smf_find_users(graph->scratch, variable->origin);
     LLVMValueRef only_function = NULL;
     bool has_one_function = !users.holders.count;
@@ -93,7 +95,7 @@ static bool calls_through_pointer(LLVMValueRef function) {
     return false;
 }
 
-static void add_pointer_target(struct graph *graph, struct smf_function *target) {
+static void add_pointer_target(struct call_graph *graph, struct smf_function *target) {
     struct smf_module *module = graph->module;
     if (!graph->any_pointer_target) {
         graph->any_pointer_target = SMF_NEW(module->unit.arena, struct smf_function);
@@ -106,7 +108,7 @@ static void add_pointer_target(struct graph *graph, struct smf_function *target)
     SMF_PUSH(module->unit.arena, graph->any_pointer_target->callees, target);
 }
 
-static void add_users_of_node(struct graph *graph, struct smf_function *node) {
+static void add_users_of_node(struct call_graph *graph, struct smf_function *node) {
     struct smf_users users = smf_find_users(graph->scratch, node->origin);
     bool address_taken = users.holders.count;
     SMF_EACH (instruction, users.instructions) {
@@ -131,7 +133,7 @@ static void add_kernel(struct smf_unit *unit, struct smf_function *node, LLVMVal
 
 void smf_build_call_graph(struct smf_module *module) {
     struct smf_unit *unit = &module->unit;
-    struct graph graph = {.module = module, .scratch = smf_arena_child(unit->arena)};
+    struct call_graph graph = {.module = module, .scratch = smf_arena_child(unit->arena)};
     SMF_EACH (variable, unit->variables) {
         add_users_of_variable(&graph, *variable);
         smf_arena_reset(graph.scratch);

@@ -3,17 +3,17 @@
 #include "machine/families.h"
 #include "machine/schedule.h"
 
-enum kind { SYNC, ARRIVE, COUNT_VOTES, ALL_VOTE, ANY_VOTES };
+enum barrier_kind { SYNC, ARRIVE, COUNT_VOTES, ALL_VOTE, ANY_VOTES };
 enum { NUMBER, COUNT, VOTE, RESULT }; /* the slots; the first two come after the others */
 
-static uint32_t reduction(enum kind kind, const struct smf_barrier *barrier) {
+static uint32_t reduction(enum barrier_kind kind, const struct smf_barrier *barrier) {
     if (kind == COUNT_VOTES)
         return barrier->votes;
     return kind == ALL_VOTE ? barrier->votes == barrier->voters : barrier->votes != 0;
 }
 
 static void let_go(struct smf_warp *warp, const struct smf_barrier *barrier) {
-    enum kind kind = warp->barrier.op->mode;
+    enum barrier_kind kind = warp->barrier.op->mode;
     uint32_t lanes = warp->barrier.lanes;
     warp->barrier.lanes = 0;
     warp->barrier.has_arrived = false;

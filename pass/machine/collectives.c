@@ -7,7 +7,8 @@
 #include <math.h>
 
 // clang-format off
-enum kind {
+/* The order is relied on: shuffles, votes and reductions each lie together, as their modifiers are listed. */
+enum collective_kind {
     SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY, SHUFFLE_INDEX,
     VOTE_ALL, VOTE_ANY, VOTE_UNIFORM, VOTE_BALLOT, MATCH_ANY, MATCH_ALL,
     REDUCE_ADD, REDUCE_MIN, REDUCE_MAX, REDUCE_AND, REDUCE_OR, REDUCE_XOR, ELECT, SYNCHRONIZE,

@@ -6,7 +6,7 @@
 
 enum { LARGEST_WINDOW = 1 << 23 };
 
-struct loading {
+struct kernel_loading {
     struct smf_arena *arena;
     struct smf_loaded_kernel *kernel;
     bool has_descriptors;
@@ -14,7 +14,7 @@ struct loading {
 };
 
 static void add_code(void *context, struct smf_code *code) {
-    struct loading *loading = context;
+    struct kernel_loading *loading = context;
     struct smf_loaded_kernel *kernel = loading->kernel;
     if (smf_map_get(&kernel->instance_of, code))
         return;
@@ -33,7 +33,7 @@ static void add_code(void *context, struct smf_code *code) {
     kernel->uses_heap |= code->uses_heap;
 }
 
-static void add_callees(struct loading *loading) {
+static void add_callees(struct kernel_loading *loading) {
     struct smf_loaded_kernel *kernel = loading->kernel;
     bool has_targets = false;
     for (size_t i = 0; i < kernel->instances.count; i++) {
@@ -47,8 +47,8 @@ static void add_callees(struct loading *loading) {
     }
 }
 
-static bool add_place(struct loading *loading, struct smf_variable *variable, struct smf_unit *unit,
-                      uint64_t offset) {
+static bool add_place(struct kernel_loading *loading, struct smf_variable *variable,
+                      struct smf_unit *unit, uint64_t offset) {
     if (!smf_map_mark(loading->arena, &loading->seen, variable))
         return false;
     bool is_dynamic = variable->storage == SMF_DYNAMIC;
@@ -64,7 +64,7 @@ static bool add_place(struct loading *loading, struct smf_variable *variable, st
 }
 
 /* Returns whether any was new. */
-static bool add_named_places(struct loading *loading) {
+static bool add_named_places(struct kernel_loading *loading) {
     bool has_added = false;
     SMF_EACH (instance, loading->kernel->instances)
         SMF_EACH (variable, (*instance)->code->variables)
@@ -101,7 +101,7 @@ static int by_offset(const void *a, const void *b) {
            (left->variable->index < right->variable->index);
 }
 
-static void lay_out(struct loading *loading, const struct smf_window *window) {
+static void lay_out(struct kernel_loading *loading, const struct smf_window *window) {
     struct smf_loaded_kernel *kernel = loading->kernel;
     if (window) {
         SMF_EACH (placed, window->placements)
@@ -135,7 +135,7 @@ struct smf_loaded_kernel *smf_kernel_load(struct smf_arena *arena, struct smf_pr
     const uint64_t reserved = (uint64_t)1 << SMF_RESERVED_BEGIN | (uint64_t)1 << SMF_RESERVED_END |
                               (uint64_t)1 << SMF_RESERVED_0 | (uint64_t)1 << SMF_RESERVED_1;
     struct smf_loaded_kernel *kernel = SMF_NEW(arena, struct smf_loaded_kernel);
-    struct loading loading = {.arena = arena, .kernel = kernel};
+    struct kernel_loading loading = {.arena = arena, .kernel = kernel};
     kernel->program = program;
     kernel->code = code;
     add_code(&loading, code);

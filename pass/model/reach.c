@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct walk {
+struct call_walk {
     struct smf_unit *unit;
     smf_functions found; /* by the current walk; those that are certain to run come first */
     size_t certain_count;
@@ -18,14 +18,14 @@ static int by_index(const void *a, const void *b) {
 }
 
 /* A kernel that names another launches it, with a window of its own. */
-static void visit(struct walk *walk, struct smf_function *function) {
+static void visit(struct call_walk *walk, struct smf_function *function) {
     if (function->last_walk == walk->unit->walks || (function->is_kernel && walk->found.count))
         return;
     function->last_walk = walk->unit->walks;
     SMF_PUSH(walk->unit->arena, walk->found, function);
 }
 
-static void visit_callees(struct walk *walk, bool only_sure) {
+static void visit_callees(struct call_walk *walk, bool only_sure) {
     for (size_t i = 0; i < walk->found.count; i++) {
         const struct smf_function *caller = walk->found.items[i];
         const smf_functions *callees = only_sure ? &caller->sure_callees : &caller->callees;
@@ -35,7 +35,7 @@ static void visit_callees(struct walk *walk, bool only_sure) {
     }
 }
 
-static void walk_from(struct walk *walk, struct smf_function *entry) {
+static void walk_from(struct call_walk *walk, struct smf_function *entry) {
     walk->unit->walks++;
     walk->found.count = 0;
     visit(walk, entry);
@@ -45,7 +45,7 @@ static void walk_from(struct walk *walk, struct smf_function *entry) {
     visit_callees(walk, false);
 }
 
-static void add_entry(struct walk *walk, struct smf_function *entry) {
+static void add_entry(struct call_walk *walk, struct smf_function *entry) {
     struct smf_unit *unit = walk->unit;
     walk_from(walk, entry);
     entry->reached.count = entry->reached_access_count = 0;
@@ -76,9 +76,9 @@ const smf_functions *smf_unit_entries(struct smf_unit *unit) {
     unit->reach_known = true;
     unit->entries.count = 0;
 
-    struct walk walk = {.unit = unit,
-                        .names_left = SMF_MOST_REACHED_NAMES,
-                        .variables_left = SMF_MOST_REACHED_VARIABLES};
+    struct call_walk walk = {.unit = unit,
+                             .names_left = SMF_MOST_REACHED_NAMES,
+                             .variables_left = SMF_MOST_REACHED_VARIABLES};
     walk.reached_by = (const struct smf_function **)smf_alloc(unit->arena, unit->variables.count,
                                                               sizeof(struct smf_function *));
     SMF_EACH (function, unit->functions) {
@@ -101,7 +101,7 @@ const smf_functions *smf_unit_entries(struct smf_unit *unit) {
 }
 
 const bool *smf_reached_from_outside(struct smf_unit *unit) {
-    struct walk walk = {.unit = unit};
+    struct call_walk walk = {.unit = unit};
     unit->walks++;
     SMF_EACH (function, unit->functions)
         if ((*function)->exported && !(*function)->is_kernel)
@@ -114,14 +114,14 @@ const bool *smf_reached_from_outside(struct smf_unit *unit) {
     return is_reached;
 }
 
-struct search {
+struct access_search {
     struct smf_unit *unit;
     smf_suspicion *is_suspect;
     size_t most_entries;
     smf_sightings sightings;
 };
 
-static bool mark_suspects(const struct search *search) {
+static bool mark_suspects(const struct access_search *search) {
     bool has_any = false;
     SMF_EACH (variable, search->unit->variables) {
         SMF_EACH (usage, (*variable)->usages) {
@@ -135,7 +135,8 @@ static bool mark_suspects(const struct search *search) {
     return has_any;
 }
 
-static void sight(struct search *search, size_t entry, struct smf_usage *usage, bool is_certain) {
+static void sight(struct access_search *search, size_t entry, struct smf_usage *usage,
+                  bool is_certain) {
     if (!usage || !usage->is_suspect || usage->sightings++ >= search->most_entries)
         return;
     SMF_EACH (access, usage->summary.accesses.kept)
@@ -145,8 +146,8 @@ static void sight(struct search *search, size_t entry, struct smf_usage *usage, 
                                            is_certain && access->certainty == SMF_CERTAIN, usage});
 }
 
-static smf_sightings search_entries(struct search search) {
-    struct walk walk = {.unit = search.unit};
+static smf_sightings search_entries(struct access_search search) {
+    struct call_walk walk = {.unit = search.unit};
     smf_unit_trace(search.unit);
     if (!mark_suspects(&search))
         return search.sightings;
@@ -163,7 +164,7 @@ static smf_sightings search_entries(struct search search) {
 }
 
 smf_sightings smf_find_accesses(struct smf_unit *unit, smf_suspicion *is_suspect) {
-    return search_entries((struct search){unit, is_suspect, SIZE_MAX, {0}});
+    return search_entries((struct access_search){unit, is_suspect, SIZE_MAX, {0}});
 }
 
 /* An unrolled loop repeats one line of the source. */
@@ -180,7 +181,8 @@ static void **slot_of_line(struct smf_unit *unit, struct smf_names *lines,
 }
 
 smf_sightings smf_find_faults(struct smf_unit *unit, smf_suspicion *is_suspect) {
-    smf_sightings faults = search_entries((struct search){unit, is_suspect, SMF_MOST_BLAMED, {0}});
+    smf_sightings faults =
+        search_entries((struct access_search){unit, is_suspect, SMF_MOST_BLAMED, {0}});
     struct smf_names latest = {0};
     size_t count = 0;
     SMF_EACH (fault, faults) {

@@ -23,20 +23,21 @@ static bool fills(const struct smf_variable *variable, const struct smf_traced_a
     return filling_of(access);
 }
 
-struct use {
+struct tile_use {
     const struct smf_function *entry;
     const struct smf_variable *variable;
 };
 
-static struct use use_of(const struct smf_function *entry, const struct smf_variable *variable) {
-    return (struct use){entry, variable->storage == SMF_DYNAMIC ? NULL : variable};
+static struct tile_use use_of(const struct smf_function *entry,
+                              const struct smf_variable *variable) {
+    return (struct tile_use){entry, variable->storage == SMF_DYNAMIC ? NULL : variable};
 }
 
 static void find_fillings(struct smf_unit *unit) {
     unit->fillings = SMF_NEW(unit->arena, struct smf_names);
     smf_sightings sightings = smf_find_accesses(unit, fills);
     SMF_EACH (each, sightings) {
-        struct use use = use_of(unit->entries.items[each->entry], each->variable);
+        struct tile_use use = use_of(unit->entries.items[each->entry], each->variable);
         void **slot = smf_names_slot(unit->arena, unit->fillings, &use, sizeof use);
         if (!*slot)
             *slot = SMF_NEW(unit->arena, unsigned);
@@ -48,7 +49,7 @@ unsigned smf_filling_in(struct smf_unit *unit, const struct smf_function *entry,
                         const struct smf_variable *variable) {
     if (!unit->fillings)
         find_fillings(unit);
-    struct use use = use_of(entry, variable);
+    struct tile_use use = use_of(entry, variable);
     const unsigned *filling = smf_names_get(unit->fillings, &use, sizeof use);
     return filling ? *filling : 0;
 }

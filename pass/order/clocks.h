@@ -8,7 +8,8 @@
 #include "machine/machine.h"
 
 /* An actor is a sequence of events that end in order, with 32 lanes. It is a kind and an index,
- * which is a warp's in its cluster unless it says otherwise. */
+ * which is a warp's in its cluster unless it says otherwise. The order is relied on: threads and
+ * their own copies come first. */
 enum smf_actor_kind {
     SMF_THREADS,
     /* Asynchronous work that a lane waits for itself. A time is an operation's serial. */

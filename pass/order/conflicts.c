@@ -21,7 +21,7 @@ struct check {
 };
 
 /* Where a record and the piece meet. */
-struct meeting {
+struct record_overlap {
     const struct smf_record *record;
     unsigned kind, byte;
     struct smf_lane_pair pair;
@@ -101,7 +101,7 @@ static bool comes_after(const struct check *check, const struct smf_record *reco
 }
 
 /* A strong write comes before what follows a strong read that has seen it, or a later one. */
-static bool was_observed(const struct check *check, const struct meeting *meeting) {
+static bool was_observed(const struct check *check, const struct record_overlap *meeting) {
     if (!(meeting->record->flags & SMF_STRONG) || meeting->kind == SMF_READ ||
         check->touch->flags & SMF_STRONG)
         return false;
@@ -138,7 +138,7 @@ static bool is_current(const struct smf_record *store, unsigned byte) {
 }
 
 /* Whether the reader, or its warp before a warp barrier, has stored the value that is there. */
-static bool has_own_value(const struct check *check, const struct meeting *meeting,
+static bool has_own_value(const struct check *check, const struct record_overlap *meeting,
                           const struct smf_party *read) {
     bool is_read_later = check->touch->kind == SMF_READ;
     for (const struct smf_record *own = check->line->records[SMF_WRITE]; own; own = own->next) {
@@ -158,7 +158,7 @@ static bool has_own_value(const struct check *check, const struct meeting *meeti
 }
 
 /* Returns whether other bytes may tell more. */
-static bool report(const struct check *check, const struct meeting *meeting) {
+static bool report(const struct check *check, const struct record_overlap *meeting) {
     const struct smf_touch *touch = check->touch;
     const struct smf_record *record = meeting->record;
     struct smf_conflict conflict =
@@ -199,7 +199,7 @@ static bool compare(struct check *check, const struct smf_record *record, unsign
     const struct smf_piece *piece = check->piece;
     bool is_ordered = true;
     for (smf_byte_mask left = record->mask & piece->mask; left;) {
-        struct meeting meeting = {record, kind, .byte = smf_first_byte(left)};
+        struct record_overlap meeting = {record, kind, .byte = smf_first_byte(left)};
         struct smf_moment moment = record->moment;
         moment.lanes = lanes_of_record(record, meeting.byte);
         uint32_t lanes = smf_lanes_at(piece->lanes, piece->origin, piece->stride, meeting.byte);
@@ -249,7 +249,7 @@ static void check_list(struct check *check, struct smf_record **link, unsigned k
 }
 
 void smf_shadow_check(struct smf_shadow *shadow, const struct smf_access *access,
-                      const struct smf_touch *touch, const smf_pieces *pieces,
+                      const struct smf_touch *touch, const smf_touch_pieces *pieces,
                       const struct smf_conflict_handler *handler) {
     struct check check;
     check.shadow = shadow;

@@ -45,7 +45,7 @@ struct smf_detector {
     struct smf_watched shared, global; /* tensor memory is with the first */
     struct smf_lifetimes lifetimes;
     struct smf_grid_user grid;
-    smf_pieces pieces;
+    smf_touch_pieces pieces;
     struct smf_map allocations;
     struct smf_allocation_state *recent[SMF_RECENT_ALLOCATIONS];
     SMF_VECTOR(struct smf_allocation_state *) touched; /* since the last barrier of all threads */

@@ -175,7 +175,7 @@ static void note_covered(struct smf_grid_user *user, const struct smf_grid_visit
 
 void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allocation,
                     const struct smf_access *access, const struct smf_touch *touch,
-                    const smf_pieces *pieces) {
+                    const smf_touch_pieces *pieces) {
     const struct smf_traits *traits = smf_traits_of(&user->order->traits, touch->op);
     bool is_narrow = touch->kind == SMF_UPDATE && !smf_reaches_grid(touch->op, touch->flags);
     user->has_read_flag |= reads_flag(touch->op);

@@ -44,7 +44,7 @@ struct smf_grid_allocation *smf_grid_allocation(struct smf_grid_user *user,
 /* The pieces are those of the touch, which is about to happen. */
 void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allocation,
                     const struct smf_access *access, const struct smf_touch *touch,
-                    const smf_pieces *pieces);
+                    const smf_touch_pieces *pieces);
 struct smf_flag **smf_grid_flags(struct smf_grid_user *user, struct smf_grid_allocation *allocation,
                                  uint64_t address);
 

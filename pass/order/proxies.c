@@ -24,7 +24,7 @@ void smf_proxies_begin(struct smf_proxies *proxies) {
 }
 
 /* An asynchronous access, and a record that it overlaps. */
-struct meeting {
+struct proxy_check {
     struct smf_proxies *proxies;
     const struct smf_access *access;
     const struct smf_touch *touch;
@@ -33,7 +33,7 @@ struct meeting {
     unsigned kind;
 };
 
-static bool lacks(const struct meeting *meeting, enum smf_actor_kind kind, uint32_t lanes,
+static bool lacks(const struct proxy_check *meeting, enum smf_actor_kind kind, uint32_t lanes,
                   struct smf_lane_pair *pair) {
     const struct smf_record *record = meeting->record;
     struct smf_moment fence = {smf_actor(kind, record->warp), lanes, record->issued};
@@ -44,7 +44,7 @@ static bool lacks(const struct meeting *meeting, enum smf_actor_kind kind, uint3
 }
 
 /* Returns false if the two are not even in order, which is a race. */
-static bool judge(const struct meeting *meeting) {
+static bool judge(const struct proxy_check *meeting) {
     const struct smf_record *record = meeting->record;
     struct smf_lane_pair pair, unused;
     if (!lacks(meeting, SMF_SELF_FENCED, record->moment.lanes, &pair))
@@ -73,7 +73,7 @@ static bool judge(const struct meeting *meeting) {
     return true;
 }
 
-static void check_line(struct meeting *meeting, struct smf_line *line) {
+static void check_line(struct proxy_check *meeting, struct smf_line *line) {
     for (unsigned kind = 0; kind < SMF_TOUCH_KINDS; kind++) {
         meeting->kind = kind;
         struct smf_record **link = &line->records[kind];
@@ -108,7 +108,7 @@ void smf_proxies_access(struct smf_proxies *proxies, const struct smf_access *ac
         SMF_EACH (piece, proxies->pieces) {
             struct smf_line *line = smf_shadow_line(&proxies->shadow, piece->line);
             if (is_async)
-                check_line(&(struct meeting){proxies, access, &touch, .piece = piece}, line);
+                check_line(&(struct proxy_check){proxies, access, &touch, .piece = piece}, line);
             else
                 smf_shadow_add(&proxies->shadow, line, &touch, site, piece);
         }

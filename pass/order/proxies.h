@@ -13,7 +13,7 @@ typedef void smf_unfenced_handler(void *context, const struct smf_conflict *conf
 struct smf_proxies {
     struct smf_order order;
     struct smf_shadow shadow; /* of the ordinary accesses that have yet to meet the async proxy */
-    smf_pieces pieces;
+    smf_touch_pieces pieces;
     smf_unfenced_handler *found;
     void *context;
 };

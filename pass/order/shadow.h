@@ -78,7 +78,7 @@ struct smf_conflict_handler {
 
 /* Compares a touch that is about to happen with the records, and adds it to them. */
 void smf_shadow_check(struct smf_shadow *shadow, const struct smf_access *access,
-                      const struct smf_touch *touch, const smf_pieces *pieces,
+                      const struct smf_touch *touch, const smf_touch_pieces *pieces,
                       const struct smf_conflict_handler *handler);
 /* Compares the lanes of a plain store, or of a copy, with each other. */
 void smf_check_lanes(const struct smf_access *access, const struct smf_touch *touch,

@@ -9,7 +9,7 @@
 enum { MOST_GATES = 8, MOST_STEPS = 12 };
 
 /* An instruction that lets the value through only where a predicate is true, or false. */
-struct gate {
+struct select_gate {
     const struct smf_op *op;
     size_t predicate; /* its slot */
     bool opens_if;
@@ -20,26 +20,26 @@ struct gate {
 
 struct smf_speculation {
     size_t gate_count;
-    struct gate gates[MOST_GATES];
+    struct select_gate gates[MOST_GATES];
     uint8_t *registers; /* for the steps; NULL at first */
 };
 
 /* `derived` has a bit for each slot that holds the value. */
-static bool is_gate(const struct smf_op *op, uint32_t derived, struct gate *gate) {
+static bool is_gate(const struct smf_op *op, uint32_t derived, struct select_gate *gate) {
     const struct smf_form *form = op->form;
     if (op->flags & SMF_GUARDED || (derived != 1 << 1 && derived != 1 << 2))
         return false;
     if (form->action == SMF_DO_SELECT && op->slot_count == 4 && !op->slots[3].bytes) {
-        *gate = (struct gate){op, 3, .opens_if = derived == 1 << 1};
+        *gate = (struct select_gate){op, 3, .opens_if = derived == 1 << 1};
         return true;
     }
-    *gate =
-        (struct gate){op, derived == 1 << 1 ? 2 : 1, .opens_if = form->operation == SMF_INT_AND};
+    *gate = (struct select_gate){op, derived == 1 << 1 ? 2 : 1,
+                                 .opens_if = form->operation == SMF_INT_AND};
     return form->action == SMF_DO_INTEGER && form->type.kind == SMF_TYPE_PREDICATE &&
            (form->operation == SMF_INT_AND || form->operation == SMF_INT_OR);
 }
 
-static bool add_gate(struct smf_speculation *found, const struct gate *gate) {
+static bool add_gate(struct smf_speculation *found, const struct select_gate *gate) {
     for (size_t i = 0; i < found->gate_count; i++)
         if (found->gates[i].op == gate->op)
             return true;
@@ -58,7 +58,7 @@ static bool find_gates(const struct smf_op *load, struct smf_speculation *found)
     for (size_t left = 2 * code->ops.count, steps = 0; derived.count && left; left--) {
         op = op + 1 == smf_end_of(code) ? code->ops.items : op + 1;
         uint32_t read = smf_set_meets(&derived, op, SMF_READ_ROLES);
-        struct gate gate;
+        struct select_gate gate;
         if (smf_set_guards(&derived, op))
             return false;
         if (read && !is_gate(op, read, &gate)) {
@@ -76,7 +76,7 @@ static bool find_gates(const struct smf_op *load, struct smf_speculation *found)
 }
 
 /* Returns false if the predicate hangs on what has not happened yet. */
-static bool plan_gate(const struct smf_op *load, struct gate *gate) {
+static bool plan_gate(const struct smf_op *load, struct select_gate *gate) {
     const struct smf_op *run_end = load + 1;
     while (run_end < gate->op && !((run_end - 1)->flags & SMF_BRANCHES) &&
            !(run_end->flags & SMF_JOINS))
@@ -118,7 +118,7 @@ struct smf_speculation *smf_find_speculation(struct smf_arena *arena, const stru
     return memcpy(SMF_NEW(arena, struct smf_speculation), &found, sizeof found);
 }
 
-static uint32_t open_lanes(const struct gate *gate, const struct smf_warp *warp,
+static uint32_t open_lanes(const struct select_gate *gate, const struct smf_warp *warp,
                            struct smf_warp *ahead, uint32_t lanes) {
     size_t bytes = gate->op->code->register_bytes;
     for (size_t i = 0; i < gate->inputs.count; i++) {

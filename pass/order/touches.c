@@ -105,7 +105,7 @@ static uint32_t lanes_between(uint64_t first, uint64_t last) {
 }
 
 static void cut_regular(struct smf_arena *arena, const struct smf_touch *touch,
-                        smf_pieces *pieces) {
+                        smf_touch_pieces *pieces) {
     bool is_contiguous = touch->shape == SMF_CONTIGUOUS;
     bool needs_parts = is_contiguous && !(touch->flags & SMF_COLLECTIVE && touch->kind == SMF_READ);
     uint64_t end = touch->low + ((uint64_t)touch->size * (is_contiguous ? SMF_LANES : 1));
@@ -152,8 +152,8 @@ static bool joins(struct smf_piece *piece, unsigned lane, unsigned byte, uint32_
     return true;
 }
 
-static void add_part(struct smf_arena *arena, const struct smf_touch *touch, smf_pieces *pieces,
-                     unsigned lane, uint64_t at, uint32_t size) {
+static void add_part(struct smf_arena *arena, const struct smf_touch *touch,
+                     smf_touch_pieces *pieces, unsigned lane, uint64_t at, uint32_t size) {
     uint64_t line = at >> SMF_LINE_SHIFT;
     unsigned byte = at % SMF_LINE_BYTES;
     bool is_collective = touch->flags & SMF_COLLECTIVE;
@@ -200,7 +200,7 @@ static uint32_t cut_rows(struct smf_arena *arena, const struct smf_touch *touch,
 }
 
 void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint32_t *steps,
-             smf_pieces *pieces) {
+             smf_touch_pieces *pieces) {
     pieces->count = 0;
     if (touch->shape != SMF_SCATTERED) {
         cut_regular(arena, touch, pieces);

@@ -61,7 +61,7 @@ struct smf_piece {
     uint32_t stride; /* or with 0, by all the lanes; the origin is then 0 */
 };
 
-typedef SMF_VECTOR(struct smf_piece) smf_pieces;
+typedef SMF_VECTOR(struct smf_piece) smf_touch_pieces;
 
 static inline uint32_t smf_lanes_at(uint32_t lanes, int32_t origin, uint32_t stride,
                                     unsigned byte) {
@@ -97,7 +97,7 @@ static inline void smf_describe(struct smf_touch *touch, const struct smf_order 
 
 /* Replaces the pieces. `steps` is needed only for a scattered one. */
 void smf_cut(struct smf_arena *arena, const struct smf_touch *touch, const uint32_t *steps,
-             smf_pieces *pieces);
+             smf_touch_pieces *pieces);
 
 /* One of the two accesses of a conflict. */
 struct smf_party {

@@ -11,6 +11,7 @@
 #include "ptx/lexer.h"
 
 // clang-format off
+/* The order is relied on: the types from SMF_E4M3 to SMF_E2M1 are tested as a range. */
 enum smf_scalar {
     SMF_NO_TYPE, SMF_PRED,
     SMF_B1, SMF_B8, SMF_B16, SMF_B32, SMF_B64, SMF_B128,

@@ -91,7 +91,7 @@ struct smf_decoder {
     struct smf_names constant_offsets;
     SMF_VECTOR(uint32_t) constants;
     SMF_VECTOR(struct smf_term) terms;
-    SMF_VECTOR(struct smf_basic_block) blocks;
+    SMF_VECTOR(struct smf_decoded_block) blocks;
 };
 
 /* modifiers.c */
@@ -165,7 +165,7 @@ const char *smf_copy_opcode(struct smf_decoder *decoder, const struct smf_term *
 
 /* flow.c */
 
-struct smf_basic_block {
+struct smf_decoded_block {
     uint32_t first, end; /* of its ops */
     SMF_VECTOR(uint32_t) successors, predecessors;
 };

@@ -5,7 +5,7 @@
 
 #define NONE UINT32_MAX
 
-struct node {
+struct dominator_node {
     uint32_t order;  /* in reverse postorder; NONE if it cannot be reached */
     uint32_t header; /* of the innermost loop around it, or NONE */
     uint32_t merged; /* toward the header of the outermost loop found so far */
@@ -36,7 +36,7 @@ static void find_blocks(struct smf_decoder *decoder) {
     }
     for (uint32_t i = 0; i < count; i++) {
         if (block_at[i])
-            SMF_PUSH(decoder->arena, decoder->blocks, (struct smf_basic_block){.first = i});
+            SMF_PUSH(decoder->arena, decoder->blocks, (struct smf_decoded_block){.first = i});
         if (block_at[i] || (ops[i - 1].flags & (SMF_MAY_WAIT | SMF_WHOLE_WARP)))
             ops[i].flags |= SMF_JOINS;
         block_at[i] = (uint32_t)decoder->blocks.count - 1;
@@ -53,7 +53,8 @@ static void find_blocks(struct smf_decoder *decoder) {
 }
 
 /* Returns the blocks in reverse postorder, after them those that cannot be reached. */
-static uint32_t *order_blocks(struct smf_decoder *decoder, struct node *nodes, uint32_t *reached) {
+static uint32_t *order_blocks(struct smf_decoder *decoder, struct dominator_node *nodes,
+                              uint32_t *reached) {
     uint32_t count = (uint32_t)decoder->blocks.count;
     uint32_t *stack = smf_alloc(decoder->arena, count, sizeof *stack);
     uint32_t *postorder = smf_alloc(decoder->arena, count, sizeof *postorder);
@@ -62,7 +63,7 @@ static uint32_t *order_blocks(struct smf_decoder *decoder, struct node *nodes, u
     nodes[0].is_seen = true;
     for (uint32_t depth = 1; depth;) {
         uint32_t top = stack[depth - 1];
-        const struct smf_basic_block *block = &decoder->blocks.items[top];
+        const struct smf_decoded_block *block = &decoder->blocks.items[top];
         if (nodes[top].visited_successors == block->successors.count) {
             postorder[done++] = stack[--depth];
             continue;
@@ -83,14 +84,14 @@ static uint32_t *order_blocks(struct smf_decoder *decoder, struct node *nodes, u
     return ordered;
 }
 
-static uint32_t outermost(struct node *nodes, uint32_t block) {
+static uint32_t outermost(struct dominator_node *nodes, uint32_t block) {
     while (nodes[block].merged != block)
         block = nodes[block].merged = nodes[nodes[block].merged].merged;
     return block;
 }
 
 /* Inner loops have been found already, and count as their headers. */
-static void find_loop(struct smf_decoder *decoder, struct node *nodes, uint32_t header) {
+static void find_loop(struct smf_decoder *decoder, struct dominator_node *nodes, uint32_t header) {
     SMF_VECTOR(uint32_t) pending = {0};
     for (uint32_t block = header;;) {
         SMF_EACH (before, decoder->blocks.items[block].predecessors)
@@ -110,10 +111,10 @@ static void find_loop(struct smf_decoder *decoder, struct node *nodes, uint32_t 
 void smf_rank_ops(struct smf_decoder *decoder) {
     find_blocks(decoder);
     uint32_t count = (uint32_t)decoder->blocks.count;
-    struct node *nodes = smf_alloc(decoder->arena, count, sizeof *nodes);
+    struct dominator_node *nodes = smf_alloc(decoder->arena, count, sizeof *nodes);
     for (uint32_t i = 0; i < count; i++) {
-        const struct smf_basic_block *block = &decoder->blocks.items[i];
-        nodes[i] = (struct node){
+        const struct smf_decoded_block *block = &decoder->blocks.items[i];
+        nodes[i] = (struct dominator_node){
             .order = NONE, .header = NONE, .merged = i, .size = block->end - block->first};
     }
     uint32_t reached = 0;
@@ -123,8 +124,8 @@ void smf_rank_ops(struct smf_decoder *decoder) {
 
     uint32_t next_outside = 0;
     for (uint32_t i = 0; i < count; i++) {
-        struct node *node = &nodes[ordered[i]];
-        const struct smf_basic_block *block = &decoder->blocks.items[ordered[i]];
+        struct dominator_node *node = &nodes[ordered[i]];
+        const struct smf_decoded_block *block = &decoder->blocks.items[ordered[i]];
         uint32_t *next = node->header == NONE ? &next_outside : &nodes[node->header].next;
         node->next = *next;
         *next += node->size;

@@ -4,7 +4,7 @@
 
 enum { FARTHEST = 1 << 20 };
 
-struct group {
+struct load_group {
     struct smf_op *leader; /* NULL while the number is free */
     uint32_t base;
 };
@@ -22,7 +22,7 @@ static bool may_join(const struct smf_op *op) {
 }
 
 /* The same spelling gives the same size, and the same handler. */
-static bool try_to_join(struct group *group, uint8_t number, struct smf_op *op) {
+static bool try_to_join(struct load_group *group, uint8_t number, struct smf_op *op) {
     struct smf_address *own = op->addresses;
     if (!group->leader || group->base != op->slots[own->slot].offset ||
         group->leader->form != op->form)
@@ -39,25 +39,25 @@ static bool try_to_join(struct group *group, uint8_t number, struct smf_op *op) 
     return true;
 }
 
-static void place_load(struct group *groups, struct smf_op *op) {
-    struct group *spare = NULL;
+static void place_load(struct load_group *groups, struct smf_op *op) {
+    struct load_group *spare = NULL;
     for (uint8_t i = 0; i < SMF_LOAD_GROUPS; i++) {
         if (try_to_join(&groups[i], i + 1, op))
             return;
         if (!spare || (spare->leader && (!groups[i].leader || groups[i].leader < spare->leader)))
             spare = &groups[i];
     }
-    *spare = (struct group){op, op->slots[op->addresses->slot].offset};
+    *spare = (struct load_group){op, op->slots[op->addresses->slot].offset};
 }
 
-static void end_groups_on(struct group *groups, struct smf_slot slot) {
+static void end_groups_on(struct load_group *groups, struct smf_slot slot) {
     for (size_t i = 0; (slot.roles & SMF_RESULT) && i < SMF_LOAD_GROUPS; i++)
         if (groups[i].base == slot.offset)
             groups[i].leader = NULL;
 }
 
 void smf_group_loads(struct smf_decoder *decoder) {
-    struct group groups[SMF_LOAD_GROUPS] = {0};
+    struct load_group groups[SMF_LOAD_GROUPS] = {0};
     SMF_EACH (op, decoder->code->ops) {
         if ((op->flags & SMF_JOINS) || !((op->flags & SMF_PURE) || is_plain_load(op)))
             memset(groups, 0, sizeof groups);

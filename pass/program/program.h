@@ -53,6 +53,7 @@ struct smf_address {
     int32_t least, most;
 };
 
+/* From the narrowest to the widest, so they can be compared. */
 enum smf_scope { SMF_SCOPE_BLOCK, SMF_SCOPE_CLUSTER, SMF_SCOPE_GPU, SMF_SCOPE_SYSTEM };
 
 enum smf_op_flag {
@@ -167,7 +168,8 @@ static inline uint32_t smf_register_behind(const struct smf_op *op, size_t slot)
     return op->code->registers[op->index][slot];
 }
 
-/* Those up to SMF_NCLUSTERID are followed by their y and z. */
+/* Those up to SMF_NCLUSTERID are followed by their y and z. Those are tested as ranges, so their
+ * order is relied on. */
 enum smf_special {
     SMF_TID = 0,
     SMF_NTID = 3,

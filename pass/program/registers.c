@@ -23,7 +23,7 @@ struct interval {
     bool is_scratch;
 };
 
-struct pool {
+struct slot_pool {
     uint32_t bytes;
     SMF_VECTOR(uint32_t) spare[LAYOUTS]; /* offsets */
 };
@@ -98,7 +98,7 @@ static void stretch_over_loops(struct smf_decoder *decoder, struct interval *int
 
 /* Lists are linked by a register's number plus 1. */
 static void scan(struct smf_decoder *decoder, struct interval *intervals,
-                 struct pool pools[POOLS]) {
+                 struct slot_pool pools[POOLS]) {
     size_t count = decoder->code->ops.count;
     uint32_t *starting = smf_alloc(decoder->arena, count, sizeof *starting);
     uint32_t *ending = smf_alloc(decoder->arena, count, sizeof *ending);
@@ -113,7 +113,7 @@ static void scan(struct smf_decoder *decoder, struct interval *intervals,
     for (size_t position = 0; position < count; position++) {
         for (uint32_t i = starting[position]; i; i = intervals[i - 1].next_to_start) {
             struct interval *interval = &intervals[i - 1];
-            struct pool *pool = &pools[interval->is_scratch];
+            struct slot_pool *pool = &pools[interval->is_scratch];
             enum layout layout = interval->layout;
             if (pool->spare[layout].count) {
                 interval->offset = pool->spare[layout].items[--pool->spare[layout].count];
@@ -162,7 +162,7 @@ void smf_allocate_registers(struct smf_decoder *decoder) {
     struct smf_code *code = decoder->code;
     struct interval *intervals =
         smf_alloc(decoder->arena, decoder->register_count, sizeof *intervals);
-    struct pool pools[POOLS] = {0};
+    struct slot_pool pools[POOLS] = {0};
     SMF_EACH (temporary, decoder->temporaries)
         intervals[*temporary].is_temporary = true;
     measure(decoder, intervals);

@@ -7,18 +7,18 @@
 /* When an instruction runs. Each label and each transfer of control starts a new position. */
 struct smf_ptx_moment {
     uint32_t position;
-    smf_input guard; /* 0 without a predicate */
+    smf_step_input guard; /* 0 without a predicate */
     bool is_negated;
 };
 
 /* An operand that is an access if its register turns out to hold a shared address. */
 struct smf_ptx_use {
-    smf_input input;
+    smf_step_input input;
     struct smf_ptx_moment moment;
     const struct smf_table_row *described; /* the instruction, if the operand may be a descriptor */
     struct smf_traced_access access;
     struct smf_ptx_place place;
-    smf_input stored; /* the first value of a plain store; else 0 */
+    smf_step_input stored; /* the first value of a plain store; else 0 */
 };
 
 struct smf_ptx_label {
@@ -34,7 +34,7 @@ struct smf_ptx_transfer {
     const struct smf_label_scope *scope;
     struct smf_ptx_label label;      /* its position is 0 if it is not known */
     struct smf_ptx_function *callee; /* NULL for a call through a pointer */
-    smf_input result;                /* 0 without one */
+    smf_step_input result;           /* 0 without one */
     size_t first_argument, argument_count;
 };
 
@@ -44,7 +44,7 @@ struct smf_body {
     struct smf_registers registers; /* the module's, once the body has been read */
     SMF_VECTOR(struct smf_ptx_use) uses;
     SMF_VECTOR(struct smf_ptx_transfer) transfers;
-    SMF_VECTOR(smf_input) arguments;
+    SMF_VECTOR(smf_step_input) arguments;
     uint32_t position;
 
     /* While it is read. */

@@ -5,7 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* A PREFIX is a mark that may start something longer: a comment, a string or a directive. */
+/* A PREFIX is a mark that may start something longer: a comment, a string or a directive. The order
+ * is relied on: those from DIGIT on can continue a name. */
 enum character_class { INVALID, SPACE, PREFIX, MARK, DIGIT, LETTER };
 
 static inline enum character_class class_of(char character) {

@@ -9,7 +9,8 @@ struct integer {
     bool is_unsigned;
 };
 
-enum operation {
+/* They are tried in this order, so a mark comes before any that it starts with. */
+enum constant_operation {
     MULTIPLY,
     DIVIDE,
     REMAINDER,
@@ -84,10 +85,10 @@ static bool read_factor(struct smf_lexer *lexer, unsigned depth, struct integer 
 }
 
 /* The lexer gives each mark by itself, and % as a name. */
-static enum operation operation_at(const struct smf_lexer *lexer) {
+static enum constant_operation operation_at(const struct smf_lexer *lexer) {
     if (lexer->token.length != 1)
         return NO_OPERATION;
-    enum operation operation = 0;
+    enum constant_operation operation = 0;
     for (; operation < NO_OPERATION; operation++) {
         const char *spelling = operators[operation].spelling;
         if (spelling[0] == lexer->token.start[0] &&
@@ -115,7 +116,8 @@ static struct integer truth(bool is_true) {
     return (struct integer){is_true, false};
 }
 
-static struct integer apply(enum operation operation, struct integer left, struct integer right) {
+static struct integer apply(enum constant_operation operation, struct integer left,
+                            struct integer right) {
     bool is_unsigned = left.is_unsigned || right.is_unsigned;
     uint64_t a = left.bits;
     uint64_t b = right.bits;
@@ -160,7 +162,7 @@ static struct integer apply(enum operation operation, struct integer left, struc
     }
 }
 
-static bool is_defined(enum operation operation, struct integer right) {
+static bool is_defined(enum constant_operation operation, struct integer right) {
     if (operation == DIVIDE || operation == REMAINDER)
         return right.bits;
     return (operation != SHIFT_LEFT && operation != SHIFT_RIGHT) || right.bits < 64;
@@ -171,7 +173,7 @@ static bool read_operations(struct smf_lexer *lexer, int least_precedence, unsig
     if (!read_factor(lexer, depth, value))
         return false;
     for (;;) {
-        enum operation operation = operation_at(lexer);
+        enum constant_operation operation = operation_at(lexer);
         int precedence = operators[operation].precedence;
         if (precedence < least_precedence)
             return true;

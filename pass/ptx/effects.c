@@ -5,23 +5,24 @@ static const struct smf_instruction *current(const struct smf_body *body) {
     return &body->module->input->instruction;
 }
 
-static smf_input constant(struct smf_body *body, int64_t number, unsigned bits) {
+static smf_step_input constant(struct smf_body *body, int64_t number, unsigned bits) {
     return smf_registers_constant(&body->module->registers, smf_sign_extend(number, bits));
 }
 
-static smf_input step(struct smf_body *body, enum smf_step_kind kind, unsigned detail,
-                      struct smf_width width, smf_input a, smf_input b) {
+static smf_step_input step(struct smf_body *body, enum smf_step_kind kind, unsigned detail,
+                           struct smf_width width, smf_step_input a, smf_step_input b) {
     return smf_registers_compute(&body->module->registers,
                                  (struct smf_ptx_step){(uint8_t)kind, (uint8_t)detail, width}, a,
                                  b);
 }
 
-static smf_input compute(struct smf_body *body, enum smf_operation operation, unsigned bits,
-                         smf_input a, smf_input b) {
+static smf_step_input compute(struct smf_body *body, enum smf_operation operation, unsigned bits,
+                              smf_step_input a, smf_step_input b) {
     return step(body, SMF_STEP_COMPUTE, operation, (struct smf_width){.bits = (uint8_t)bits}, a, b);
 }
 
-static smf_input convert(struct smf_body *body, unsigned from, unsigned to, smf_input input) {
+static smf_step_input convert(struct smf_body *body, unsigned from, unsigned to,
+                              smf_step_input input) {
     return step(body, SMF_STEP_CONVERT, to, (struct smf_width){.bits = (uint8_t)from}, input,
                 input);
 }
@@ -48,7 +49,7 @@ static void note_symbol(struct smf_body *body, const struct smf_binding *binding
 }
 
 /* What the operand's name stands for, without any number added to it. */
-static smf_input read_name(struct smf_body *body, const struct smf_operand *operand) {
+static smf_step_input read_name(struct smf_body *body, const struct smf_operand *operand) {
     uint32_t index = 0;
     const struct smf_binding *binding = find(body, operand, &index);
     if (binding && binding->kind == SMF_BOUND_REGISTER)
@@ -74,10 +75,11 @@ static bool is_index(struct smf_text name) {
     return smf_text_is(name, "%tid") || smf_text_is(name, "%ctaid") || smf_text_is(name, "%laneid");
 }
 
-static smf_input read(struct smf_body *body, const struct smf_operand *operand, unsigned bits) {
+static smf_step_input read(struct smf_body *body, const struct smf_operand *operand,
+                           unsigned bits) {
     if (operand->kind == SMF_OPERAND_NUMBER)
         return constant(body, operand->number, bits);
-    smf_input input =
+    smf_step_input input =
         operand->kind == SMF_OPERAND_OTHER ? SMF_UNKNOWN_INPUT : read_name(body, operand);
     if (input == SMF_UNKNOWN_INPUT)
         return is_index(operand->name) && !operand->number ? SMF_INDEX_INPUT : input;
@@ -88,7 +90,7 @@ static smf_input read(struct smf_body *body, const struct smf_operand *operand, 
                            : input;
 }
 
-static void write(struct smf_body *body, const struct smf_operand *operand, smf_input input) {
+static void write(struct smf_body *body, const struct smf_operand *operand, smf_step_input input) {
     uint32_t index = 0;
     const struct smf_binding *binding = find(body, operand, &index);
     if (binding && binding->kind == SMF_BOUND_REGISTER)
@@ -96,7 +98,7 @@ static void write(struct smf_body *body, const struct smf_operand *operand, smf_
 }
 
 /* The first gets `input`, and any others in the same braces an unknown value. */
-static void write_results(struct smf_body *body, smf_input input) {
+static void write_results(struct smf_body *body, smf_step_input input) {
     const struct smf_instruction *instruction = current(body);
     for (size_t i = 0; i < instruction->operand_count && !instruction->operands[i].position; i++)
         if (instruction->operands[i].kind == SMF_OPERAND_NAME)
@@ -112,7 +114,7 @@ static const struct smf_operand *operand_at(const struct smf_instruction *instru
     return &missing;
 }
 
-static smf_input read_source(struct smf_body *body, unsigned position) {
+static smf_step_input read_source(struct smf_body *body, unsigned position) {
     return read(body, operand_at(current(body), position), body->form->type.bits);
 }
 
@@ -122,27 +124,29 @@ static bool is_integer(struct smf_type type) {
 }
 
 /* It may pack two halves, or unpack the lowest part. */
-static smf_input move(struct smf_body *body) {
+static smf_step_input move(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     unsigned bits = body->form->type.bits;
-    smf_input low = read_source(body, 1);
+    smf_step_input low = read_source(body, 1);
     if (instruction->operand_count == 2)
         return low;
     if (instruction->operand_count != 3 || !is_integer(body->form->type) || bits < 32)
         return SMF_UNKNOWN_INPUT;
     if (instruction->operands[0].is_listed)
         return convert(body, bits, bits / 2, low);
-    smf_input high = compute(body, SMF_INT_SHL, bits, read(body, &instruction->operands[2], bits),
-                             constant(body, bits / 2, bits));
+    smf_step_input high =
+        compute(body, SMF_INT_SHL, bits, read(body, &instruction->operands[2], bits),
+                constant(body, bits / 2, bits));
     return compute(body, SMF_INT_OR, bits, convert(body, bits / 2, bits, low), high);
 }
 
-static smf_input arithmetic(struct smf_body *body) {
+static smf_step_input arithmetic(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     enum smf_operation operation = body->form->operation;
     struct smf_width width = smf_form_width(body->form);
-    smf_input a = read_source(body, 1);
-    smf_input b = instruction->operand_count > 2 ? read_source(body, 2) : constant(body, 0, 64);
+    smf_step_input a = read_source(body, 1);
+    smf_step_input b =
+        instruction->operand_count > 2 ? read_source(body, 2) : constant(body, 0, 64);
     if (operation == SMF_INT_MIN || operation == SMF_INT_MAX)
         return step(body, SMF_STEP_EITHER, 0, width, a, b);
     if (instruction->operand_count <= 3)
@@ -152,19 +156,19 @@ static smf_input arithmetic(struct smf_body *body) {
     if (operation == SMF_INT_MUL || operation == SMF_INT_MUL_WIDE) {
         unsigned bits =
             operation == SMF_INT_MUL ? width.bits : 2U * (width.bits < 32 ? width.bits : 32);
-        smf_input product = step(body, SMF_STEP_COMPUTE, operation, width, a, b);
+        smf_step_input product = step(body, SMF_STEP_COMPUTE, operation, width, a, b);
         return compute(body, SMF_INT_ADD, bits, product, read(body, third, bits));
     }
     if (operation != SMF_INT_BFE || width.is_signed || third->kind != SMF_OPERAND_NUMBER ||
         (uint64_t)third->number >= width.bits)
         return SMF_UNKNOWN_INPUT;
-    smf_input shifted = compute(body, SMF_INT_SHR, width.bits, a, b);
+    smf_step_input shifted = compute(body, SMF_INT_SHR, width.bits, a, b);
     return compute(body, SMF_INT_AND, width.bits, shifted,
                    constant(body, (int64_t)smf_ones((uint64_t)third->number), 64));
 }
 
 /* For an instruction on registers alone. */
-static smf_input result_of(struct smf_body *body) {
+static smf_step_input result_of(struct smf_body *body) {
     const struct smf_form *form = body->form;
     if (form->action == SMF_DO_MOVE)
         return move(body);
@@ -172,7 +176,7 @@ static smf_input result_of(struct smf_body *body) {
         return SMF_UNKNOWN_INPUT;
     if (form->action == SMF_DO_INTEGER)
         return arithmetic(body);
-    smf_input a = read_source(body, 1);
+    smf_step_input a = read_source(body, 1);
     if (form->action == SMF_DO_CONVERT)
         return form->modifiers ? SMF_UNKNOWN_INPUT
                                : step(body, SMF_STEP_CONVERT, form->first_type.bits,
@@ -190,14 +194,14 @@ static struct smf_ptx_moment moment(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     if (!instruction->is_predicated)
         return (struct smf_ptx_moment){.position = body->position};
-    smf_input guard = read_name(body, &(struct smf_operand){.name = instruction->guard});
+    smf_step_input guard = read_name(body, &(struct smf_operand){.name = instruction->guard});
     return (struct smf_ptx_moment){body->position, guard, instruction->is_negated};
 }
 
 static void add_use(struct smf_body *body, const struct smf_operand *operand,
                     const struct smf_table_row *described, struct smf_traced_access access) {
     struct smf_ptx_module *module = body->module;
-    smf_input input = read_name(body, operand);
+    smf_step_input input = read_name(body, operand);
     if (input != SMF_UNKNOWN_INPUT)
         SMF_PUSH(
             module->unit.arena, body->uses,
@@ -268,7 +272,7 @@ static bool find_stack_slot(struct smf_body *body, const struct smf_operand *add
     return true;
 }
 
-static smf_input load(struct smf_body *body) {
+static smf_step_input load(struct smf_body *body) {
     const struct smf_instruction *instruction = current(body);
     const struct smf_operand *address = operand_at(instruction, 1);
     enum smf_state_space space = body->form->spaces[0];
@@ -279,7 +283,7 @@ static smf_input load(struct smf_body *body) {
         return is_whole ? read_name(body, address) : SMF_UNKNOWN_INPUT;
     }
     if (find_stack_slot(body, address, &index)) {
-        smf_input held = smf_registers_read(&body->module->registers, index);
+        smf_step_input held = smf_registers_read(&body->module->registers, index);
         return step(body, SMF_STEP_RELOAD, 0, (struct smf_width){0}, held, held);
     }
     if (space <= SMF_IN_CLUSTER)

@@ -2,7 +2,7 @@
 
 #include "ptx/module.h"
 
-struct request {
+struct visit_request {
     const struct smf_unit *like;
     void (*visit)(struct smf_unit *unit, void *context);
     void *context;
@@ -19,7 +19,7 @@ static const struct smf_format ptx_format = {
     .empty = smf_ptx_empty,
 };
 
-typedef void module_visitor(struct request *request, struct smf_ptx_module *module);
+typedef void module_visitor(struct visit_request *request, struct smf_ptx_module *module);
 
 static void read_module(struct smf_ptx_module *module, const struct smf_unit *like,
                         struct smf_ptx_input *input, struct smf_arena *arena) {
@@ -32,7 +32,7 @@ static void read_module(struct smf_ptx_module *module, const struct smf_unit *li
 }
 
 /* One module is in memory at a time. */
-static void visit_modules(struct request *request, struct smf_ptx_input *input,
+static void visit_modules(struct visit_request *request, struct smf_ptx_input *input,
                           module_visitor *visit) {
     struct smf_arena *arena = smf_arena_child(input->arena);
     while (smf_ptx_find_module(input)) {
@@ -52,7 +52,7 @@ static struct smf_ptx_input *open_input(struct smf_arena *arena, struct smf_text
     return input;
 }
 
-static void note_definitions(struct request *request, struct smf_ptx_module *module) {
+static void note_definitions(struct visit_request *request, struct smf_ptx_module *module) {
     SMF_EACH (variable, module->unit.variables)
         if ((*variable)->exported)
             *smf_names_slot(module->input->arena, request->defined, (*variable)->name,
@@ -60,7 +60,7 @@ static void note_definitions(struct request *request, struct smf_ptx_module *mod
 }
 
 /* The modules of one input are one program. */
-static void find_nearby_definitions(struct request *request, struct smf_ptx_module *module) {
+static void find_nearby_definitions(struct visit_request *request, struct smf_ptx_module *module) {
     struct smf_ptx_input *input = module->input;
     bool is_needed = false;
     SMF_EACH (variable, module->unit.variables)
@@ -74,7 +74,7 @@ static void find_nearby_definitions(struct request *request, struct smf_ptx_modu
     request->module_count++;
 }
 
-static void examine_module(struct request *request, struct smf_ptx_module *module) {
+static void examine_module(struct visit_request *request, struct smf_ptx_module *module) {
     find_nearby_definitions(request, module);
     request->visit(&module->unit, request->context);
     smf_ptx_collect_edits(module);
@@ -134,7 +134,7 @@ bool smf_ptx_visit(const struct smf_unit *like, const char *text, size_t size,
     smemfix_report *report = like->report;
     struct smf_text whole = {text, size};
     struct smf_ptx_input *input = start_input(like->arena, whole);
-    visit_modules(&(struct request){.like = like, .visit = visit, .context = context}, input,
+    visit_modules(&(struct visit_request){.like = like, .visit = visit, .context = context}, input,
                   examine_module);
     if (input->lexer.error) {
         report->findings.count = report->kernels.count = report->coverage.count = 0;

@@ -20,7 +20,7 @@ static inline bool smf_text_is(struct smf_text text, const char *literal) {
     return smf_text_equal(text, (struct smf_text){literal, strlen(literal)});
 }
 
-/* A punctuation mark is its own character. */
+/* A punctuation mark is its own character. So the named kinds compare above every mark. */
 enum smf_token_kind {
     SMF_TOKEN_END = 256, /* also after an error */
     SMF_TOKEN_NAME,

@@ -34,7 +34,7 @@ struct smf_ptx_function {
     bool is_address_taken;
     bool is_pending; /* the module has a body for it, which is yet to be solved */
     bool may_end_thread;
-    smf_input result_register; /* SMF_UNKNOWN_INPUT without one */
+    smf_step_input result_register; /* SMF_UNKNOWN_INPUT without one */
     SMF_VECTOR(struct smf_ptx_root *) parameters;
     struct smf_ptx_value result; /* once it is solved */
 };

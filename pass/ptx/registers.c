@@ -4,30 +4,31 @@
  */
 enum { MOST_PASSES = 64, NO_NODE = 0, DEEPEST_CONDITION = 6 };
 
-struct smf_node {
+struct smf_register_node {
     struct smf_ptx_value value;
-    smf_input a, b;
+    smf_step_input a, b;
     struct smf_ptx_step step;
     bool examines;
 };
 
 struct smf_register {
-    uint32_t all;     /* the node for any of its definitions */
-    smf_input latest; /* valid in `block` only */
+    uint32_t all;          /* the node for any of its definitions */
+    smf_step_input latest; /* valid in `block` only */
     uint32_t block;
 };
 
 /* Filled in where it lies: copying a struct that was just written in parts stalls the processor. */
-static struct smf_node *add_node(struct smf_registers *registers, smf_input *input) {
+static struct smf_register_node *add_node(struct smf_registers *registers, smf_step_input *input) {
     if (registers->nodes.count >= SMF_ANY_DEFINITION)
         smf_arena_abandon(registers->arena);
-    *input = (smf_input)registers->nodes.count;
-    SMF_PUSH(registers->arena, registers->nodes, (struct smf_node){.step.kind = SMF_STEP_FIXED});
+    *input = (smf_step_input)registers->nodes.count;
+    SMF_PUSH(registers->arena, registers->nodes,
+             (struct smf_register_node){.step.kind = SMF_STEP_FIXED});
     return &registers->nodes.items[*input];
 }
 
-smf_input smf_registers_constant(struct smf_registers *registers, int64_t number) {
-    smf_input *input =
+smf_step_input smf_registers_constant(struct smf_registers *registers, int64_t number) {
+    smf_step_input *input =
         &registers->recent_constants[(uint32_t)number % SMF_COUNT(registers->recent_constants)];
     if (*input == NO_NODE || registers->nodes.items[*input].value.offset.constant != number) {
         struct smf_ptx_value *value = &add_node(registers, input)->value;
@@ -37,36 +38,36 @@ smf_input smf_registers_constant(struct smf_registers *registers, int64_t number
     return *input;
 }
 
-smf_input smf_registers_fixed(struct smf_registers *registers, struct smf_ptx_value value) {
-    smf_input input = NO_NODE;
+smf_step_input smf_registers_fixed(struct smf_registers *registers, struct smf_ptx_value value) {
+    smf_step_input input = NO_NODE;
     add_node(registers, &input)->value = value;
     return input;
 }
 
-smf_input smf_registers_compute(struct smf_registers *registers, struct smf_ptx_step step,
-                                smf_input a, smf_input b) {
-    smf_input input = NO_NODE;
-    struct smf_node *node = add_node(registers, &input);
+smf_step_input smf_registers_compute(struct smf_registers *registers, struct smf_ptx_step step,
+                                     smf_step_input a, smf_step_input b) {
+    smf_step_input input = NO_NODE;
+    struct smf_register_node *node = add_node(registers, &input);
     node->a = a;
     node->b = b;
     node->step = step;
     return input;
 }
 
-static smf_input combine(struct smf_registers *registers, enum smf_step_kind kind, smf_input a,
-                         smf_input b) {
+static smf_step_input combine(struct smf_registers *registers, enum smf_step_kind kind,
+                              smf_step_input a, smf_step_input b) {
     return smf_registers_compute(registers, (struct smf_ptx_step){.kind = (uint8_t)kind}, a, b);
 }
 
-smf_input smf_registers_result(struct smf_registers *registers) {
-    smf_input value =
+smf_step_input smf_registers_result(struct smf_registers *registers) {
+    smf_step_input value =
         smf_registers_fixed(registers, smf_ptx_integer(smf_offset_unknown(SMF_FROM_DATA)));
     return combine(registers, SMF_STEP_COPY, value, value);
 }
 
-void smf_registers_bind_result(struct smf_registers *registers, smf_input result,
-                               struct smf_ptx_value value, const smf_input *argument) {
-    struct smf_node *node = &registers->nodes.items[result];
+void smf_registers_bind_result(struct smf_registers *registers, smf_step_input result,
+                               struct smf_ptx_value value, const smf_step_input *argument) {
+    struct smf_register_node *node = &registers->nodes.items[result];
     registers->nodes.items[node->b].value = value;
     if (argument) {
         node->step.kind = SMF_STEP_THROUGH;
@@ -100,12 +101,12 @@ static inline struct smf_register *find(struct smf_registers *registers, uint32_
     return &registers->registers.items[index];
 }
 
-smf_input smf_registers_read(struct smf_registers *registers, uint32_t index) {
+smf_step_input smf_registers_read(struct smf_registers *registers, uint32_t index) {
     const struct smf_register *entry = find(registers, index);
     return entry->block == registers->block ? entry->latest : index | SMF_ANY_DEFINITION;
 }
 
-void smf_registers_write(struct smf_registers *registers, uint32_t index, smf_input input,
+void smf_registers_write(struct smf_registers *registers, uint32_t index, smf_step_input input,
                          bool is_predicated) {
     if (input & SMF_ANY_DEFINITION)
         input = combine(registers, SMF_STEP_COPY, input, input);
@@ -118,13 +119,13 @@ void smf_registers_write(struct smf_registers *registers, uint32_t index, smf_in
     entry->block = is_predicated ? 0 : registers->block;
 }
 
-static uint32_t node_of(const struct smf_registers *registers, smf_input input) {
+static uint32_t node_of(const struct smf_registers *registers, smf_step_input input) {
     return input & SMF_ANY_DEFINITION ? registers->registers.items[input & ~SMF_ANY_DEFINITION].all
                                       : input;
 }
 
 const struct smf_ptx_value *smf_registers_value(const struct smf_registers *registers,
-                                                smf_input input) {
+                                                smf_step_input input) {
     return &registers->nodes.items[node_of(registers, input)].value;
 }
 
@@ -140,7 +141,7 @@ static void resolve_inputs(struct smf_registers *registers) {
 }
 
 /* Returns whether the node's value changed. */
-static bool update(struct smf_node *nodes, struct smf_node *node) {
+static bool update(struct smf_register_node *nodes, struct smf_register_node *node) {
     const struct smf_ptx_value *a = &nodes[node->a].value;
     const struct smf_ptx_value *b = &nodes[node->b].value;
     if (!node->value.is_known && a != &node->value && b != &node->value) {
@@ -156,9 +157,9 @@ static bool update(struct smf_node *nodes, struct smf_node *node) {
  * only to the nodes that came earlier in it. */
 static bool run_pass(struct smf_registers *registers, uint8_t *changed_in, uint8_t pass) {
     bool changed = false;
-    struct smf_node *nodes = registers->nodes.items;
+    struct smf_register_node *nodes = registers->nodes.items;
     for (size_t i = 0, count = registers->nodes.count; i < count; i++) {
-        struct smf_node *node = &nodes[i];
+        struct smf_register_node *node = &nodes[i];
         bool has_news = pass == 1 || changed_in[node->a] + (node->a >= i) >= pass ||
                         changed_in[node->b] + (node->b >= i) >= pass;
         if (has_news && node->step.kind != SMF_STEP_FIXED && update(nodes, node)) {
@@ -191,9 +192,9 @@ void smf_registers_solve(struct smf_registers *registers, struct smf_arena *scra
 }
 
 /* No merge is followed, so the value is the same each time that the thread computes it. */
-static struct smf_ptx_value first_value(const struct smf_node *nodes, uint32_t index,
+static struct smf_ptx_value first_value(const struct smf_register_node *nodes, uint32_t index,
                                         unsigned depth) {
-    const struct smf_node *node = &nodes[index];
+    const struct smf_register_node *node = &nodes[index];
     struct smf_ptx_value result = nodes[SMF_UNKNOWN_INPUT].value;
     if (index == SMF_INDEX_INPUT)
         return smf_ptx_integer(smf_offset_exact(0));
@@ -210,6 +211,6 @@ static struct smf_ptx_value first_value(const struct smf_node *nodes, uint32_t i
 }
 
 struct smf_offset smf_registers_first_value(const struct smf_registers *registers,
-                                            smf_input input) {
+                                            smf_step_input input) {
     return first_value(registers->nodes.items, node_of(registers, input), DEEPEST_CONDITION).offset;
 }

@@ -98,7 +98,7 @@ static void note_examined(void *context, uint32_t root) {
                             SMF_EXAMINES);
 }
 
-static bool is_constant(const struct smf_body *body, smf_input input) {
+static bool is_constant(const struct smf_body *body, smf_step_input input) {
     const struct smf_ptx_value *value = smf_registers_value(&body->registers, input);
     return input && value->is_known && !value->root_count && smf_offset_is_exact(value->offset);
 }

@@ -18,6 +18,7 @@ struct smf_ptx_value {
     bool uncertain;    /* it may hold something else instead */
 };
 
+/* The order is relied on: those from SMF_STEP_EITHER on do not compute their result. */
 enum smf_step_kind {
     SMF_STEP_FIXED, /* no inputs */
     SMF_STEP_COPY,

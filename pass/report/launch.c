@@ -9,18 +9,18 @@
 
 enum { LARGEST_BOX = 256 };
 
-struct reader {
+struct launch_reader {
     struct smf_arena *arena;
     const char *at;
     const char *expected; /* at the first fault, where `at` then stays */
 };
 
-static bool fail(struct reader *reader, const char *expected) {
+static bool fail(struct launch_reader *reader, const char *expected) {
     reader->expected = reader->expected ? reader->expected : expected;
     return false;
 }
 
-static bool accept(struct reader *reader, const char *word) {
+static bool accept(struct launch_reader *reader, const char *word) {
     reader->at += strspn(reader->at, " \t");
     if (reader->expected || strncmp(reader->at, word, strlen(word)) != 0)
         return false;
@@ -28,11 +28,11 @@ static bool accept(struct reader *reader, const char *word) {
     return true;
 }
 
-static bool expect(struct reader *reader, const char *word, const char *expected) {
+static bool expect(struct launch_reader *reader, const char *word, const char *expected) {
     return accept(reader, word) || fail(reader, expected);
 }
 
-static bool read_integer(struct reader *reader, int64_t *number) {
+static bool read_integer(struct launch_reader *reader, int64_t *number) {
     accept(reader, "");
     const char *digits = reader->at + (*reader->at == '-');
     if (reader->expected || *digits < '0' || *digits > '9')
@@ -47,7 +47,7 @@ static bool read_integer(struct reader *reader, int64_t *number) {
     return true;
 }
 
-static uint32_t read_within(struct reader *reader, int64_t least, int64_t most) {
+static uint32_t read_within(struct launch_reader *reader, int64_t least, int64_t most) {
     const char *start = reader->at;
     int64_t number = 0;
     if (read_integer(reader, &number) && (number < least || number > most)) {
@@ -59,7 +59,7 @@ static uint32_t read_within(struct reader *reader, int64_t least, int64_t most) 
 }
 
 /* Returns the bytes of a type like u32, or 0 if none is next. */
-static uint8_t accept_type(struct reader *reader) {
+static uint8_t accept_type(struct launch_reader *reader) {
     static const char *const types[] = {"u8",  "s8",  "u16", "s16", "u32",
                                         "s32", "u64", "s64", "f32", "f64"};
     static const uint8_t bytes[] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
@@ -70,12 +70,12 @@ static uint8_t accept_type(struct reader *reader) {
 }
 
 unsigned smf_bytes_of_type(const char *name) {
-    struct reader reader = {.at = name};
+    struct launch_reader reader = {.at = name};
     unsigned bytes = accept_type(&reader);
     return *reader.at || *name == ' ' || *name == '\t' ? 0 : bytes;
 }
 
-static void read_tensor_map(struct reader *reader, struct smf_tensor_map *map) {
+static void read_tensor_map(struct launch_reader *reader, struct smf_tensor_map *map) {
     *map = (struct smf_tensor_map){.box = {0, 1, 1, 1, 1}};
     do {
         if (accept(reader, "box=")) {
@@ -102,7 +102,8 @@ uint64_t smf_real_bits(double real, unsigned bytes) {
     return bits;
 }
 
-static bool read_element(struct reader *reader, const struct smf_argument *buffer, int64_t *bits) {
+static bool read_element(struct launch_reader *reader, const struct smf_argument *buffer,
+                         int64_t *bits) {
     if (!buffer->has_real_elements || reader->expected)
         return read_integer(reader, bits);
     char *end = NULL;
@@ -113,7 +114,7 @@ static bool read_element(struct reader *reader, const struct smf_argument *buffe
     return true;
 }
 
-static void read_tensor_maps(struct reader *reader, struct smf_argument *buffer) {
+static void read_tensor_maps(struct launch_reader *reader, struct smf_argument *buffer) {
     do {
         struct smf_argument map = {.kind = SMF_ARGUMENT_TENSOR_MAP,
                                    .offset = buffer->fields.count * SMF_TENSOR_MAP_BYTES};
@@ -122,7 +123,7 @@ static void read_tensor_maps(struct reader *reader, struct smf_argument *buffer)
     } while (accept(reader, ",") && expect(reader, "tensormap(", "tensormap(...)"));
 }
 
-static void read_elements(struct reader *reader, struct smf_argument *buffer) {
+static void read_elements(struct launch_reader *reader, struct smf_argument *buffer) {
     buffer->has_real_elements = *reader->at == 'f';
     buffer->bytes = accept_type(reader);
     if (!buffer->bytes)
@@ -143,7 +144,7 @@ static void read_elements(struct reader *reader, struct smf_argument *buffer) {
     }
 }
 
-static void read_contents(struct reader *reader, struct smf_argument *buffer) {
+static void read_contents(struct launch_reader *reader, struct smf_argument *buffer) {
     if (accept(reader, "tensormap("))
         read_tensor_maps(reader, buffer);
     else
@@ -151,7 +152,7 @@ static void read_contents(struct reader *reader, struct smf_argument *buffer) {
     expect(reader, ")", "')'");
 }
 
-static void read_number(struct reader *reader, struct smf_argument *argument) {
+static void read_number(struct launch_reader *reader, struct smf_argument *argument) {
     bool is_typed_real = *reader->at == 'f';
     argument->bytes = accept_type(reader);
     if (argument->bytes)
@@ -169,7 +170,7 @@ static void read_number(struct reader *reader, struct smf_argument *argument) {
     }
 }
 
-static struct smf_argument read_field(struct reader *reader) {
+static struct smf_argument read_field(struct launch_reader *reader) {
     struct smf_argument argument = {0};
     if (accept(reader, "ptr")) {
         argument.kind = SMF_ARGUMENT_BUFFER;
@@ -184,7 +185,7 @@ static struct smf_argument read_field(struct reader *reader) {
     return argument;
 }
 
-static struct smf_argument read_argument(struct reader *reader) {
+static struct smf_argument read_argument(struct launch_reader *reader) {
     if (!accept(reader, "{"))
         return read_field(reader);
     struct smf_argument argument = {.kind = SMF_ARGUMENT_STRUCT};
@@ -201,7 +202,7 @@ static struct smf_argument read_argument(struct reader *reader) {
     return argument;
 }
 
-static void read_arguments(struct reader *reader, struct smf_launch *launch) {
+static void read_arguments(struct launch_reader *reader, struct smf_launch *launch) {
     launch->arguments_text = smf_format(reader->arena, "%s", reader->at);
     launch->arguments = (smf_arguments){0};
     if (!*reader->at)
@@ -212,7 +213,8 @@ static void read_arguments(struct reader *reader, struct smf_launch *launch) {
     } while (accept(reader, ","));
 }
 
-static void read_shape(struct reader *reader, uint32_t shape[3], int64_t most, bool bounds_all) {
+static void read_shape(struct launch_reader *reader, uint32_t shape[3], int64_t most,
+                       bool bounds_all) {
     const char *start = reader->at;
     shape[1] = shape[2] = 1;
     for (size_t i = 0; i < 3 && (!i || accept(reader, ",") || accept(reader, "x")); i++)
@@ -233,7 +235,7 @@ bool smf_is_launch_option(const char *name, size_t length) {
 
 const char *smf_launch_set(struct smf_arena *arena, struct smf_launch *launch, const char *name,
                            const char *value) {
-    struct reader reader = {arena, value, NULL};
+    struct launch_reader reader = {arena, value, NULL};
     struct smf_launch changed = *launch;
     if (strcmp(name, "block") == 0) {
         read_shape(&reader, changed.block, SMF_MOST_THREADS, true);

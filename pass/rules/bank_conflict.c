@@ -18,7 +18,7 @@ struct sample {
 };
 
 /* Of one instruction, and in the end of its source line. Accesses with no conflict are left out. */
-struct tally {
+struct pass_tally {
     uint64_t taken, needed;
     struct sample worst;
     /* Most instructions repeat their pattern, moved by whole words. */
@@ -26,7 +26,7 @@ struct tally {
     struct smf_passes passes;
 };
 
-typedef SMF_VECTOR(struct tally *) tally_list;
+typedef SMF_VECTOR(struct pass_tally *) tally_list;
 
 struct banks {
     const struct smf_claimant *claimant;
@@ -92,9 +92,10 @@ static void count_passes(void *state, const struct smf_access *access) {
     /* Two words of one bank are 32 apart. */
     if ((access->words && !(access->words & access->words >> SMF_LANES)) || !is_counted(access))
         return;
-    struct tally *tally = smf_map_get(&counter->tally_of, access->op);
+    struct pass_tally *tally = smf_map_get(&counter->tally_of, access->op);
     if (!tally) {
-        tally = *smf_map_slot(arena, &counter->tally_of, access->op) = SMF_NEW(arena, struct tally);
+        tally = *smf_map_slot(arena, &counter->tally_of, access->op) =
+            SMF_NEW(arena, struct pass_tally);
         tally->worst.op = access->op;
         SMF_PUSH(arena, counter->tallies, tally);
     }
@@ -199,7 +200,7 @@ static const char *noun_of(struct smf_arena *arena, const struct smf_op *op) {
     }
 }
 
-static void report(const struct smf_claimant *claimant, const struct tally *line) {
+static void report(const struct smf_claimant *claimant, const struct pass_tally *line) {
     const struct smf_run *run = claimant->claims->run;
     const struct sample *worst = &line->worst;
     uint32_t address = worst->addresses[smf_first_lane(worst->lanes)];
@@ -234,8 +235,8 @@ static void report(const struct smf_claimant *claimant, const struct tally *line
 }
 
 static int by_cost(const void *a, const void *b) {
-    const struct tally *left = *(struct tally *const *)a;
-    const struct tally *right = *(struct tally *const *)b;
+    const struct pass_tally *left = *(struct pass_tally *const *)a;
+    const struct pass_tally *right = *(struct pass_tally *const *)b;
     if (left->taken - left->needed != right->taken - right->needed)
         return left->taken - left->needed > right->taken - right->needed ? -1 : 1;
     return (left->worst.op->at > right->worst.op->at) - (left->worst.op->at < right->worst.op->at);
@@ -249,13 +250,13 @@ static void finish(void *state) {
     struct smf_names by_line = {0};
     tally_list lines = {0};
     SMF_EACH (each, banks->tallies) {
-        struct tally *tally = *each;
+        struct pass_tally *tally = *each;
         const struct smf_op *op = tally->worst.op;
         if (!banks->claimant->options->notes_all_conflicts && smf_is_written_by_library(op))
             continue;
         uint64_t key = smf_line_key(op);
         void **slot = smf_names_slot(arena, &by_line, &key, sizeof key);
-        struct tally *line = *slot;
+        struct pass_tally *line = *slot;
         if (!line) {
             SMF_PUSH(arena, lines, *slot = tally);
             continue;
@@ -266,7 +267,7 @@ static void finish(void *state) {
             line->worst = tally->worst;
     }
     if (lines.count > 1)
-        qsort((void *)lines.items, lines.count, sizeof(struct tally *), by_cost);
+        qsort((void *)lines.items, lines.count, sizeof(struct pass_tally *), by_cost);
     for (size_t i = 0;
          i < lines.count && (i < MOST_NOTES || banks->claimant->options->notes_all_conflicts); i++)
         report(banks->claimant, lines.items[i]);

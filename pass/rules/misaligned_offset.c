@@ -112,13 +112,13 @@ static bool is_filled_by_row(const struct smf_place *place) {
            !(place->filling & SMF_FILLED_BY_ADDRESS);
 }
 
-struct watch {
+struct swizzle_watch {
     const struct smf_claimant *claimant;
     bool *is_from_tma; /* by row of the window; NULL unless threads fill some tile by row */
 };
 
 static void *attach(void *claimant, const struct smf_cluster *cluster) {
-    struct watch *watch = SMF_NEW(cluster->arena, struct watch);
+    struct swizzle_watch *watch = SMF_NEW(cluster->arena, struct swizzle_watch);
     watch->claimant = claimant;
     SMF_EACH (place, cluster->run->kernel->places)
         if (is_filled_by_row(place) && !watch->is_from_tma)
@@ -128,11 +128,11 @@ static void *attach(void *claimant, const struct smf_cluster *cluster) {
 }
 
 static bool ignores_accesses(const void *watch) {
-    return !((const struct watch *)watch)->is_from_tma;
+    return !((const struct swizzle_watch *)watch)->is_from_tma;
 }
 
 static void note_tensor_copy(void *state, const struct smf_access *access) {
-    const struct watch *watch = state;
+    const struct swizzle_watch *watch = state;
     if (access->op->form->action != SMF_DO_TENSOR_COPY ||
         access->memory->kind != SMF_SHARED_MEMORY || access->effects != SMF_ACCESS_WRITES)
         return;
@@ -141,7 +141,7 @@ static void note_tensor_copy(void *state, const struct smf_access *access) {
 }
 
 /* The code that fills the tile may know where it lies, so this is a warning. */
-static void check_swizzle(const struct watch *watch, const struct smf_fault *fault) {
+static void check_swizzle(const struct swizzle_watch *watch, const struct smf_fault *fault) {
     const struct smf_place *place = fault->place;
     const struct smf_cluster *cluster = fault->access->warp->cluster;
     uint32_t period = fault->access->align;
@@ -163,7 +163,7 @@ static void check_swizzle(const struct watch *watch, const struct smf_fault *fau
 }
 
 static void check_fault(void *state, const struct smf_fault *fault) {
-    const struct watch *watch = state;
+    const struct swizzle_watch *watch = state;
     if (fault->kind == SMF_SWIZZLE_SHIFTED)
         check_swizzle(watch, fault);
     else

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-struct launch {
+struct launch_races {
     const struct smf_claimant *claimant;
     struct smf_detection detection;
 };
@@ -24,6 +24,7 @@ struct race {
     const struct smf_run *run;
     const struct smf_conflict *conflict;
     const struct smf_party *shown, *other;
+    /* From the nearest to the farthest, so they can be compared. */
     enum { ONE_THREAD, ONE_WARP, ONE_BLOCK, ONE_CLUSTER, ONE_GRID } within;
     const char *doubt; /* why it is only a warning, or NULL */
 };
@@ -304,14 +305,14 @@ static void found_gap(void *context, const char *reason) {
 
 static void *start(void *context, const struct smf_run *run) {
     static const struct smf_race_handlers handlers = {found_conflict, found_stray, found_gap};
-    struct launch *launch = SMF_NEW(run->arena, struct launch);
+    struct launch_races *launch = SMF_NEW(run->arena, struct launch_races);
     launch->claimant = context;
     smf_detection_start(&launch->detection, run, &handlers);
     return launch;
 }
 
 static void *attach(void *shared, const struct smf_cluster *cluster) {
-    struct launch *launch = shared;
+    struct launch_races *launch = shared;
     struct races *races = SMF_NEW(cluster->arena, struct races);
     races->claimant = launch->claimant;
     races->cluster = cluster;
@@ -320,7 +321,7 @@ static void *attach(void *shared, const struct smf_cluster *cluster) {
 }
 
 static void finish(void *shared) {
-    struct launch *launch = shared;
+    struct launch_races *launch = shared;
     struct smf_detection *detection = &launch->detection;
     smf_detection_finish(detection);
     SMF_EACH (each, detection->grid_races) {

@@ -5,7 +5,7 @@
 #include "machine/events.h"
 
 /* The stages run in this order, and the rules of a stage in the table's. */
-enum smf_stage {
+enum smf_rule_stage {
     SMF_DECLARATIONS, /* settles what each variable is, while each still has its own name */
     SMF_WINDOWS,      /* settles where the variables lie; the last stage that repairs */
     SMF_ACCESSES,     /* judges a check's input or a fix's output, as a simulation then does */
@@ -17,7 +17,7 @@ enum smf_time { SMF_BEFORE_OPTIMIZATION = 1, SMF_AFTER_OPTIMIZATION = 2 };
 
 struct smf_rule {
     const char *name;
-    enum smf_stage stage;
+    enum smf_rule_stage stage;
     unsigned forms;                      /* of enum smf_unit_form */
     unsigned times;                      /* of enum smf_time */
     unsigned traits;                     /* of smemfix_trait */

@@ -17,9 +17,9 @@ enum { FIRST_BLOCK_BYTES = 4096, LARGEST_BLOCK_BYTES = 64 * 1024 };
 /* An array this large has a block of its own, and so can be resized or freed by itself. */
 enum { LONE_BYTES = LARGEST_BLOCK_BYTES / 4 };
 
-struct block {
-    struct block *next;
-    struct block **link; /* what points to it */
+struct arena_block {
+    struct arena_block *next;
+    struct arena_block **link; /* what points to it */
     alignas(max_align_t) char bytes[];
 };
 
@@ -32,9 +32,9 @@ struct cleanup {
 struct smf_arena {
     struct smf_arena *parent;
     jmp_buf *escape;
-    struct block *blocks;
+    struct arena_block *blocks;
     struct cleanup *cleanups;
-    struct block *pool; /* of `block_bytes`; small allocations come from it */
+    struct arena_block *pool; /* of `block_bytes`; small allocations come from it */
     size_t unused_bytes;
     size_t block_bytes;
 };
@@ -51,8 +51,8 @@ void smf_arena_reset(struct smf_arena *arena) {
     for (struct cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
         cleanup->release(cleanup->object);
     arena->cleanups = NULL;
-    for (struct block *next = arena->blocks; next;) {
-        struct block *block = next;
+    for (struct arena_block *next = arena->blocks; next;) {
+        struct arena_block *block = next;
         next = block->next;
         if (block != arena->pool)
             free(block);
@@ -60,7 +60,7 @@ void smf_arena_reset(struct smf_arena *arena) {
     arena->blocks = arena->pool;
     if (!arena->pool)
         return;
-    *arena->pool = (struct block){.link = &arena->blocks};
+    *arena->pool = (struct arena_block){.link = &arena->blocks};
     arena->unused_bytes = arena->block_bytes;
 }
 
@@ -95,7 +95,7 @@ _Noreturn void smf_arena_abandon(struct smf_arena *arena) {
     longjmp(*arena->escape, 1);
 }
 
-static void *link_block(struct block *block) {
+static void *link_block(struct arena_block *block) {
     *block->link = block;
     if (block->next)
         block->next->link = &block->next;
@@ -103,7 +103,7 @@ static void *link_block(struct block *block) {
 }
 
 static void *add_block(struct smf_arena *arena, size_t bytes) {
-    struct block *block = malloc(sizeof *block + bytes);
+    struct arena_block *block = malloc(sizeof *block + bytes);
     if (!block)
         return NULL;
     block->next = arena->blocks;
@@ -112,9 +112,9 @@ static void *add_block(struct smf_arena *arena, size_t bytes) {
 }
 
 /* NULL if the array shares its block. */
-static struct block *own_block(void *array, size_t bytes) {
+static struct arena_block *own_block(void *array, size_t bytes) {
     return array && bytes + 1 > LONE_BYTES
-               ? (struct block *)((char *)array - offsetof(struct block, bytes))
+               ? (struct arena_block *)((char *)array - offsetof(struct arena_block, bytes))
                : NULL;
 }
 
@@ -187,10 +187,11 @@ struct smf_arena *smf_arena_child(struct smf_arena *parent) {
 
 void *smf_grow(struct smf_arena *arena, void *items, size_t *capacity, size_t item_size) {
     size_t larger = *capacity + (*capacity / 2) + (item_size > sizeof(void *) ? 1 : 2);
-    struct block *block = own_block(items, *capacity * item_size);
+    struct arena_block *block = own_block(items, *capacity * item_size);
     void *moved = NULL;
     if (block) {
-        struct block *resized = realloc(block, sizeof *block + bytes_for(arena, larger, item_size));
+        struct arena_block *resized =
+            realloc(block, sizeof *block + bytes_for(arena, larger, item_size));
         if (!resized)
             smf_arena_abandon(arena);
         moved = link_block(resized);
@@ -204,7 +205,7 @@ void *smf_grow(struct smf_arena *arena, void *items, size_t *capacity, size_t it
 }
 
 void smf_discard(void *array, size_t count, size_t size) {
-    struct block *block = own_block(array, count * size);
+    struct arena_block *block = own_block(array, count * size);
     if (!block)
         return;
     *block->link = block->next;

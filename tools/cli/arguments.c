@@ -29,7 +29,7 @@ static const struct {
     [FORMAT_HTML] = {"html", CHECK | LAYOUT | RUN},
 };
 
-struct reader {
+struct argument_reader {
     struct cli *cli;
     const struct command *command;
     SMF_VECTOR(const struct option *) given;
@@ -39,7 +39,7 @@ struct reader {
 
 /* Each of these returns what is wrong, or NULL. */
 
-static const char *set_llvm(struct reader *reader, const char *value) {
+static const char *set_llvm(struct argument_reader *reader, const char *value) {
     struct cli *cli = reader->cli;
     for (const unsigned *major = smf_llvm_majors; *major; major++)
         if (strcmp(value, smf_format(cli->arena, "%u", *major)) == 0)
@@ -49,7 +49,7 @@ static const char *set_llvm(struct reader *reader, const char *value) {
     return NULL;
 }
 
-static const char *set_format(struct reader *reader, const char *value) {
+static const char *set_format(struct argument_reader *reader, const char *value) {
     const char *names = "";
     for (size_t i = 0; i < SMF_COUNT(formats); i++) {
         names = smf_format(reader->cli->arena, "%s%s'%s'", names, i ? ", " : "", formats[i].name);
@@ -65,21 +65,21 @@ static unsigned long number_of(const char *value) {
     return value[strspn(value, "0123456789")] ? ULONG_MAX : strtoul(value, NULL, 10);
 }
 
-static const char *set_jobs(struct reader *reader, const char *value) {
+static const char *set_jobs(struct argument_reader *reader, const char *value) {
     enum { MOST_JOBS = 1024 };
     unsigned long jobs = number_of(value);
     reader->cli->jobs = (unsigned)jobs;
     return jobs && jobs <= MOST_JOBS ? NULL : "--jobs takes a number from 1 to 1024";
 }
 
-static const char *set_error_exit_status(struct reader *reader, const char *value) {
+static const char *set_error_exit_status(struct argument_reader *reader, const char *value) {
     enum { LARGEST_STATUS = 255 };
     unsigned long status = number_of(value);
     reader->cli->error_exit_status = (int)status;
     return status <= LARGEST_STATUS ? NULL : "--error-exitcode takes a number from 0 to 255";
 }
 
-static const char *add_launch_file(struct reader *reader, const char *path) {
+static const char *add_launch_file(struct argument_reader *reader, const char *path) {
     SMF_PUSH(reader->cli->arena, reader->launch_files, path);
     return NULL;
 }
@@ -91,10 +91,11 @@ struct option {
     unsigned commands;
     bool *flag;
     const char **text;
-    const char *(*set)(struct reader *reader, const char *value);
+    const char *(*set)(struct argument_reader *reader, const char *value);
 };
 
-static const char *apply(struct reader *reader, const struct option *option, const char *rest) {
+static const char *apply(struct argument_reader *reader, const struct option *option,
+                         const char *rest) {
     struct smf_arena *arena = reader->cli->arena;
     if (option->flag && *rest)
         return smf_format(arena, "%s takes no value", option->name);
@@ -128,7 +129,7 @@ static const char *pass_to_library(struct cli *cli, char *word) {
     return NULL;
 }
 
-static const char *read_option(struct reader *reader, char *word) {
+static const char *read_option(struct argument_reader *reader, char *word) {
     struct cli *cli = reader->cli;
     const struct option options[] = {
         {"--format", "json", ANY, .set = set_format},
@@ -156,7 +157,7 @@ static const char *read_option(struct reader *reader, char *word) {
     return pass_to_library(cli, word);
 }
 
-static const char *read_word(struct reader *reader, char *word) {
+static const char *read_word(struct argument_reader *reader, char *word) {
     if (reader->command) {
         SMF_PUSH(reader->cli->arena, reader->cli->inputs, word);
         return NULL;
@@ -167,7 +168,8 @@ static const char *read_word(struct reader *reader, char *word) {
     return reader->command ? NULL : smf_format(reader->cli->arena, "unknown command '%s'", word);
 }
 
-static const char *check_taken(struct reader *reader, unsigned takers, const char *option) {
+static const char *check_taken(struct argument_reader *reader, unsigned takers,
+                               const char *option) {
     if (takers & reader->command->bit)
         return NULL;
     const char *names = "";
@@ -182,7 +184,7 @@ static const char *check_taken(struct reader *reader, unsigned takers, const cha
                       takers & (takers - 1) ? "" : "s", option);
 }
 
-static const char *check_usage(struct reader *reader) {
+static const char *check_usage(struct argument_reader *reader) {
     struct cli *cli = reader->cli;
     const struct command *command = reader->command;
     if (command && command->bit == EXPLAIN)
@@ -233,7 +235,7 @@ static bool holds_code(const char *path) {
 }
 
 /* `other` is a further file that the command reads, or NULL. */
-static bool spares_inputs(struct reader *reader, const char *output, const char *other) {
+static bool spares_inputs(struct argument_reader *reader, const char *output, const char *other) {
     struct stat file;
     if (!output || stat(output, &file) != 0 || !S_ISREG(file.st_mode))
         return true;
@@ -248,7 +250,7 @@ static bool spares_inputs(struct reader *reader, const char *output, const char 
     return !is_input;
 }
 
-static bool read_files(struct reader *reader) {
+static bool read_files(struct argument_reader *reader) {
     struct cli *cli = reader->cli;
     if (!spares_inputs(reader, cli->gate.new_baseline, NULL) ||
         !spares_inputs(reader, cli->new_launches, reader->baseline) ||
@@ -262,7 +264,7 @@ static bool read_files(struct reader *reader) {
 }
 
 cli_command *arguments_read(struct cli *cli, char **words) {
-    struct reader reader = {.cli = cli};
+    struct argument_reader reader = {.cli = cli};
     const char *fault = NULL;
     bool options_ended = false;
     for (; *words && !fault; words++) {

@@ -144,7 +144,7 @@ static void judge_extent(struct cli *cli, struct results *results) {
                           "build");
 }
 
-struct outcome {
+struct command_outcome {
     int wait_status;
     struct text records;
     const char *loss;
@@ -152,7 +152,7 @@ struct outcome {
 
 /* Returns our exit status, for a command that succeeded. An exec inside another, as with the CMake
  * launcher, leaves the telling to the outer one unless it has to explain a failure. */
-static int conclude(struct cli *cli, const struct outcome *outcome, const char *log_path) {
+static int conclude(struct cli *cli, const struct command_outcome *outcome, const char *log_path) {
     bool is_nested = smf_session_folder();
     if (outcome->records.size)
         smf_record_bytes(cli->arena, outcome->records.bytes, outcome->records.size);
@@ -202,7 +202,7 @@ int cli_exec(struct cli *cli) {
     const char *log_path = copy_variable(cli, "SMEMFIX_LOG");
     activate(cli, session);
     adopt_all_options(cli);
-    struct outcome outcome = {.wait_status = run_command(cli)};
+    struct command_outcome outcome = {.wait_status = run_command(cli)};
     outcome.records = read_file(cli->arena, smf_records_path(cli->arena, session));
     outcome.loss = session_loss(cli, session);
     smf_arena_reset(lifetime);

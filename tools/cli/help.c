@@ -17,7 +17,7 @@ static const char overview[] =
     "\n"
     "Rules:\n";
 
-static const struct page {
+static const struct help_page {
     unsigned command;
     const char *text, *statuses;
 } pages[] = {
@@ -88,7 +88,7 @@ enum {
 };
 
 /* A row with no option is a heading. */
-static const struct row {
+static const struct help_row {
     unsigned commands;
     const char *option, *text;
 } rows[] = {
@@ -143,9 +143,9 @@ static const struct row {
     {ANY, "--help", "show this page"},
 };
 
-static void print_page(const struct page *page) {
+static void print_page(const struct help_page *page) {
     fputs(page->text, stdout);
-    for (const struct row *row = rows; row < rows + SMF_COUNT(rows); row++) {
+    for (const struct help_row *row = rows; row < rows + SMF_COUNT(rows); row++) {
         if (!(row->commands & page->command))
             continue;
         if (row->option)

@@ -149,7 +149,8 @@ static void read_records(struct listener *listener, int lock) {
     if (!file || flock(fileno(file), lock) != 0)
         return;
     clearerr(file);
-    for (struct smf_record record; smf_record_read(listener->log.whole.arena, file, &record);)
+    for (struct smf_session_record record;
+         smf_record_read(listener->log.whole.arena, file, &record);)
         launch_log_add(&listener->log, &record.results);
     flock(fileno(file), LOCK_UN);
     tell_failures(listener);
@@ -289,7 +290,7 @@ static int judge(struct cli *cli) {
     smf_arena_defer_close(cli->arena, file);
     struct listener listener = {.log.whole.arena = cli->arena};
     flock(fileno(file), LOCK_EX);
-    for (struct smf_record record; smf_record_read(cli->arena, file, &record);)
+    for (struct smf_session_record record; smf_record_read(cli->arena, file, &record);)
         launch_log_add(&listener.log, &record.results);
     const char *loss =
         ftruncate(fileno(file), 0) ? strerror(errno) : session_loss(cli, cli->judged);

@@ -1,5 +1,6 @@
 /* The numbers and structs of CUDA's documented interface that the stand-ins use, so that smemfix
- * builds with no toolkit. test/run/Inputs/abi.c holds them to NVIDIA's headers. */
+ * builds with no toolkit. Each enum has NVIDIA's order, which range checks rely on.
+ * test/run/Inputs/abi.c holds them to NVIDIA's headers. */
 #ifndef SMF_CUDA_ABI_H
 #define SMF_CUDA_ABI_H
 

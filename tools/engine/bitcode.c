@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* These two are numbered as in the bitstream, and compared. */
 enum { END_BLOCK, ENTER_BLOCK, DEFINE_ABBREVIATION, PLAIN_RECORD, FIRST_ABBREVIATION };
 enum { LITERAL, FIXED, VARIABLE, ARRAY, CHAR6, BLOB };
 enum { MODULE_BLOCK = 8, IDENTIFICATION_BLOCK = 13 };
@@ -14,23 +15,23 @@ enum { MOST_ABBREVIATIONS = 16, MOST_FIELDS = 32, WRAPPER_OFFSET_FIELD = 8 };
 static const char magic[] = "BC\xc0\xde";
 static const char wrapper_magic[] = "\xde\xc0\x17\x0b";
 
-struct stream {
+struct bit_stream {
     const unsigned char *bytes;
     uint64_t position, size; /* in bits */
     bool failed;
 };
 
-struct field {
+struct abbreviated_field {
     unsigned encoding;
     uint64_t value;
 };
 
-struct block {
+struct bitcode_block {
     unsigned id_width;
     size_t abbreviation_count;
     struct abbreviation {
         size_t count;
-        struct field fields[MOST_FIELDS];
+        struct abbreviated_field fields[MOST_FIELDS];
     } abbreviations[MOST_ABBREVIATIONS];
 };
 
@@ -40,7 +41,7 @@ struct record {
     uint64_t values[MOST_FIELDS];
 };
 
-static uint64_t read_fixed(struct stream *stream, uint64_t width) {
+static uint64_t read_fixed(struct bit_stream *stream, uint64_t width) {
     stream->failed |= width > 64 || width > stream->size - stream->position;
     if (stream->failed)
         return 0;
@@ -53,7 +54,7 @@ static uint64_t read_fixed(struct stream *stream, uint64_t width) {
     return width < 64 ? value & (((uint64_t)1 << width) - 1) : value;
 }
 
-static uint64_t read_variable(struct stream *stream, uint64_t width) {
+static uint64_t read_variable(struct bit_stream *stream, uint64_t width) {
     stream->failed |= width < 2 || width > 32;
     uint64_t value = 0;
     for (uint64_t shift = 0; shift < 64 && !stream->failed; shift += width - 1) {
@@ -67,11 +68,11 @@ static uint64_t read_variable(struct stream *stream, uint64_t width) {
     return 0;
 }
 
-static void skip_to_word(struct stream *stream) {
+static void skip_to_word(struct bit_stream *stream) {
     read_fixed(stream, (32 - stream->position % 32) % 32);
 }
 
-static uint64_t read_field(struct stream *stream, struct field field) {
+static uint64_t read_field(struct bit_stream *stream, struct abbreviated_field field) {
     static const char char6[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
     if (field.encoding == LITERAL)
         return field.value;
@@ -83,8 +84,8 @@ static uint64_t read_field(struct stream *stream, struct field field) {
     return (uint64_t)char6[read_fixed(stream, 6)];
 }
 
-static void read_fields(struct stream *stream, struct record *record, struct field field,
-                        uint64_t count) {
+static void read_fields(struct bit_stream *stream, struct record *record,
+                        struct abbreviated_field field, uint64_t count) {
     stream->failed |= count > stream->size - stream->position + 1;
     for (uint64_t i = 0; i < count && !stream->failed; i++) {
         uint64_t before = stream->position;
@@ -95,25 +96,26 @@ static void read_fields(struct stream *stream, struct record *record, struct fie
     }
 }
 
-static void read_abbreviation(struct stream *stream, struct block *block) {
+static void read_abbreviation(struct bit_stream *stream, struct bitcode_block *block) {
     uint64_t count = read_variable(stream, 5);
     stream->failed |= count > MOST_FIELDS || block->abbreviation_count == MOST_ABBREVIATIONS;
     if (stream->failed)
         return;
     struct abbreviation *abbreviation = &block->abbreviations[block->abbreviation_count++];
     abbreviation->count = count;
-    for (struct field *field = abbreviation->fields; field != abbreviation->fields + count;
-         field++) {
+    for (struct abbreviated_field *field = abbreviation->fields;
+         field != abbreviation->fields + count; field++) {
         bool is_literal = read_fixed(stream, 1);
-        *field = (struct field){is_literal ? LITERAL : (unsigned)read_fixed(stream, 3), 0};
+        *field =
+            (struct abbreviated_field){is_literal ? LITERAL : (unsigned)read_fixed(stream, 3), 0};
         if (field->encoding <= VARIABLE)
             field->value = read_variable(stream, is_literal ? 8 : 5);
     }
 }
 
-static void read_record(struct stream *stream, const struct block *block, uint64_t id,
+static void read_record(struct bit_stream *stream, const struct bitcode_block *block, uint64_t id,
                         struct record *record) {
-    const struct field plain = {VARIABLE, 6};
+    const struct abbreviated_field plain = {VARIABLE, 6};
     *record = (struct record){0};
     if (id == PLAIN_RECORD) {
         read_fields(stream, record, plain, 1);
@@ -133,7 +135,7 @@ static void read_record(struct stream *stream, const struct block *block, uint64
 }
 
 /* Returns the block's id, and sets where it ends. */
-static uint64_t enter_block(struct stream *stream, unsigned *id_width, uint64_t *end) {
+static uint64_t enter_block(struct bit_stream *stream, unsigned *id_width, uint64_t *end) {
     uint64_t id = read_variable(stream, 8);
     *id_width = (unsigned)read_variable(stream, 4);
     skip_to_word(stream);
@@ -144,7 +146,8 @@ static uint64_t enter_block(struct stream *stream, unsigned *id_width, uint64_t 
 }
 
 /* Passes over nested blocks. Returns false at the end of this one. */
-static bool next_record(struct stream *stream, struct block *block, struct record *record) {
+static bool next_record(struct bit_stream *stream, struct bitcode_block *block,
+                        struct record *record) {
     while (!stream->failed) {
         uint64_t id = read_fixed(stream, block->id_width);
         unsigned width = 0;
@@ -165,7 +168,7 @@ static bool next_record(struct stream *stream, struct block *block, struct recor
 }
 
 /* As in "LLVM21.1.8". */
-static unsigned read_producer(struct stream *stream, struct block *block) {
+static unsigned read_producer(struct bit_stream *stream, struct bitcode_block *block) {
     struct record record;
     if (!next_record(stream, block, &record) || record.values[0] != PRODUCER_RECORD)
         return 0;
@@ -175,7 +178,7 @@ static unsigned read_producer(struct stream *stream, struct block *block) {
     return strncmp(name, "LLVM", 4) == 0 ? (unsigned)strtoul(name + 4, NULL, 10) : 0;
 }
 
-static bool may_have_shared_variables(struct stream *stream, struct block *block) {
+static bool may_have_shared_variables(struct bit_stream *stream, struct bitcode_block *block) {
     enum { HAS_VALUE_TYPE = 2, SPACE_SHIFT = 2, SHARED_SPACE = 3 };
     size_t flags_field = 2;
     for (struct record record; next_record(stream, block, &record);) {
@@ -203,7 +206,7 @@ bool smf_is_bitcode(const char *bytes, size_t size) {
 
 struct smf_bitcode_summary smf_summarize_bitcode(const char *bytes, size_t size) {
     struct smf_bitcode_summary summary = {.may_have_shared_variables = true};
-    struct stream stream = {(const unsigned char *)bytes, 0, (uint64_t)size * 8, false};
+    struct bit_stream stream = {(const unsigned char *)bytes, 0, (uint64_t)size * 8, false};
     if (starts_with(bytes, size, wrapper_magic)) {
         read_fixed(&stream, (uint64_t)WRAPPER_OFFSET_FIELD * 8);
         uint64_t offset = read_fixed(&stream, 32);
@@ -211,7 +214,7 @@ struct smf_bitcode_summary smf_summarize_bitcode(const char *bytes, size_t size)
     }
     read_fixed(&stream, 32);
     while (read_fixed(&stream, 2) == ENTER_BLOCK && !stream.failed) {
-        struct block block = {0};
+        struct bitcode_block block = {0};
         uint64_t end = 0;
         uint64_t id = enter_block(&stream, &block.id_width, &end);
         if (id == IDENTIFICATION_BLOCK)

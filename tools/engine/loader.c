@@ -73,7 +73,7 @@ struct smf_ir smf_ir_identify(const char *bytes, size_t size) {
     return ir;
 }
 
-static bool may_read(const struct smf_ir *ir, const struct smf_reading *reading, size_t index) {
+static bool may_read(const struct smf_ir *ir, const struct smf_ir_reading *reading, size_t index) {
     unsigned major = smf_llvm_majors[index];
     if (reading->only_llvm)
         return major == reading->only_llvm;
@@ -89,7 +89,7 @@ static bool got_farther(const struct smf_read_error *error, const struct smf_rea
     return error->line > than->line || (error->line == than->line && error->column > than->column);
 }
 
-bool smf_ir_read(struct smf_ir *ir, const struct smf_reading *reading) {
+bool smf_ir_read(struct smf_ir *ir, const struct smf_ir_reading *reading) {
     ir->error = (struct smf_read_error){0};
     for (size_t i = 0; i < MAJOR_COUNT && !ir->module; i++) {
         ir->engine =

@@ -28,14 +28,14 @@ struct smf_ir {
 
 struct smf_ir smf_ir_identify(const char *bytes, size_t size);
 
-struct smf_reading {
+struct smf_ir_reading {
     const char *folder;
     unsigned only_llvm;                         /* 0 for whichever suits the input */
     void (*on_fatal_error)(const char *reason); /* may be NULL */
 };
 
 /* Tries the oldest LLVM that may do first, since each reads what older ones write. */
-bool smf_ir_read(struct smf_ir *ir, const struct smf_reading *reading);
+bool smf_ir_read(struct smf_ir *ir, const struct smf_ir_reading *reading);
 
 /* Whether the LLVM that made the input can read what its engine writes, as far as is known. */
 bool smf_ir_keeps_dialect(const struct smf_ir *ir);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct sorted_record {
-    struct smf_record record;
+    struct smf_session_record record;
     const char *key;
 };
 
@@ -38,7 +38,7 @@ static sorted_records read_records(struct smf_arena *arena, struct text text,
         smf_arena_abandon(arena);
     smf_arena_defer_close(arena, file);
     long end = 0;
-    for (struct smf_record record; smf_record_read(arena, file, &record); end = ftell(file))
+    for (struct smf_session_record record; smf_record_read(arena, file, &record); end = ftell(file))
         SMF_PUSH(arena, records,
                  (struct sorted_record){record, key_of(arena, &record.results, records.count)});
     if ((size_t)end != text.size)
@@ -65,7 +65,7 @@ static struct compiler_count *count_of(struct smf_arena *arena, struct summary *
 /* A run-time compiler makes many kernels of one name, so a name counts as often as it comes for any
  * one architecture. */
 static void count_kernels(struct smf_arena *arena, struct summary *summary,
-                          struct smf_names *counters, const struct smf_record *record) {
+                          struct smf_names *counters, const struct smf_session_record *record) {
     SMF_EACH (kernel, record->results.kernels) {
         const char *name =
             smf_format(arena, "%s\n%s\n%s", record->compiler, kernel->file, kernel->coverage.name);

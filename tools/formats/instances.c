@@ -8,20 +8,20 @@
 /* No finding shows less of a name than this, unless it has a note that shows more. */
 enum { LEAST_SHOWN = 40, MOST_DIFFERENCES = 6 };
 
-typedef SMF_VECTOR(const char *) name_list;
+typedef SMF_VECTOR(const char *) kernel_names;
 
-static name_list *namesakes_of(struct instances *instances, const char *name) {
+static kernel_names *namesakes_of(struct instances *instances, const char *name) {
     struct smf_arena *arena = instances->results->arena;
     const char *key = smf_shorten(arena, name, LEAST_SHOWN);
     void **slot = smf_names_slot(arena, &instances->by_short_name, key, strlen(key));
     if (!*slot)
-        *slot = SMF_NEW(arena, name_list);
+        *slot = SMF_NEW(arena, kernel_names);
     return *slot;
 }
 
 static void index_kernels(struct instances *instances) {
     SMF_EACH (kernel, instances->results->kernels) {
-        name_list *namesakes = namesakes_of(instances, kernel->coverage.demangled);
+        kernel_names *namesakes = namesakes_of(instances, kernel->coverage.demangled);
         SMF_PUSH(instances->results->arena, *namesakes, kernel->coverage.demangled);
     }
     instances->is_indexed = true;
@@ -32,7 +32,7 @@ static const char *list_differences(struct instances *instances, struct smf_aren
                                     const char *name) {
     if (!instances->is_indexed)
         index_kernels(instances);
-    const name_list *namesakes = namesakes_of(instances, name);
+    const kernel_names *namesakes = namesakes_of(instances, name);
     struct smf_names listed = {0};
     const char *list = "";
     size_t count = 0;

@@ -18,7 +18,7 @@ struct canvas {
     uint64_t scale; /* the bytes that the static columns stand for */
 };
 
-struct row {
+struct map_row {
     uint64_t offset;
     const char *size, *align;
     unsigned from, to;
@@ -58,7 +58,7 @@ static unsigned column_of(const struct canvas *canvas, uint64_t offset) {
     return RESERVED_COLUMNS + (unsigned)((share < 1 ? share : 1) * (double)STATIC_COLUMNS);
 }
 
-static void print_row(const struct canvas *canvas, struct row row) {
+static void print_row(const struct canvas *canvas, struct map_row row) {
     char bar[COLUMNS + 1] = "";
     for (unsigned i = 0; i < COLUMNS; i++)
         bar[i] = row.runs_on && i > row.from ? '!' : ' ';
@@ -73,24 +73,24 @@ static void print_row(const struct canvas *canvas, struct row row) {
 
 static void print_padding(const struct canvas *canvas, uint64_t start, uint64_t end) {
     if (end > start)
-        print_row(canvas, (struct row){start, number(canvas, end - start), "",
-                                       column_of(canvas, start), column_of(canvas, end), '.', false,
-                                       canvas->colour.dim, "(padding)", NULL});
+        print_row(canvas, (struct map_row){start, number(canvas, end - start), "",
+                                           column_of(canvas, start), column_of(canvas, end), '.',
+                                           false, canvas->colour.dim, "(padding)", NULL});
 }
 
 static void print_variable(const struct canvas *canvas, const struct result_variable *each,
                            bool is_overrun) {
     const smemfix_variable *variable = &each->variable;
-    struct row row = {variable->offset,
-                      number(canvas, variable->size),
-                      number(canvas, variable->align),
-                      column_of(canvas, variable->offset),
-                      column_of(canvas, variable->offset + variable->size),
-                      '#',
-                      each->is_misplaced,
-                      canvas->colour.green,
-                      label_of(canvas, variable->demangled),
-                      NULL};
+    struct map_row row = {variable->offset,
+                          number(canvas, variable->size),
+                          number(canvas, variable->align),
+                          column_of(canvas, variable->offset),
+                          column_of(canvas, variable->offset + variable->size),
+                          '#',
+                          each->is_misplaced,
+                          canvas->colour.green,
+                          label_of(canvas, variable->demangled),
+                          NULL};
     if (variable->storage == SMEMFIX_DYNAMIC) {
         row.size = canvas->coverage->simulated
                        ? number(canvas, canvas->coverage->dynamic_bytes_used)
@@ -147,9 +147,9 @@ static void print_kernel(struct canvas *canvas, const struct result_kernel *each
         return;
     puts("   offset   bytes align");
     if (kernel->reserved_bytes)
-        print_row(canvas,
-                  (struct row){0, number(canvas, kernel->reserved_bytes), "", 0, RESERVED_COLUMNS,
-                               '-', false, canvas->colour.dim, "(reserved)", NULL});
+        print_row(canvas, (struct map_row){0, number(canvas, kernel->reserved_bytes), "", 0,
+                                           RESERVED_COLUMNS, '-', false, canvas->colour.dim,
+                                           "(reserved)", NULL});
 
     canvas->scale = kernel->static_bytes ? kernel->static_bytes : 1;
     uint64_t end = kernel->reserved_bytes;

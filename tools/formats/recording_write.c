@@ -169,13 +169,13 @@ static void write_recording(struct writer *writer, const struct smf_recording *r
     json_close(json, '}');
 }
 
-struct entry {
+struct recording_entry {
     const char *key; /* its kernel, its shape and its numbers */
     size_t index;
 };
 
 static int by_key(const void *a, const void *b) {
-    const struct entry *left = a, *right = b;
+    const struct recording_entry *left = a, *right = b;
     int order = strcmp(left->key, right->key);
     return order ? order : (left->index > right->index) - (left->index < right->index);
 }
@@ -195,9 +195,10 @@ static const char *key_of(struct smf_arena *arena, const struct smf_recording *r
 
 /* Returns how many it had no room for. */
 static size_t write_launches(struct writer *writer, smf_launches launches) {
-    struct entry *entries = smf_alloc(writer->arena, launches.count, sizeof *entries);
+    struct recording_entry *entries = smf_alloc(writer->arena, launches.count, sizeof *entries);
     for (size_t i = 0; i < launches.count; i++)
-        entries[i] = (struct entry){key_of(writer->arena, launches.items[i].recording), i};
+        entries[i] =
+            (struct recording_entry){key_of(writer->arena, launches.items[i].recording), i};
     qsort(entries, launches.count, sizeof *entries, by_key);
     size_t left_out = 0;
     for (size_t i = 0; i < launches.count; i++) {

@@ -20,7 +20,7 @@ struct printer {
     struct instances *instances;
 };
 
-struct place {
+struct printed_place {
     const char *file;
     unsigned line, column;
 };
@@ -31,8 +31,8 @@ static struct printer new_printer(const struct results *results) {
 }
 
 /* With its quote in one write, so that the jobs of a parallel build cannot come between them. */
-static void print_line(const struct printer *printer, struct place place, smemfix_severity severity,
-                       const char *message, const char *quote) {
+static void print_line(const struct printer *printer, struct printed_place place,
+                       smemfix_severity severity, const char *message, const char *quote) {
     const struct palette *colour = &printer->colour;
     const char *colours[] = {[SMEMFIX_NOTE] = colour->cyan,
                              [SMEMFIX_WARNING] = colour->magenta,
@@ -73,7 +73,7 @@ static int make_quote(const char *line, size_t column, char *quote) {
 }
 
 static const char *quote_of(const struct printer *printer, struct results *results,
-                            struct place place, const char *label) {
+                            struct printed_place place, const char *label) {
     const char *line =
         printer->is_brief ? NULL : source_quote(results, printer->input, place.file, place.line);
     if (!line || !*line)
@@ -118,7 +118,7 @@ static const char *describe_launch(struct smf_arena *arena, const struct result_
 static void print_finding(const struct printer *printer, struct results *results,
                           const struct result_finding *each, bool names_archs) {
     const smemfix_finding *finding = &each->finding;
-    struct place place = {finding->file, finding->line, finding->column};
+    struct printed_place place = {finding->file, finding->line, finding->column};
     bool names_arch = *finding->arch && (names_archs || strchr(finding->arch, ','));
     const char *quote = finding->repaired ? "" : quote_of(printer, results, place, finding->label);
     print_line(printer, place, finding->severity,
@@ -127,7 +127,7 @@ static void print_finding(const struct printer *printer, struct results *results
         print_line(printer, place, SMEMFIX_NOTE, finding->label, "");
     for (size_t i = 0; i + each->names_host_line < finding->related_count; i++) {
         const smemfix_related *related = &finding->related[i];
-        struct place other = {related->file, related->line, related->column};
+        struct printed_place other = {related->file, related->line, related->column};
         bool is_elsewhere = other.line != place.line || other.column != place.column ||
                             strcmp(other.file, place.file) != 0;
         print_line(printer, other, SMEMFIX_NOTE, related->message,
@@ -155,8 +155,9 @@ static void sum_up_gap_notes(const struct printer *printer, const struct results
             first = &each->finding;
     if (!first)
         return;
-    print_line(printer, (struct place){first->file, first->line, first->column}, SMEMFIX_NOTE,
-               smf_format(printer->arena, "%s [%s]", first->message, first->rule), "");
+    print_line(printer, (struct printed_place){first->file, first->line, first->column},
+               SMEMFIX_NOTE, smf_format(printer->arena, "%s [%s]", first->message, first->rule),
+               "");
     const char *rest = count > 1 ? smf_format(printer->arena, "and %s, which the JSON lists",
                                               counted(printer->arena, count - 1, "more gap"))
                                  : "";
@@ -196,7 +197,7 @@ void write_findings(struct results *results, struct style style) {
         smf_arena_reset(printer.arena);
     }
     if (unlisted)
-        print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
+        print_line(&printer, (struct printed_place){.file = "smemfix"}, SMEMFIX_NOTE,
                    smf_format(printer.arena,
                               "%zu more like these, which the JSON lists; compile with -lineinfo "
                               "to get one for each line of the source",
@@ -210,7 +211,7 @@ void write_unchecked(const struct results *results, smemfix_severity least) {
     struct printer printer = new_printer(results);
     size_t gaps = 0;
     SMF_EACH (each, results->unchecked) {
-        struct place place = {each->file, each->line, each->column};
+        struct printed_place place = {each->file, each->line, each->column};
         smemfix_severity severity = severity_of_gap(each->kind);
         if (severity == SMEMFIX_ERROR)
             print_line(&printer, place, severity, each->reason, "");
@@ -219,7 +220,7 @@ void write_unchecked(const struct results *results, smemfix_severity least) {
                        smf_format(printer.arena, "not checked: %s", each->reason), "");
     }
     if (gaps > MOST_LISTED_GAPS)
-        print_line(&printer, (struct place){.file = "smemfix"}, SMEMFIX_NOTE,
+        print_line(&printer, (struct printed_place){.file = "smemfix"}, SMEMFIX_NOTE,
                    smf_format(printer.arena, "%zu more were not checked; --format=json lists them",
                               gaps - MOST_LISTED_GAPS),
                    "");

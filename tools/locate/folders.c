@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void smf_search_file(struct smf_search *search, const char *path) {
+void smf_search_file(struct smf_library_search *search, const char *path) {
     void *library = search->found ? NULL : dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (!library)
         return;
@@ -16,7 +16,7 @@ void smf_search_file(struct smf_search *search, const char *path) {
         search->found = library;
 }
 
-void smf_search_under(struct smf_search *search, const char *folder, size_t length,
+void smf_search_under(struct smf_library_search *search, const char *folder, size_t length,
                       const char *pattern) {
     if (search->found || length >= PATH_MAX)
         return;
@@ -35,7 +35,7 @@ void smf_search_under(struct smf_search *search, const char *folder, size_t leng
     globfree(&paths);
 }
 
-void smf_search_list(struct smf_search *search, const char *list, char separator,
+void smf_search_list(struct smf_library_search *search, const char *list, char separator,
                      const char *pattern) {
     while (list && *list) {
         const char *end = strchrnul(list, separator);

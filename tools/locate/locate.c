@@ -5,14 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void search_variable(struct smf_search *search, const char *name, const char *pattern) {
+static void search_variable(struct smf_library_search *search, const char *name,
+                            const char *pattern) {
     const char *folder = getenv(name);
     if (folder && *folder)
         smf_search_under(search, folder, strlen(folder), pattern);
 }
 
 /* A file, its folder, or the prefix of a toolkit or of Python. */
-static void search_chosen(struct smf_search *search) {
+static void search_chosen(struct smf_library_search *search) {
     const struct smf_library *library = search->library;
     const char *chosen = getenv(library->variable);
     if (!chosen || !*chosen)
@@ -29,7 +30,7 @@ static void search_chosen(struct smf_search *search) {
 }
 
 /* Each of the pattern's folders is tried in every site folder before the next one is. */
-static void search_wheels(struct smf_search *search, const char *site_folders) {
+static void search_wheels(struct smf_library_search *search, const char *site_folders) {
     const char *pattern = search->library->in_wheels;
     const char *open = strchr(pattern, '{');
     const char *close = open ? strchr(open, '}') : NULL;
@@ -45,13 +46,13 @@ static void search_wheels(struct smf_search *search, const char *site_folders) {
     }
 }
 
-static void search_packages(struct smf_search *search, const char *site_folders) {
+static void search_packages(struct smf_library_search *search, const char *site_folders) {
     search_wheels(search, site_folders);
     search_variable(search, "CONDA_PREFIX", search->library->in_toolkit);
 }
 
 /* As cuda.pathfinder: the variables, and then the toolkit whose runtime the loader finds. */
-static void search_toolkits(struct smf_search *search) {
+static void search_toolkits(struct smf_library_search *search) {
     const char *in_toolkit = search->library->in_toolkit;
     search_variable(search, "CUDA_PATH", in_toolkit);
     search_variable(search, "CUDA_HOME", in_toolkit);
@@ -62,7 +63,7 @@ static void search_toolkits(struct smf_search *search) {
 }
 
 /* For a client with a search of its own, which stopped when it met the drop-in. */
-static void search_likely_places(struct smf_search *search) {
+static void search_likely_places(struct smf_library_search *search) {
     char in_toolkit[PATH_MAX / 2];
     char pattern[PATH_MAX];
     snprintf(in_toolkit, sizeof in_toolkit, "{%s,lib64,lib}", search->library->in_toolkit);
@@ -77,7 +78,7 @@ static void search_likely_places(struct smf_search *search) {
 }
 
 void *smf_open_real(const struct smf_library *library) {
-    struct smf_search search = {.library = library};
+    struct smf_library_search search = {.library = library};
     search_chosen(&search);
     smf_search_loaded(&search);
     struct smf_python python = search.found ? (struct smf_python){0} : smf_ask_python();

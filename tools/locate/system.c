@@ -29,7 +29,7 @@ static const char *text_at(const char *bytes, size_t size, size_t offset) {
     return offset < size && memchr(bytes + offset, 0, size - offset) ? bytes + offset : "";
 }
 
-static void search_cache_entries(struct smf_search *search, const char *bytes, size_t size,
+static void search_cache_entries(struct smf_library_search *search, const char *bytes, size_t size,
                                  const char *soname, const char *pattern) {
     struct cache_header header;
     memcpy(&header, bytes, sizeof header);
@@ -44,7 +44,8 @@ static void search_cache_entries(struct smf_search *search, const char *bytes, s
     }
 }
 
-static void search_cache(struct smf_search *search, const char *soname, const char *pattern) {
+static void search_cache(struct smf_library_search *search, const char *soname,
+                         const char *pattern) {
     static const char magic[] = "glibc-ld.so.cache1.1";
     int file = search->found ? -1 : open("/etc/ld.so.cache", O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -67,7 +68,7 @@ static bool is_system_folder(const char *folder) {
     return strncmp(folder, "/lib", 4) == 0 || strncmp(folder, "/usr/lib", 8) == 0;
 }
 
-static void search_beside(struct smf_search *search, const char *folder, const char *soname,
+static void search_beside(struct smf_library_search *search, const char *folder, const char *soname,
                           const char *pattern) {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/%s", folder, soname) < PATH_MAX && access(path, F_OK) == 0)
@@ -75,8 +76,8 @@ static void search_beside(struct smf_search *search, const char *folder, const c
 }
 
 /* `name` is that of a loaded object, or NULL for the program. */
-static void search_for_object(struct smf_search *search, const char *name, const char *soname,
-                              const char *pattern) {
+static void search_for_object(struct smf_library_search *search, const char *name,
+                              const char *soname, const char *pattern) {
     void *object = search->found ? NULL : dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
     if (!object)
         return;
@@ -101,7 +102,7 @@ static void search_for_object(struct smf_search *search, const char *name, const
     dlclose(object);
 }
 
-void smf_search_like_the_loader(struct smf_search *search, const char *soname,
+void smf_search_like_the_loader(struct smf_library_search *search, const char *soname,
                                 const char *pattern) {
     search_for_object(search, NULL, soname, pattern);
 }
@@ -148,7 +149,7 @@ static bool find_object(struct scan *scan, size_t index) {
     return dl_iterate_phdr(stop_at_match, scan);
 }
 
-void smf_search_loaded(struct smf_search *search) {
+void smf_search_loaded(struct smf_library_search *search) {
     struct scan scan = {.tag = DT_SONAME, .soname = search->library->soname};
     for (size_t i = 0; !search->found && find_object(&scan, i); i++)
         smf_search_file(search, scan.name);

@@ -7,21 +7,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct program {
-    struct program *next;
+struct tracked_program {
+    struct tracked_program *next;
     struct compilation compilation;
     char name[];
 };
 
 static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct program *programs;
+static struct tracked_program *programs;
 
-static struct program *find_program(nvrtc_program handle, bool removes) {
+static struct tracked_program *find_program(nvrtc_program handle, bool removes) {
     pthread_mutex_lock(&programs_lock);
-    struct program **link = &programs;
+    struct tracked_program **link = &programs;
     while (*link && (*link)->compilation.handle != handle)
         link = &(*link)->next;
-    struct program *program = *link;
+    struct tracked_program *program = *link;
     if (program && removes)
         *link = program->next;
     pthread_mutex_unlock(&programs_lock);
@@ -33,7 +33,7 @@ int nvrtcCreateProgram(nvrtc_program *handle, const char *source, const char *na
                        const char *const *header_names) {
     int status = real_nvrtc.create(handle, source, name, header_count, headers, header_names);
     name = name && *name ? name : "default_program";
-    struct program *program =
+    struct tracked_program *program =
         status == NVRTC_SUCCESS ? malloc(sizeof *program + strlen(name) + 1) : NULL;
     if (!program)
         return status;
@@ -47,7 +47,7 @@ int nvrtcCreateProgram(nvrtc_program *handle, const char *source, const char *na
 }
 
 int nvrtcDestroyProgram(nvrtc_program *handle) {
-    struct program *program = handle ? find_program(*handle, true) : NULL;
+    struct tracked_program *program = handle ? find_program(*handle, true) : NULL;
     if (program)
         smf_arena_free(program->compilation.arena);
     free(program);
@@ -60,7 +60,7 @@ static void repair(void *compilation) {
 
 int nvrtcCompileProgram(nvrtc_program handle, int option_count, const char *const *options) {
     int status = real_nvrtc.compile(handle, option_count, options);
-    struct program *program = find_program(handle, false);
+    struct tracked_program *program = find_program(handle, false);
     if (!program)
         return status;
     struct compilation *compilation = &program->compilation;
@@ -76,7 +76,7 @@ int nvrtcCompileProgram(nvrtc_program handle, int option_count, const char *cons
 }
 
 static struct text repaired(nvrtc_program handle, enum output output) {
-    const struct program *program = find_program(handle, false);
+    const struct tracked_program *program = find_program(handle, false);
     return program ? program->compilation.repaired[output] : (struct text){0};
 }
 

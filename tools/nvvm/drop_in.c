@@ -58,36 +58,36 @@ int nvvmDestroyProgram(nvvm_program *handle) {
     return real_nvvm() ? real_nvvm()->destroy(handle) : NVVM_ERROR_INVALID_PROGRAM;
 }
 
-struct addition {
+struct module_addition {
     struct program *program;
-    struct module module;
+    struct added_module module;
 };
 
 static void remember_module(void *context) {
-    struct addition *addition = context;
+    struct module_addition *addition = context;
     struct program *program = addition->program;
-    struct module module = addition->module;
+    struct added_module module = addition->module;
     module.name = module.name ? smf_format(program->arena, "%s", module.name) : NULL;
     module.bytes = smf_copy_text(program->arena, module.bytes, module.size);
     SMF_PUSH(program->arena, program->modules, module);
 }
 
-static int add_module(nvvm_program handle, struct module module) {
+static int add_module(nvvm_program handle, struct added_module module) {
     int status = real_nvvm() ? real_add(handle, &module) : NVVM_ERROR_INVALID_PROGRAM;
-    struct addition addition = {find_program(handle, false), module};
+    struct module_addition addition = {find_program(handle, false), module};
     if (status == NVVM_SUCCESS)
         attempt(addition.program, remember_module, &addition);
     return status;
 }
 
 int nvvmAddModuleToProgram(nvvm_program handle, const char *bytes, size_t size, const char *name) {
-    return add_module(handle, (struct module){.name = name, .bytes = bytes, .size = size});
+    return add_module(handle, (struct added_module){.name = name, .bytes = bytes, .size = size});
 }
 
 int nvvmLazyAddModuleToProgram(nvvm_program handle, const char *bytes, size_t size,
                                const char *name) {
-    return add_module(handle,
-                      (struct module){.name = name, .bytes = bytes, .size = size, .is_lazy = true});
+    return add_module(
+        handle, (struct added_module){.name = name, .bytes = bytes, .size = size, .is_lazy = true});
 }
 
 int nvvmCompileProgram(nvvm_program handle, int option_count, const char **options) {

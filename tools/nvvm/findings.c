@@ -7,16 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef SMF_VECTOR(char) text;
+typedef SMF_VECTOR(char) log_text;
 
 struct publication {
     const struct examination *examination;
     struct smf_arena *arena;
     struct results results;
-    text all, serious;
+    log_text all, serious;
 };
 
-static void append(struct smf_arena *arena, text *lines, const char *line) {
+static void append(struct smf_arena *arena, log_text *lines, const char *line) {
     for (; *line; line++)
         SMF_PUSH(arena, *lines, *line);
     SMF_PUSH(arena, *lines, '\n');

@@ -20,7 +20,7 @@ struct program {
     nvvm_program original;
     struct smf_arena *arena;
     struct smf_arena *scratch; /* for one step */
-    SMF_VECTOR(struct module) modules;
+    SMF_VECTOR(struct added_module) modules;
     bool is_incomplete; /* memory ran out, so it is only passed on */
 
     /* As in libNVVM, a result lasts until the next compilation, and a log until the next step. */

@@ -98,7 +98,7 @@ const struct real_nvvm *real_nvvm(void) {
     return real_library ? &functions : NULL;
 }
 
-int real_add(nvvm_program handle, const struct module *module) {
+int real_add(nvvm_program handle, const struct added_module *module) {
     return (module->is_lazy ? real_nvvm()->add_lazily
                             : real_nvvm()->add)(handle, module->bytes, module->size, module->name);
 }

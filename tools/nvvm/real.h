@@ -29,14 +29,14 @@ struct real_nvvm {
 /* Loads it at the first call. NULL if there is none. */
 const struct real_nvvm *real_nvvm(void);
 
-struct module {
+struct added_module {
     const char *name; /* as the client gave it, so it may be NULL */
     const char *bytes;
     size_t size;
     bool is_lazy;
 };
 
-int real_add(nvvm_program handle, const struct module *module);
+int real_add(nvvm_program handle, const struct added_module *module);
 
 /* Exported for `smemfix exec`, which lets the client load a libNVVM and then names it here. Returns
  * whether that one is, or now becomes, the real library. */

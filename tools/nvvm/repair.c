@@ -55,7 +55,7 @@ static struct smf_ir *read_module(struct smf_arena *arena, struct smf_arena *scr
     if (!ir->may_have_shared_variables)
         return ir;
     smf_arena_defer(scratch, dispose_ir, ir);
-    if (smf_ir_read(ir, &(struct smf_reading){.folder = own_folder()}))
+    if (smf_ir_read(ir, &(struct smf_ir_reading){.folder = own_folder()}))
         require(arena, ir->engine->add_module(options, ir->module) == SMEMFIX_OK);
     else
         examined->obstacle = smf_format(arena, "smemfix cannot read this IR: %.*s",
@@ -93,7 +93,7 @@ void examine_modules(struct examination *examination, bool repairs) {
     examination->modules = smf_alloc(arena, count, sizeof *examination->modules);
     examination->has_repairs = false;
     for (size_t i = 0; i < count; i++) {
-        struct module module = examination->program->modules.items[i];
+        struct added_module module = examination->program->modules.items[i];
         const char *name = module.name && *module.name ? module.name : "<unnamed>";
         examination->modules[i] = (struct examined){.name = name, .module = module};
     }

@@ -7,9 +7,9 @@
 
 struct examined {
     const char *name;
-    struct module module;   /* repaired, where that was asked for and possible */
-    smemfix_report *report; /* NULL if it has no shared variable, or cannot be read */
-    const char *obstacle;   /* why it was not read or not repaired; else NULL */
+    struct added_module module; /* repaired, where that was asked for and possible */
+    smemfix_report *report;     /* NULL if it has no shared variable, or cannot be read */
+    const char *obstacle;       /* why it was not read or not repaired; else NULL */
 };
 
 /* All in `arena`, and for use inside smf_arena_try. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-struct step {
+struct nvvm_step {
     struct program *program;
     int (*run)(nvvm_program program, int option_count, const char **options);
     int option_count;
@@ -43,7 +43,7 @@ static void fetch_log(struct program *program, nvvm_program handle, const char *
     program->log = (struct answer){arena, log, strlen(log) + 1};
 }
 
-static bool run_on_shadow(struct step *step, const struct examination *examination) {
+static bool run_on_shadow(struct nvvm_step *step, const struct examination *examination) {
     if (!examination->has_repairs)
         return false;
     int status = real_nvvm()->create(&step->shadow);
@@ -53,7 +53,7 @@ static bool run_on_shadow(struct step *step, const struct examination *examinati
            step->run(step->shadow, step->option_count, step->options) == NVVM_SUCCESS;
 }
 
-static void run_on_original(struct step *step) {
+static void run_on_original(struct nvvm_step *step) {
     step->status = step->run(step->program->original, step->option_count, step->options);
     step->has_status = true;
 }
@@ -63,7 +63,7 @@ static bool calls_unknown_intrinsic(const char *ptx) {
     return strstr(ptx, ".func llvm.") || strstr(ptx, ") llvm.");
 }
 
-static bool compile_shadow(struct step *step, const struct examination *examination) {
+static bool compile_shadow(struct nvvm_step *step, const struct examination *examination) {
     if (!run_on_shadow(step, examination))
         return false;
     fetch_result(step->program, step->shadow);
@@ -72,7 +72,7 @@ static bool compile_shadow(struct step *step, const struct examination *examinat
     return step->program->result.bytes;
 }
 
-static void compile_original(struct step *step, struct examination *examination) {
+static void compile_original(struct nvvm_step *step, struct examination *examination) {
     run_on_original(step);
     if (step->status != NVVM_SUCCESS)
         return;
@@ -96,7 +96,7 @@ static void repair_result(struct answer *result, struct examination *examination
         *result = (struct answer){result->arena, smf_copy_text(result->arena, ptx, size), size + 1};
 }
 
-static struct examination *begin(struct step *step) {
+static struct examination *begin(struct nvvm_step *step) {
     struct examination *examination =
         examination_new(step->program->scratch, step->program, step->option_count, step->options);
     examine_modules(examination, true);
@@ -104,7 +104,7 @@ static struct examination *begin(struct step *step) {
 }
 
 static void compile(void *context) {
-    struct step *step = context;
+    struct nvvm_step *step = context;
     struct program *program = step->program;
     struct examination *examination = begin(step);
     bool is_shadow = compile_shadow(step, examination);
@@ -120,7 +120,7 @@ static void compile(void *context) {
 
 /* Some faults that have a repair, such as an initializer, fail libNVVM's verifier. */
 static void verify(void *context) {
-    struct step *step = context;
+    struct nvvm_step *step = context;
     run_on_original(step);
     if (step->status == NVVM_SUCCESS || !run_on_shadow(step, begin(step)))
         return;
@@ -129,7 +129,7 @@ static void verify(void *context) {
 }
 
 /* Running out of memory only ends the repairs. */
-static int take(struct step step, void (*body)(void *context)) {
+static int take(struct nvvm_step step, void (*body)(void *context)) {
     struct program *program = step.program;
     forget(&program->log);
     if (!program->is_incomplete) {
@@ -145,17 +145,17 @@ static int take(struct step step, void (*body)(void *context)) {
 
 int program_compile(struct program *program, int option_count, const char **options) {
     forget(&program->result);
-    return take((struct step){.program = program,
-                              .run = real_nvvm()->compile,
-                              .option_count = option_count,
-                              .options = options},
+    return take((struct nvvm_step){.program = program,
+                                   .run = real_nvvm()->compile,
+                                   .option_count = option_count,
+                                   .options = options},
                 compile);
 }
 
 int program_verify(struct program *program, int option_count, const char **options) {
-    return take((struct step){.program = program,
-                              .run = real_nvvm()->verify,
-                              .option_count = option_count,
-                              .options = options},
+    return take((struct nvvm_step){.program = program,
+                                   .run = real_nvvm()->verify,
+                                   .option_count = option_count,
+                                   .options = options},
                 verify);
 }

@@ -67,7 +67,7 @@ struct fingerprint fingerprint_of(struct results *results, const struct result_f
                                 line ? storable(arena, code_of(arena, line)) : ""};
 }
 
-struct entry {
+struct baseline_entry {
     struct fingerprint print;
     smemfix_severity severity;
     bool is_used;
@@ -81,24 +81,24 @@ struct baseline {
 
 #define ANY_SOURCE "\n"
 
-struct link {
-    struct entry *entry;
-    struct link *next;
+struct entry_link {
+    struct baseline_entry *entry;
+    struct entry_link *next;
 };
 
 /* A note does not excuse a warning. --werror must not matter, so a warning excuses an error. */
-static const char *stack_name(struct smf_arena *arena, const struct entry *entry,
+static const char *stack_name(struct smf_arena *arena, const struct baseline_entry *entry,
                               const char *source) {
     const struct fingerprint *print = &entry->print;
     return smf_format(arena, "%d%s\n%s\n%s\n%s", entry->severity == SMEMFIX_NOTE, print->rule,
                       print->variable, print->kernel, source);
 }
 
-static bool take(struct baseline *baseline, struct smf_arena *arena, const struct entry *wanted,
-                 const char *source) {
+static bool take(struct baseline *baseline, struct smf_arena *arena,
+                 const struct baseline_entry *wanted, const char *source) {
     const char *name = stack_name(arena, wanted, source);
     void **slot = smf_names_slot(arena, &baseline->entries, name, strlen(name));
-    for (struct link *link = *slot; link; link = *slot) {
+    for (struct entry_link *link = *slot; link; link = *slot) {
         *slot = link->next;
         if (!link->entry->is_used) {
             link->entry->is_used = true;
@@ -115,7 +115,8 @@ size_t baseline_apply(struct baseline *baseline, struct results *results) {
         SMF_EACH (each, results->findings) {
             if (each->silence != NOT_SILENCED || each->finding.repaired)
                 continue;
-            struct entry wanted = {fingerprint_of(results, each), each->finding.severity, false};
+            struct baseline_entry wanted = {fingerprint_of(results, each), each->finding.severity,
+                                            false};
             const char *source = wanted.print.source;
             if (is_loose)
                 source = *source ? "" : ANY_SOURCE;
@@ -131,17 +132,17 @@ size_t baseline_apply(struct baseline *baseline, struct results *results) {
 
 #include <json-c/json.h>
 
-static void push(struct baseline *baseline, struct smf_arena *arena, struct entry *entry,
+static void push(struct baseline *baseline, struct smf_arena *arena, struct baseline_entry *entry,
                  const char *source) {
     const char *name = stack_name(arena, entry, source);
-    struct link *link = SMF_NEW(arena, struct link);
+    struct entry_link *link = SMF_NEW(arena, struct entry_link);
     void **slot = smf_names_slot(arena, &baseline->entries, name, strlen(name));
-    *link = (struct link){entry, *slot};
+    *link = (struct entry_link){entry, *slot};
     *slot = link;
 }
 
 /* Returns the field that is missing or wrong, or NULL. */
-static const char *read_entry(json_object *object, struct entry *entry) {
+static const char *read_entry(json_object *object, struct baseline_entry *entry) {
     const char *severity = NULL;
     const struct {
         const char *key;
@@ -170,7 +171,7 @@ struct baseline *baseline_read(struct smf_arena *arena, const char *path) {
     struct baseline *baseline = SMF_NEW(arena, struct baseline);
     baseline->count = json_object_array_length(list);
     for (size_t i = 0; i < baseline->count; i++) {
-        struct entry *entry = SMF_NEW(arena, struct entry);
+        struct baseline_entry *entry = SMF_NEW(arena, struct baseline_entry);
         const char *field = read_entry(json_object_array_get_idx(list, i), entry);
         if (field) {
             say(arena, path, "error",

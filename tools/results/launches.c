@@ -65,7 +65,7 @@ static struct results *add_kernel(struct launch_log *log, const struct result_ke
     return known;
 }
 
-struct place {
+struct logged_finding {
     struct results *kernel;
     size_t index;
 };
@@ -75,10 +75,10 @@ static void add_finding(struct launch_log *log, struct results *kernel,
                         const struct result_finding *each) {
     struct smf_arena *arena = log->whole.arena;
     void **slot = slot_of(log, launch_finding_key(arena, each));
-    struct place *place = *slot;
+    struct logged_finding *place = *slot;
     if (!place) {
-        *slot = place = SMF_NEW(arena, struct place);
-        *place = (struct place){kernel, kernel->findings.count};
+        *slot = place = SMF_NEW(arena, struct logged_finding);
+        *place = (struct logged_finding){kernel, kernel->findings.count};
         SMF_PUSH(arena, kernel->findings, *each);
         return;
     }

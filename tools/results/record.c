@@ -149,7 +149,7 @@ void smf_record_unseen(struct smf_arena *arena, const char *compiler, const char
     smf_record(arena, compiler, &results);
 }
 
-bool smf_record_read(struct smf_arena *arena, FILE *file, struct smf_record *record) {
+bool smf_record_read(struct smf_arena *arena, FILE *file, struct smf_session_record *record) {
     char compiler[32];
     if (!fgets(compiler, sizeof compiler, file))
         return false;

@@ -32,13 +32,13 @@ bool smf_session_add_launches(struct smf_arena *arena, smemfix_options *options)
 void smf_record_launch_in(struct smf_arena *arena, const char *session,
                           const struct smf_launch *launch);
 
-struct smf_record {
+struct smf_session_record {
     const char *compiler;
     struct results results;
 };
 
 /* The file of a session's records, and the next one in it. */
 const char *smf_records_path(struct smf_arena *arena, const char *session);
-bool smf_record_read(struct smf_arena *arena, FILE *file, struct smf_record *record);
+bool smf_record_read(struct smf_arena *arena, FILE *file, struct smf_session_record *record);
 
 #endif

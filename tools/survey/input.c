@@ -113,8 +113,9 @@ static const char *advice_for(struct request *request, const struct smf_ir *ir) 
 static bool parse(struct request *request, struct input *input) {
     input->ir = smf_ir_identify(input->bytes, input->size);
     guard_start(input->name, input->size);
-    bool is_read = smf_ir_read(
-        &input->ir, &(struct smf_reading){request->folder, request->only_llvm, guard_fatal_error});
+    bool is_read =
+        smf_ir_read(&input->ir, &(struct smf_ir_reading){request->folder, request->only_llvm,
+                                                         guard_fatal_error});
     guard_lift_limits();
     if (is_read)
         return true;

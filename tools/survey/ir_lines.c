@@ -10,7 +10,7 @@ struct text_place {
     unsigned line, column;
 };
 
-struct declaration {
+struct ir_declaration {
     struct text_place place;
     SMF_VECTOR(struct text_place) accesses; /* of a function */
     bool is_matched;
@@ -23,15 +23,15 @@ struct ir_lines {
 };
 
 /* Returns NULL if the line declares nothing. */
-static struct declaration *add_declaration(struct ir_lines *lines, const char *line,
-                                           unsigned number) {
+static struct ir_declaration *add_declaration(struct ir_lines *lines, const char *line,
+                                              unsigned number) {
     if (smf_starts_with(line, "define "))
         line += strcspn(line, "@\n");
     if (*line++ != '@')
         return NULL;
     bool is_quoted = *line == '"';
     line += is_quoted;
-    struct declaration *declaration = SMF_NEW(lines->arena, struct declaration);
+    struct ir_declaration *declaration = SMF_NEW(lines->arena, struct ir_declaration);
     declaration->place = (struct text_place){number, 1};
     void **slot = smf_names_slot(lines->arena, &lines->declarations, line,
                                  strcspn(line, is_quoted ? "\"\n" : " \t=(\n"));
@@ -53,10 +53,10 @@ static bool is_access(const char *line) {
 }
 
 static void read_lines(struct ir_lines *lines, const char *text) {
-    struct declaration *last = NULL;
+    struct ir_declaration *last = NULL;
     for (unsigned number = 1; text; number++) {
         size_t indent = strspn(text, " \t");
-        struct declaration *declaration = add_declaration(lines, text + indent, number);
+        struct ir_declaration *declaration = add_declaration(lines, text + indent, number);
         last = declaration ? declaration : last;
         if (last && is_access(text + indent))
             SMF_PUSH(lines->arena, last->accesses,
@@ -66,7 +66,7 @@ static void read_lines(struct ir_lines *lines, const char *text) {
     }
 }
 
-static struct declaration *declaration_of(const struct ir_lines *lines, const char *name) {
+static struct ir_declaration *declaration_of(const struct ir_lines *lines, const char *name) {
     return smf_names_get(&lines->declarations, name, strlen(name));
 }
 
@@ -74,7 +74,7 @@ static struct declaration *declaration_of(const struct ir_lines *lines, const ch
 static const struct text_place *
 place_of_access(struct ir_lines *lines, const struct smf_engine *engine, LLVMValueRef value) {
     const char *name = engine->function_around(value);
-    struct declaration *function = name ? declaration_of(lines, name) : NULL;
+    struct ir_declaration *function = name ? declaration_of(lines, name) : NULL;
     if (function && !function->is_matched) {
         function->is_matched = true;
         size_t count = function->accesses.count;
@@ -113,7 +113,7 @@ void locate_in_ir(const struct input *input, const smemfix_report *report,
         smemfix_finding *finding = &results->findings.items[i].finding;
         if (finding->line)
             continue;
-        const struct declaration *declaration = declaration_of(&lines, finding->symbol);
+        const struct ir_declaration *declaration = declaration_of(&lines, finding->symbol);
         if (!declaration || finding->witness)
             declaration = declaration_of(&lines, finding->kernel);
         if (declaration) {

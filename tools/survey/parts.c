@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct ranked {
+struct ranked_finding {
     struct result_finding finding;
     size_t kernel, position;
 };
@@ -13,8 +13,8 @@ static int compare_sizes(size_t a, size_t b) {
 }
 
 static int by_kernel(const void *left, const void *right) {
-    const struct ranked *a = left;
-    const struct ranked *b = right;
+    const struct ranked_finding *a = left;
+    const struct ranked_finding *b = right;
     int order = compare_sizes(a->kernel, b->kernel);
     order = order ? order : strcmp(a->finding.finding.arch, b->finding.finding.arch);
     return order ? order : compare_sizes(a->position, b->position);
@@ -28,12 +28,13 @@ static void sort_by_kernel(struct results *results) {
         *smf_names_slot(scratch, &kernels, kernel->coverage.name, strlen(kernel->coverage.name)) =
             kernel;
     size_t count = results->findings.count;
-    struct ranked *all = smf_alloc(scratch, count, sizeof *all);
+    struct ranked_finding *all = smf_alloc(scratch, count, sizeof *all);
     for (size_t i = 0; i < count; i++) {
         const char *name = results->findings.items[i].finding.kernel;
         const struct result_kernel *kernel = smf_names_get(&kernels, name, strlen(name));
-        all[i] = (struct ranked){results->findings.items[i],
-                                 kernel ? (size_t)(kernel - results->kernels.items) + 1 : 0, i};
+        all[i] =
+            (struct ranked_finding){results->findings.items[i],
+                                    kernel ? (size_t)(kernel - results->kernels.items) + 1 : 0, i};
     }
     qsort(all, count, sizeof *all, by_kernel);
     for (size_t i = 0; i < count; i++)

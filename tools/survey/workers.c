@@ -99,7 +99,7 @@ static void wait_for_one(struct workers *workers) {
     }
 }
 
-struct task {
+struct worker_task {
     struct results (*job)(void *context);
     void *context;
 };
@@ -121,7 +121,7 @@ _Noreturn void workers_leave(const struct results *results) {
 }
 
 static void do_task(void *context) {
-    const struct task *task = context;
+    const struct worker_task *task = context;
     struct results results = task->job(task->context);
     /* The leak check runs at an ordinary exit. */
     if (SMF_SANITIZED)
@@ -129,7 +129,7 @@ static void do_task(void *context) {
     workers_leave(&results);
 }
 
-_Noreturn static void work(struct workers *workers, struct task task, int pipe) {
+_Noreturn static void work(struct workers *workers, struct worker_task task, int pipe) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     own_pipe = pipe;
     guard_report_to(pipe);
@@ -138,7 +138,7 @@ _Noreturn static void work(struct workers *workers, struct task task, int pipe) 
 }
 
 /* Returns an errno value. */
-static int launch(struct workers *workers, struct worker worker, struct task task) {
+static int launch(struct workers *workers, struct worker worker, struct worker_task task) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
@@ -165,7 +165,8 @@ void workers_start(struct workers *workers, const char *name, struct results *re
         wait_for_one(workers);
     int error = 0;
     /* A limit on processes or files can be lower than the count of cores. */
-    while ((error = launch(workers, worker, (struct task){job, context})) && workers->running)
+    while ((error = launch(workers, worker, (struct worker_task){job, context})) &&
+           workers->running)
         wait_for_one(workers);
     if (error)
         record_failure(workers, &worker,

@@ -8,7 +8,7 @@
 /* Below this many calls, a function is taken to end threads. */
 enum { DEEPEST_CALL = 32, DEEPEST_CONDITION = 8 };
 
-struct block {
+struct swept_block {
     size_t position;
     uint8_t certainty;
 };
@@ -97,7 +97,7 @@ static void find_live_blocks(struct smf_certainties *known, LLVMValueRef functio
          block = pending.count ? pending.items[--pending.count] : NULL) {
         if (smf_map_get(&known->blocks, block))
             continue;
-        *smf_map_slot(arena, &known->blocks, block) = SMF_NEW(arena, struct block);
+        *smf_map_slot(arena, &known->blocks, block) = SMF_NEW(arena, struct swept_block);
         LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
         struct smf_offset condition = condition_of(known, last);
         for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++)
@@ -118,7 +118,7 @@ static void leave_block(struct smf_certainties *known, LLVMValueRef last, uint8_
         tests_address &=
             !LLVMIsAUnreachableInst(LLVMGetBasicBlockTerminator(LLVMGetSuccessor(last, i)));
     for (unsigned i = 0; i < LLVMGetNumSuccessors(last); i++) {
-        const struct block *target = smf_map_get(&known->blocks, LLVMGetSuccessor(last, i));
+        const struct swept_block *target = smf_map_get(&known->blocks, LLVMGetSuccessor(last, i));
         if (may_go(last, condition, i))
             smf_paths_jump(paths, target->position, tests_address ? SMF_SELF_TESTED : certainty);
     }
@@ -131,14 +131,14 @@ static void sweep(struct smf_certainties *known, LLVMValueRef function) {
     size_t count = 0;
     for (LLVMBasicBlockRef each = LLVMGetFirstBasicBlock(function); each;
          each = LLVMGetNextBasicBlock(each)) {
-        struct block *block = smf_map_get(&known->blocks, each);
+        struct swept_block *block = smf_map_get(&known->blocks, each);
         if (block)
             block->position = count++;
     }
     struct smf_paths paths = {0};
     for (LLVMBasicBlockRef each = LLVMGetFirstBasicBlock(function); each;
          each = LLVMGetNextBasicBlock(each)) {
-        struct block *block = smf_map_get(&known->blocks, each);
+        struct swept_block *block = smf_map_get(&known->blocks, each);
         if (!block)
             continue;
         block->certainty = smf_paths_at(&paths, block->position);
@@ -158,7 +158,8 @@ uint8_t smf_certainty_of(struct smf_certainties *known, LLVMValueRef instruction
     LLVMValueRef function = smf_function_of(instruction);
     if (!smf_map_get(&known->blocks, LLVMGetEntryBasicBlock(function)))
         sweep(known, function);
-    const struct block *block = smf_map_get(&known->blocks, LLVMGetInstructionParent(instruction));
+    const struct swept_block *block =
+        smf_map_get(&known->blocks, LLVMGetInstructionParent(instruction));
     if (!block)
         return SMF_NEVER;
     return smf_less_certain(block->certainty, smf_map_get(&known->after_ending, instruction)

@@ -1,19 +1,21 @@
 #include "llvm/flow/facts.h"
 
-static const struct smf_shape *intern(struct smf_flow *flow, struct smf_shape shape) {
+static const struct smf_pointer_shape *intern(struct smf_ir_flow *flow,
+                                              struct smf_pointer_shape shape) {
     _Static_assert(sizeof shape == 4 * sizeof(uint64_t) + sizeof(void *),
                    "padding would be hashed");
     void **slot = smf_names_slot(flow->arena, &flow->shapes, &shape, sizeof shape);
     if (!*slot) {
-        struct smf_shape *copy = SMF_NEW(flow->arena, struct smf_shape);
+        struct smf_pointer_shape *copy = SMF_NEW(flow->arena, struct smf_pointer_shape);
         *copy = shape;
         *slot = copy;
     }
     return *slot;
 }
 
-const struct smf_shape *smf_address_shape(struct smf_flow *flow, struct smf_encoding encoding) {
-    return intern(flow, (struct smf_shape){.kind = SMF_IS_ADDRESS, .encoding = encoding});
+const struct smf_pointer_shape *smf_address_shape(struct smf_ir_flow *flow,
+                                                  struct smf_encoding encoding) {
+    return intern(flow, (struct smf_pointer_shape){.kind = SMF_IS_ADDRESS, .encoding = encoding});
 }
 
 /* A pointer that has moved past the address is taken never to come back to it. */
@@ -28,32 +30,36 @@ static bool move(struct smf_position *position, struct smf_position by) {
     return position->bytes <= SMF_FARTHEST_POSITION;
 }
 
-const struct smf_shape *smf_moved_shape(struct smf_flow *flow, const struct smf_shape *like,
-                                        enum smf_shape_kind kind, struct smf_position by) {
+const struct smf_pointer_shape *smf_moved_shape(struct smf_ir_flow *flow,
+                                                const struct smf_pointer_shape *like,
+                                                enum smf_shape_kind kind, struct smf_position by) {
     if (kind == like->kind && !by.bytes && !by.period)
         return like;
-    struct smf_shape shape = *like;
+    struct smf_pointer_shape shape = *like;
     shape.kind = (uint16_t)kind;
     return move(&shape.position, by) ? intern(flow, shape) : NULL;
 }
 
-const struct smf_shape *smf_shape_after_insert(struct smf_flow *flow, enum smf_shape_kind kind,
-                                               struct smf_position position, LLVMTypeRef type,
-                                               const struct smf_shape *shape) {
+const struct smf_pointer_shape *smf_shape_after_insert(struct smf_ir_flow *flow,
+                                                       enum smf_shape_kind kind,
+                                                       struct smf_position position,
+                                                       LLVMTypeRef type,
+                                                       const struct smf_pointer_shape *shape) {
     if (shape->kind == SMF_IN_AGGREGATE)
         return smf_moved_shape(flow, shape, kind, position);
-    struct smf_shape container = {.inner = shape,
-                                  .inner_bytes = smf_module_size_of(flow->module, type),
-                                  .kind = (uint16_t)kind,
-                                  .depth = (uint16_t)(shape->depth + 1)};
+    struct smf_pointer_shape container = {.inner = shape,
+                                          .inner_bytes = smf_module_size_of(flow->module, type),
+                                          .kind = (uint16_t)kind,
+                                          .depth = (uint16_t)(shape->depth + 1)};
     if (container.depth > SMF_DEEPEST_SHAPE || !move(&container.position, position))
         return NULL;
     return intern(flow, container);
 }
 
-const struct smf_shape *smf_shape_after_extract(struct smf_flow *flow,
-                                                const struct smf_shape *container,
-                                                struct smf_position position, LLVMTypeRef type) {
+const struct smf_pointer_shape *smf_shape_after_extract(struct smf_ir_flow *flow,
+                                                        const struct smf_pointer_shape *container,
+                                                        struct smf_position position,
+                                                        LLVMTypeRef type) {
     struct smf_position back = {(int64_t)(0 - (uint64_t)position.bytes), position.period};
     struct smf_position inside = container->position;
     uint64_t size = smf_module_size_of(flow->module, type);
@@ -66,17 +72,17 @@ const struct smf_shape *smf_shape_after_extract(struct smf_flow *flow,
     return can_be_address && size == container->inner_bytes ? container->inner : NULL;
 }
 
-static const void *key_of(struct smf_place place) {
+static const void *key_of(struct smf_fact_place place) {
     return place.merge ? (const void *)place.merge : (const void *)place.value;
 }
 
-static bool is_about(const struct smf_fact *fact, struct smf_place place,
+static bool is_about(const struct smf_fact *fact, struct smf_fact_place place,
                      const struct smf_carried *like) {
     return fact->carried.root == like->root && fact->carried.shape == like->shape &&
            fact->place.kind == place.kind;
 }
 
-struct smf_fact *smf_find_fact(const struct smf_flow *flow, struct smf_place place,
+struct smf_fact *smf_find_fact(const struct smf_ir_flow *flow, struct smf_fact_place place,
                                const struct smf_carried *like) {
     struct smf_fact *fact = smf_map_get(&flow->facts, key_of(place));
     while (fact && !is_about(fact, place, like))
@@ -92,7 +98,8 @@ static bool weaken(struct smf_carried *known, struct smf_carried also) {
     return changed;
 }
 
-void smf_carry_to(struct smf_flow *flow, struct smf_place place, struct smf_carried carried) {
+void smf_carry_to(struct smf_ir_flow *flow, struct smf_fact_place place,
+                  struct smf_carried carried) {
     if (!carried.shape)
         return;
     void **first = smf_map_slot(flow->arena, &flow->facts, key_of(place));
@@ -119,11 +126,11 @@ void smf_carry_to(struct smf_flow *flow, struct smf_place place, struct smf_carr
     fact->is_queued = true;
 }
 
-void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried carried) {
+void smf_carry(struct smf_ir_flow *flow, LLVMValueRef value, struct smf_carried carried) {
     smf_carry_to(flow, smf_at_value(value), carried);
 }
 
-void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
+void smf_record_access(struct smf_ir_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
                        struct smf_traced_access access) {
     access.origin = instruction;
     access.writes_constant |=
@@ -132,11 +139,12 @@ void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRe
         smf_record_effect(flow, fact->carried.root, access.effects);
     else if (!fact->was_followed)
         SMF_PUSH(flow->arena, flow->uses,
-                 (struct smf_use){fact, access, smf_function_of(instruction), NULL});
+                 (struct smf_fact_use){fact, access, smf_function_of(instruction), NULL});
 }
 
-bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
-                           const struct smf_form *form, struct smf_encoding encoding) {
+bool smf_record_descriptor(struct smf_ir_flow *flow, struct smf_fact *fact,
+                           LLVMValueRef instruction, const struct smf_form *form,
+                           struct smf_encoding encoding) {
     struct smf_traced_access accesses[2];
     size_t count = smf_descriptor_accesses(form->row, encoding, accesses);
     for (size_t i = 0; i < count; i++)
@@ -144,7 +152,7 @@ bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMVal
     return count;
 }
 
-void smf_record_effect(struct smf_flow *flow, struct smf_root *root, enum smf_effect effect) {
+void smf_record_effect(struct smf_ir_flow *flow, struct smf_root *root, enum smf_effect effect) {
     if (root->variable)
         root->variable->effects |= (uint8_t)effect;
     else

@@ -18,9 +18,9 @@ enum smf_shape_kind {
 };
 
 /* How a value carries an address. Interned, so shapes are compared as pointers. */
-struct smf_shape {
+struct smf_pointer_shape {
     struct smf_position position;
-    const struct smf_shape *inner;
+    const struct smf_pointer_shape *inner;
     uint64_t inner_bytes;
     uint16_t kind;
     uint16_t depth;
@@ -33,8 +33,8 @@ struct smf_root {
     struct smf_variable *variable; /* NULL for a parameter */
     bool heeds_branches;           /* some rule may object to one of its accesses */
     LLVMValueRef parameter;
-    const struct smf_shape *shape;
-    SMF_VECTOR(struct smf_call) callers;
+    const struct smf_pointer_shape *shape;
+    SMF_VECTOR(struct smf_fact_call) callers;
     SMF_VECTOR(struct smf_root *) passed_for;
     SMF_VECTOR(struct smf_fact *) outcomes;
 };
@@ -46,7 +46,7 @@ enum smf_place_kind {
     SMF_AT_PARAMETER, /* an outcome: the function stores it through this parameter */
 };
 
-struct smf_place {
+struct smf_fact_place {
     enum smf_place_kind kind;
     LLVMValueRef value;
     const struct smf_definition *merge;
@@ -54,14 +54,14 @@ struct smf_place {
 
 struct smf_carried {
     struct smf_root *root;
-    const struct smf_shape *shape;
+    const struct smf_pointer_shape *shape;
     struct smf_offset offset; /* of the address from its root */
     bool uncertain;           /* the place may hold something else instead */
 };
 
 /* A place carries an address. There is one fact for each place, root and shape. */
 struct smf_fact {
-    struct smf_place place;
+    struct smf_fact_place place;
     struct smf_carried carried;
     struct smf_fact *next; /* at the same value */
     bool is_queued;
@@ -69,7 +69,7 @@ struct smf_fact {
 };
 
 /* An argument that enters a function. */
-struct smf_call {
+struct smf_fact_call {
     struct smf_fact *argument;
     LLVMValueRef instruction;
     struct smf_root *parameter;
@@ -77,14 +77,14 @@ struct smf_call {
 };
 
 /* An access, with its offset counted from the fact's. */
-struct smf_use {
+struct smf_fact_use {
     struct smf_fact *fact;
     struct smf_traced_access access;
     LLVMValueRef function;       /* noted while the instruction is still in the processor's cache */
     struct smf_summary *summary; /* the one that it belongs to, once it is needed */
 };
 
-struct smf_flow {
+struct smf_ir_flow {
     struct smf_arena *arena;
     struct smf_arena *scratch; /* for one step */
     struct smf_module *module;
@@ -97,52 +97,59 @@ struct smf_flow {
     struct smf_map return_counts; /* by function */
     SMF_VECTOR(struct smf_fact *) pending;
     SMF_VECTOR(struct smf_fact *) merged; /* facts that need not come in by every way */
-    SMF_VECTOR(struct smf_use) uses;
-    SMF_VECTOR(struct smf_call) calls;
+    SMF_VECTOR(struct smf_fact_use) uses;
+    SMF_VECTOR(struct smf_fact_call) calls;
 };
 
-const struct smf_shape *smf_address_shape(struct smf_flow *flow, struct smf_encoding encoding);
+const struct smf_pointer_shape *smf_address_shape(struct smf_ir_flow *flow,
+                                                  struct smf_encoding encoding);
 
 /* `like` at another position, in an aggregate or in memory. NULL if that is out of reach. */
-const struct smf_shape *smf_moved_shape(struct smf_flow *flow, const struct smf_shape *like,
-                                        enum smf_shape_kind kind, struct smf_position by);
+const struct smf_pointer_shape *smf_moved_shape(struct smf_ir_flow *flow,
+                                                const struct smf_pointer_shape *like,
+                                                enum smf_shape_kind kind, struct smf_position by);
 
 /* The shape of a container that has a value of `type` and `shape` put at `position`, or NULL. */
-const struct smf_shape *smf_shape_after_insert(struct smf_flow *flow, enum smf_shape_kind kind,
-                                               struct smf_position position, LLVMTypeRef type,
-                                               const struct smf_shape *shape);
+const struct smf_pointer_shape *smf_shape_after_insert(struct smf_ir_flow *flow,
+                                                       enum smf_shape_kind kind,
+                                                       struct smf_position position,
+                                                       LLVMTypeRef type,
+                                                       const struct smf_pointer_shape *shape);
 
 /* The shape of the value of `type` at `position` in a container, or NULL if it carries nothing. */
-const struct smf_shape *smf_shape_after_extract(struct smf_flow *flow,
-                                                const struct smf_shape *container,
-                                                struct smf_position position, LLVMTypeRef type);
+const struct smf_pointer_shape *smf_shape_after_extract(struct smf_ir_flow *flow,
+                                                        const struct smf_pointer_shape *container,
+                                                        struct smf_position position,
+                                                        LLVMTypeRef type);
 
-struct smf_fact *smf_find_fact(const struct smf_flow *flow, struct smf_place place,
+struct smf_fact *smf_find_fact(const struct smf_ir_flow *flow, struct smf_fact_place place,
                                const struct smf_carried *like);
 
 /* Adds or weakens a fact, and queues it if it changed. Does nothing if the shape is NULL. */
-void smf_carry_to(struct smf_flow *flow, struct smf_place place, struct smf_carried carried);
-void smf_carry(struct smf_flow *flow, LLVMValueRef value, struct smf_carried carried);
+void smf_carry_to(struct smf_ir_flow *flow, struct smf_fact_place place,
+                  struct smf_carried carried);
+void smf_carry(struct smf_ir_flow *flow, LLVMValueRef value, struct smf_carried carried);
 
 /* Records what `instruction` does with the fact's address. */
-void smf_record_access(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
+void smf_record_access(struct smf_ir_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
                        struct smf_traced_access access);
 /* The same, where the fact may be a matrix descriptor. Returns whether it is one. */
-bool smf_record_descriptor(struct smf_flow *flow, struct smf_fact *fact, LLVMValueRef instruction,
-                           const struct smf_form *form, struct smf_encoding encoding);
-void smf_record_effect(struct smf_flow *flow, struct smf_root *root, enum smf_effect effect);
+bool smf_record_descriptor(struct smf_ir_flow *flow, struct smf_fact *fact,
+                           LLVMValueRef instruction, const struct smf_form *form,
+                           struct smf_encoding encoding);
+void smf_record_effect(struct smf_ir_flow *flow, struct smf_root *root, enum smf_effect effect);
 
-static inline struct smf_place smf_at_value(LLVMValueRef value) {
-    return (struct smf_place){.kind = SMF_AT_VALUE, .value = value};
+static inline struct smf_fact_place smf_at_value(LLVMValueRef value) {
+    return (struct smf_fact_place){.kind = SMF_AT_VALUE, .value = value};
 }
 
 static inline struct smf_carried smf_reshaped(struct smf_carried carried,
-                                              const struct smf_shape *shape) {
+                                              const struct smf_pointer_shape *shape) {
     carried.shape = shape;
     return carried;
 }
 
-static inline bool smf_is_plain_address(const struct smf_shape *shape) {
+static inline bool smf_is_plain_address(const struct smf_pointer_shape *shape) {
     return shape->kind == SMF_IS_ADDRESS && !shape->encoding.shift;
 }
 

@@ -10,7 +10,7 @@
 /* Bounds the search for a test of an argument. */
 enum { MOST_USES_OF_AN_ARGUMENT = 256 };
 
-enum kind {
+enum integer_kind {
     LEAF,
     ARITHMETIC,
     SELECT,    /* of inputs 1 and 2, by input 0 */
@@ -22,7 +22,7 @@ enum kind {
 struct smf_integer_node {
     LLVMValueRef value; /* a function stands for its result */
     const struct smf_definition *definition;
-    enum kind kind;
+    enum integer_kind kind;
     bool is_known;
     bool is_queued;
     struct smf_offset known;
@@ -124,7 +124,7 @@ static void connect(struct smf_integers *integers, struct smf_integer_node *node
 }
 
 static void connect_operands(struct smf_integers *integers, struct smf_integer_node *node,
-                             enum kind kind, unsigned count) {
+                             enum integer_kind kind, unsigned count) {
     node->kind = kind;
     bool remembers = kind == ARITHMETIC || kind == SELECT;
     for (unsigned i = 0; remembers && i < count; i++)

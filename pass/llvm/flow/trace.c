@@ -18,13 +18,13 @@ static void transfer(const struct smf_step *step) {
         smf_transfer_value(step, opcode);
 }
 
-static bool is_merge(struct smf_place place) {
+static bool is_merge(struct smf_fact_place place) {
     return place.kind == SMF_AT_MERGE ||
            (place.kind == SMF_AT_VALUE &&
             (LLVMIsAPHINode(place.value) || LLVMIsASelectInst(place.value)));
 }
 
-static void follow(struct smf_flow *flow, struct smf_fact *fact) {
+static void follow(struct smf_ir_flow *flow, struct smf_fact *fact) {
     if (fact->place.kind == SMF_AT_VALUE) {
         SMF_EACH_USE (use, fact->place.value)
             transfer(&(struct smf_step){flow, fact, LLVMGetUser(use), smf_llvm_operand_index(use)});
@@ -38,7 +38,7 @@ static void follow(struct smf_flow *flow, struct smf_fact *fact) {
     fact->was_followed = true;
 }
 
-static void follow_pending(struct smf_flow *flow) {
+static void follow_pending(struct smf_ir_flow *flow) {
     while (flow->pending.count) {
         struct smf_fact *fact = flow->pending.items[--flow->pending.count];
         fact->is_queued = false;
@@ -46,15 +46,16 @@ static void follow_pending(struct smf_flow *flow) {
     }
 }
 
-static bool brings(const struct smf_flow *flow, LLVMValueRef input, const struct smf_fact *fact) {
+static bool brings(const struct smf_ir_flow *flow, LLVMValueRef input,
+                   const struct smf_fact *fact) {
     return smf_is_placeholder(input) || smf_find_fact(flow, smf_at_value(input), &fact->carried);
 }
 
-static bool comes_by_every_way(const struct smf_flow *flow, const struct smf_fact *fact) {
+static bool comes_by_every_way(const struct smf_ir_flow *flow, const struct smf_fact *fact) {
     if (fact->place.merge) {
         SMF_EACH (each, fact->place.merge->inputs) {
             const struct smf_definition *input = *each;
-            struct smf_place merge = {.kind = SMF_AT_MERGE, .merge = input};
+            struct smf_fact_place merge = {.kind = SMF_AT_MERGE, .merge = input};
             if (input->stored ? !brings(flow, input->stored, fact)
                               : !smf_find_fact(flow, merge, &fact->carried))
                 return false;
@@ -70,7 +71,7 @@ static bool comes_by_every_way(const struct smf_flow *flow, const struct smf_fac
 }
 
 /* Only once every fact is known can a merge tell whether something else flows into it too. */
-static void mark_uncertain_merges(struct smf_flow *flow) {
+static void mark_uncertain_merges(struct smf_ir_flow *flow) {
     SMF_EACH (each, flow->merged) {
         struct smf_carried carried = (*each)->carried;
         if (carried.uncertain || comes_by_every_way(flow, *each))
@@ -80,7 +81,7 @@ static void mark_uncertain_merges(struct smf_flow *flow) {
     }
 }
 
-static uint8_t certainty_of(struct smf_flow *flow, const struct smf_fact *fact,
+static uint8_t certainty_of(struct smf_ir_flow *flow, const struct smf_fact *fact,
                             LLVMValueRef instruction) {
     return smf_less_certain(fact->carried.root->heeds_branches
                                 ? smf_certainty_of(&flow->certainties, instruction)
@@ -88,7 +89,7 @@ static uint8_t certainty_of(struct smf_flow *flow, const struct smf_fact *fact,
                             fact->carried.uncertain ? SMF_POSSIBLE : SMF_CERTAIN);
 }
 
-static struct smf_summary *summary_of(struct smf_flow *flow, struct smf_root *root,
+static struct smf_summary *summary_of(struct smf_ir_flow *flow, struct smf_root *root,
                                       LLVMValueRef function) {
     if (!root->variable)
         return &root->summary;
@@ -96,13 +97,13 @@ static struct smf_summary *summary_of(struct smf_flow *flow, struct smf_root *ro
                           root->variable);
 }
 
-static void summarize(struct smf_flow *flow) {
+static void summarize(struct smf_ir_flow *flow) {
     struct smf_unit *unit = &flow->module->unit;
     SMF_EACH (variable, unit->variables)
         (*variable)->effects &= SMF_ESCAPES | SMF_EXAMINES;
     /* Use lists run from the last use to the first, and of like accesses the first is kept. */
     for (size_t i = flow->uses.count; i-- > 0;) {
-        struct smf_use *use = &flow->uses.items[i];
+        struct smf_fact_use *use = &flow->uses.items[i];
         struct smf_traced_access access = use->access;
         access.offset = smf_address_compose(use->fact->carried.offset, access.offset);
         access.certainty = smf_less_certain(
@@ -135,7 +136,7 @@ static bool is_suspect(const struct smf_variable *variable,
 }
 
 /* Branches cost more than all the rest, and matter only where there is something to report. */
-static bool mark_suspects(struct smf_flow *flow, struct smf_root *roots) {
+static bool mark_suspects(struct smf_ir_flow *flow, struct smf_root *roots) {
     SMF_VECTOR(struct smf_root *) pending = {0};
     SMF_EACH (variable, flow->module->unit.variables) {
         struct smf_root *root = &roots[(*variable)->index];
@@ -164,7 +165,7 @@ static void clear(struct smf_summary *summary) {
     summary->accesses.has_dropped_faults = false;
 }
 
-static void summarize_all(struct smf_flow *flow, struct smf_root *roots) {
+static void summarize_all(struct smf_ir_flow *flow, struct smf_root *roots) {
     struct smf_unit *unit = &flow->module->unit;
     SMF_EACH (function, unit->functions)
         (*function)->usages.count = (*function)->sure_callees.count = 0;
@@ -196,14 +197,14 @@ static void summarize_all(struct smf_flow *flow, struct smf_root *roots) {
 
 void smf_ir_trace(struct smf_unit *unit) {
     struct smf_arena *arena = smf_arena_child(unit->arena);
-    struct smf_flow flow = {.arena = arena, .module = smf_module_of(unit)};
+    struct smf_ir_flow flow = {.arena = arena, .module = smf_module_of(unit)};
     flow.scratch = smf_arena_child(arena);
     flow.slots.arena = arena;
     flow.integers =
         (struct smf_integers){.arena = arena, .module = flow.module, .slots = &flow.slots};
     flow.certainties.integers = &flow.integers;
 
-    const struct smf_shape *address = smf_address_shape(&flow, (struct smf_encoding){0});
+    const struct smf_pointer_shape *address = smf_address_shape(&flow, (struct smf_encoding){0});
     struct smf_root *roots = smf_alloc(arena, unit->variables.count, sizeof *roots);
     SMF_EACH (variable, unit->variables) {
         struct smf_root *root = &roots[(*variable)->index];

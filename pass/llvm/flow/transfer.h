@@ -6,7 +6,7 @@
 #include "llvm/flow/facts.h"
 
 struct smf_step {
-    struct smf_flow *flow;
+    struct smf_ir_flow *flow;
     struct smf_fact *fact;
     LLVMValueRef user;
     unsigned operand;
@@ -30,15 +30,16 @@ void smf_transfer_store(const struct smf_step *step);
 void smf_transfer_atomic(const struct smf_step *step);
 void smf_transfer_memory_intrinsic(const struct smf_step *step, const char *name);
 void smf_transfer_by_value(const struct smf_step *step);
-void smf_carry_definition(struct smf_flow *flow, const struct smf_definition *definition,
+void smf_carry_definition(struct smf_ir_flow *flow, const struct smf_definition *definition,
                           struct smf_carried carried);
 /* `carried` has the shape that `pointer` is to have. */
-void smf_carry_into_memory(struct smf_flow *flow, LLVMValueRef pointer, struct smf_carried carried);
+void smf_carry_into_memory(struct smf_ir_flow *flow, LLVMValueRef pointer,
+                           struct smf_carried carried);
 
 /* transfer_calls.c */
 void smf_transfer_call(const struct smf_step *step);
 void smf_transfer_return(const struct smf_step *step);
-void smf_follow_outcome(struct smf_flow *flow, struct smf_fact *outcome);
+void smf_follow_outcome(struct smf_ir_flow *flow, struct smf_fact *outcome);
 
 /* transfer_intrinsics.c: a call to a function without a body. */
 void smf_transfer_intrinsic(const struct smf_step *step, const char *name);

@@ -77,7 +77,7 @@ void smf_transfer_shuffle(const struct smf_step *step) {
     int64_t lanes = LLVMGetVectorSize(LLVMTypeOf(step->fact->place.value));
     for (unsigned to = 0; to < LLVMGetVectorSize(LLVMTypeOf(step->user)); to++) {
         int64_t from = smf_llvm_shuffle_source(step->user, to) - (step->operand * lanes);
-        const struct smf_shape *held =
+        const struct smf_pointer_shape *held =
             from < 0 || from >= lanes
                 ? NULL
                 : smf_shape_after_extract(step->flow, carried.shape,

@@ -10,7 +10,7 @@
 
 enum { MOST_REGISTERS = 16, LONGEST_OPERAND = 24 };
 
-struct holder {
+struct address_holder {
     struct smf_text name;
     struct smf_offset offset; /* from the fact's */
     struct smf_encoding encoding;
@@ -22,7 +22,7 @@ struct snippet {
     /* For each $N, the argument that it stands for, or -1. */
     SMF_VECTOR(int) arguments;
     unsigned result_count;
-    struct holder holders[MOST_REGISTERS];
+    struct address_holder holders[MOST_REGISTERS];
     size_t holder_count;
     /* No branch, label, predicate or inner scope has come between, so the holders are exact. */
     bool is_straight;
@@ -89,15 +89,15 @@ static const char *expand_template(struct snippet *snippet, LLVMValueRef assembl
     return text;
 }
 
-static struct holder *find_holder(struct snippet *snippet, struct smf_text name) {
+static struct address_holder *find_holder(struct snippet *snippet, struct smf_text name) {
     for (size_t i = 0; i < snippet->holder_count; i++)
         if (smf_text_equal(snippet->holders[i].name, name))
             return &snippet->holders[i];
     return NULL;
 }
 
-static void set_holder(struct snippet *snippet, struct holder new) {
-    struct holder *holder = find_holder(snippet, new.name);
+static void set_holder(struct snippet *snippet, struct address_holder new) {
+    struct address_holder *holder = find_holder(snippet, new.name);
     if (!holder && snippet->holder_count < MOST_REGISTERS)
         holder = &snippet->holders[snippet->holder_count++];
     if (holder)
@@ -107,7 +107,7 @@ static void set_holder(struct snippet *snippet, struct holder new) {
 }
 
 static void clear_holder(struct snippet *snippet, struct smf_text name) {
-    struct holder *holder = find_holder(snippet, name);
+    struct address_holder *holder = find_holder(snippet, name);
     if (holder)
         *holder = snippet->holders[--snippet->holder_count];
 }
@@ -119,7 +119,7 @@ static struct smf_text operand_name(struct snippet *snippet, size_t number) {
 
 /* Returns the enum smf_fate of an address in `operands[index]`. */
 static unsigned compute(const struct smf_instruction *instruction, const struct smf_form *form,
-                        size_t index, struct holder *holder) {
+                        size_t index, struct address_holder *holder) {
     size_t count = instruction->operand_count;
     if (form->action == SMF_DO_CONVERT)
         return smf_address_convert(form->first_type.bits, &holder->offset, &holder->encoding);
@@ -154,12 +154,12 @@ static void follow_instruction(struct snippet *snippet, const struct smf_instruc
                        form.action == SMF_DO_MAP_ADDRESS);
     snippet->is_straight &=
         !instruction->is_predicated && (form.action < SMF_DO_BRANCH || form.action > SMF_DO_TRAP);
-    struct holder result = {0};
+    struct address_holder result = {0};
     for (size_t i = has_result; i < instruction->operand_count; i++) {
-        const struct holder *found = find_holder(snippet, first[i].name);
+        const struct address_holder *found = find_holder(snippet, first[i].name);
         if (!found)
             continue;
-        struct holder holder = {first->name, found->offset, found->encoding};
+        struct address_holder holder = {first->name, found->offset, found->encoding};
         unsigned fate = computes ? compute(instruction, &form, i, &holder) : 0;
         if (fate & SMF_SHOWS_LOW_BITS)
             smf_record_effect(step->flow, step->fact->carried.root, SMF_EXAMINES);
@@ -184,7 +184,7 @@ static void follow_instruction(struct snippet *snippet, const struct smf_instruc
 static void carry_results(struct snippet *snippet) {
     const struct smf_step *step = snippet->step;
     for (unsigned i = 0; i < snippet->result_count; i++) {
-        const struct holder *holder = find_holder(snippet, operand_name(snippet, i));
+        const struct address_holder *holder = find_holder(snippet, operand_name(snippet, i));
         if (!holder)
             continue;
         struct smf_carried carried = step->fact->carried;
@@ -211,8 +211,9 @@ void smf_transfer_assembly(const struct smf_step *step) {
     read_constraints(&snippet, assembly);
     for (size_t i = 0; i < snippet.arguments.count; i++)
         if (snippet.arguments.items[i] == (int)step->operand)
-            set_holder(&snippet, (struct holder){.name = operand_name(&snippet, i),
-                                                 .encoding = step->fact->carried.shape->encoding});
+            set_holder(&snippet,
+                       (struct address_holder){.name = operand_name(&snippet, i),
+                                               .encoding = step->fact->carried.shape->encoding});
 
     const char *text = expand_template(&snippet, assembly);
     struct smf_lexer lexer;

@@ -2,7 +2,7 @@
  * caller is an outcome of that root, and goes back only to the calls that passed it. */
 #include "llvm/flow/transfer.h"
 
-static void hand_back(struct smf_flow *flow, const struct smf_fact *outcome, LLVMValueRef call,
+static void hand_back(struct smf_ir_flow *flow, const struct smf_fact *outcome, LLVMValueRef call,
                       struct smf_carried carried) {
     if (outcome->place.kind == SMF_AT_RESULT) {
         smf_carry(flow, call, carried);
@@ -13,8 +13,8 @@ static void hand_back(struct smf_flow *flow, const struct smf_fact *outcome, LLV
         smf_carry_into_memory(flow, LLVMGetOperand(call, index), carried);
 }
 
-static void apply_outcome(struct smf_flow *flow, const struct smf_fact *outcome,
-                          const struct smf_call *call) {
+static void apply_outcome(struct smf_ir_flow *flow, const struct smf_fact *outcome,
+                          const struct smf_fact_call *call) {
     const struct smf_carried *passed = &call->argument->carried;
     hand_back(flow, outcome, call->instruction,
               (struct smf_carried){passed->root, outcome->carried.shape,
@@ -22,7 +22,7 @@ static void apply_outcome(struct smf_flow *flow, const struct smf_fact *outcome,
                                    passed->uncertain || outcome->carried.uncertain});
 }
 
-void smf_follow_outcome(struct smf_flow *flow, struct smf_fact *outcome) {
+void smf_follow_outcome(struct smf_ir_flow *flow, struct smf_fact *outcome) {
     struct smf_root *root = outcome->carried.root;
     if (!root->variable) {
         if (!outcome->was_followed)
@@ -53,12 +53,13 @@ void smf_transfer_return(const struct smf_step *step) {
     }
     struct smf_carried carried = step->fact->carried;
     carried.uncertain |= *(size_t *)*count > 1;
-    smf_carry_to(step->flow, (struct smf_place){.kind = SMF_AT_RESULT, .value = function}, carried);
+    smf_carry_to(step->flow, (struct smf_fact_place){.kind = SMF_AT_RESULT, .value = function},
+                 carried);
 }
 
 /* NULL if the parameter has too many. */
-static struct smf_root *root_of(struct smf_flow *flow, LLVMValueRef parameter,
-                                const struct smf_shape *shape) {
+static struct smf_root *root_of(struct smf_ir_flow *flow, LLVMValueRef parameter,
+                                const struct smf_pointer_shape *shape) {
     size_t others = 0;
     for (const struct smf_fact *fact = smf_map_get(&flow->facts, parameter); fact;
          fact = fact->next, others++)
@@ -74,13 +75,13 @@ static struct smf_root *root_of(struct smf_flow *flow, LLVMValueRef parameter,
 }
 
 static void enter(const struct smf_step *step, LLVMValueRef parameter) {
-    struct smf_flow *flow = step->flow;
-    const struct smf_shape *shape = step->fact->carried.shape;
+    struct smf_ir_flow *flow = step->flow;
+    const struct smf_pointer_shape *shape = step->fact->carried.shape;
     if (smf_llvm_is_byval(parameter) && smf_is_plain_address(shape)) {
         smf_transfer_by_value(step);
         return;
     }
-    struct smf_call call = {step->fact, step->user, root_of(flow, parameter, shape), NULL};
+    struct smf_fact_call call = {step->fact, step->user, root_of(flow, parameter, shape), NULL};
     if (!call.parameter) {
         smf_step_escapes(step);
         return;

@@ -9,7 +9,7 @@ enum { NONE = -1 };
 
 /* For each bracketed operand of the PTX instruction, and for its byte count, the argument that
  * supplies it. The first row whose prefix matches the name after "llvm.nvvm." counts. */
-static const struct row {
+static const struct intrinsic_row {
     const char *prefix;
     const char *opcode; /* NULL where the name spells it */
     signed char addresses[3];
@@ -66,7 +66,8 @@ static const char *const bystanders[] = {"llvm.lifetime.",
 
 static const char *const memory_intrinsics[] = {"llvm.memcpy", "llvm.memmove", "llvm.memset", NULL};
 
-static uint64_t byte_count(const struct smf_step *step, const struct row *row, const char *name) {
+static uint64_t byte_count(const struct smf_step *step, const struct intrinsic_row *row,
+                           const char *name) {
     static const char before_size[] = ".shared.global.";
     const char *size = strstr(name, before_size);
     if (size)
@@ -85,7 +86,7 @@ static const char *wmma_opcode(struct smf_arena *arena, const char *name) {
 }
 
 static struct smf_traced_access table_access(const struct smf_step *step, const char *name) {
-    for (const struct row *row = rows; row != rows + SMF_COUNT(rows); row++) {
+    for (const struct intrinsic_row *row = rows; row != rows + SMF_COUNT(rows); row++) {
         if (!smf_starts_with(name, row->prefix))
             continue;
         for (unsigned index = 0; index < SMF_COUNT(row->addresses); index++) {
@@ -107,7 +108,7 @@ static bool record_descriptor(const struct smf_step *step, const char *name) {
 }
 
 static void transfer_nvvm(const struct smf_step *step, const char *name) {
-    const struct smf_shape *shape = step->fact->carried.shape;
+    const struct smf_pointer_shape *shape = step->fact->carried.shape;
     if (smf_is_plain_address(shape) && smf_starts_with(name, "atomic."))
         smf_transfer_atomic(step);
     else if (smf_starts_with(name, "shfl.sync.") && step->operand == 1 &&

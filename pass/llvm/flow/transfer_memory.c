@@ -46,15 +46,15 @@ static void record_typed(const struct smf_step *step, const char *operation, uin
         record_claimed(step, access, claim ? claim : LLVMABIAlignmentOfType(layout, type));
 }
 
-void smf_carry_definition(struct smf_flow *flow, const struct smf_definition *definition,
+void smf_carry_definition(struct smf_ir_flow *flow, const struct smf_definition *definition,
                           struct smf_carried carried) {
     SMF_EACH (load, definition->loads)
         smf_carry(flow, *load, carried);
     SMF_EACH (merge, definition->merges)
-        smf_carry_to(flow, (struct smf_place){.kind = SMF_AT_MERGE, .merge = *merge}, carried);
+        smf_carry_to(flow, (struct smf_fact_place){.kind = SMF_AT_MERGE, .merge = *merge}, carried);
 }
 
-void smf_carry_into_memory(struct smf_flow *flow, LLVMValueRef pointer,
+void smf_carry_into_memory(struct smf_ir_flow *flow, LLVMValueRef pointer,
                            struct smf_carried carried) {
     if (!carried.shape) {
         smf_record_effect(flow, carried.root, SMF_ESCAPES);
@@ -69,7 +69,8 @@ void smf_carry_into_memory(struct smf_flow *flow, LLVMValueRef pointer,
     bool is_parameter = LLVMIsAArgument(base) && !smf_llvm_is_byval(base) &&
                         !smf_module_is_kernel(flow->module, LLVMGetParamParent(base));
     if (is_parameter)
-        smf_carry_to(flow, (struct smf_place){.kind = SMF_AT_PARAMETER, .value = base}, carried);
+        smf_carry_to(flow, (struct smf_fact_place){.kind = SMF_AT_PARAMETER, .value = base},
+                     carried);
     else if (!LLVMIsAAllocaInst(base))
         smf_record_effect(flow, carried.root, SMF_ESCAPES);
     /* Other functions can read a global, and there a parameter means nothing. */
@@ -91,7 +92,7 @@ void smf_transfer_load(const struct smf_step *step) {
 }
 
 void smf_transfer_store(const struct smf_step *step) {
-    struct smf_flow *flow = step->flow;
+    struct smf_ir_flow *flow = step->flow;
     struct smf_carried carried = step->fact->carried;
     LLVMTypeRef type = LLVMTypeOf(LLVMGetOperand(step->user, 0));
     if (step->operand == 1) {

@@ -9,7 +9,7 @@ static struct smf_offset integer_operand(const struct smf_step *step, unsigned i
     return smf_integer_of(&step->flow->integers, LLVMGetOperand(step->user, index));
 }
 
-static struct smf_offset gep_offset(struct smf_flow *flow, LLVMValueRef gep) {
+static struct smf_offset gep_offset(struct smf_ir_flow *flow, LLVMValueRef gep) {
     struct smf_offset offset = {0};
     for (struct smf_gep_walk walk = {.gep = gep}; smf_gep_next(flow->module, &walk);) {
         struct smf_offset term = smf_offset_exact(walk.scale);
@@ -20,8 +20,8 @@ static struct smf_offset gep_offset(struct smf_flow *flow, LLVMValueRef gep) {
     return offset;
 }
 
-static const struct smf_shape *in_every_lane(const struct smf_step *step) {
-    const struct smf_shape *shape = step->fact->carried.shape;
+static const struct smf_pointer_shape *in_every_lane(const struct smf_step *step) {
+    const struct smf_pointer_shape *shape = step->fact->carried.shape;
     LLVMTypeRef lane = LLVMGetElementType(LLVMTypeOf(step->user));
     return smf_shape_after_insert(
         step->flow, SMF_IN_AGGREGATE,
@@ -88,7 +88,7 @@ static bool keeps_size(const struct smf_step *step) {
 
 static void transfer_cast(const struct smf_step *step) {
     LLVMTypeRef type = LLVMTypeOf(step->user);
-    const struct smf_shape *shape = step->fact->carried.shape;
+    const struct smf_pointer_shape *shape = step->fact->carried.shape;
     LLVMTypeKind kind = LLVMGetTypeKind(type);
     if (shape->kind == SMF_IN_AGGREGATE && kind != LLVMVectorTypeKind) {
         /* Two halves packed into a descriptor: the low one still holds the address. */

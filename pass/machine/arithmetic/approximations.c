@@ -37,18 +37,18 @@ SMF_UNARY(rsqrt_floats, uint32_t, float, smf_canonical(1 / sqrtf(IN(a))))
 SMF_BINARY(divide_quickly, uint32_t, float, float, OUT(quick_quotient(IN(a), IN(b))))
 SMF_BINARY(divide_fully, uint32_t, float, float, OUT(IN(a) / IN(b)))
 
-struct function {
+struct float_function {
     float (*of)(float);
 };
 
 static void call_on_floats(SMF_HANDLER_PARAMETERS) {
-    const struct function *function = op->data;
+    const struct float_function *function = op->data;
     uint32_t mode = op->mode;
     SMF_EACH_LANE (lane, lanes)
         smf_u32(warp, op, 0)[lane] = OUT(function->of(IN(smf_f32(warp, op, 1)[lane])));
 }
 
-static uint32_t call_on_half(const struct function *function, uint32_t bits, uint32_t mode) {
+static uint32_t call_on_half(const struct float_function *function, uint32_t bits, uint32_t mode) {
     return mode & IS_BFLOAT ? smf_to_bfloat(IN(function->of(smf_from_bfloat(bits))))
                             : smf_to_half(function->of(smf_from_half(bits)));
 }
@@ -94,7 +94,7 @@ static enum smf_scalar take_approximation(struct smf_binder *binder, uint64_t ty
 }
 
 static smf_handler bind_function(struct smf_binder *binder, float (*of)(float), uint64_t types) {
-    struct function *function = smf_binder_alloc(binder, 1, sizeof *function);
+    struct float_function *function = smf_binder_alloc(binder, 1, sizeof *function);
     function->of = of;
     binder->op.data = function;
     return take_approximation(binder, types) == SMF_F32 ? call_on_floats : call_on_halves;

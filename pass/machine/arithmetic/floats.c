@@ -5,7 +5,8 @@
 #include <fenv.h>
 #include <math.h>
 
-enum operation { ADD, SUBTRACT, MULTIPLY, FUSE, DIVIDE, ROOT, RECIPROCAL };
+/* The order is relied on: only those up to FUSE have packed forms and .sat. */
+enum float_operation { ADD, SUBTRACT, MULTIPLY, FUSE, DIVIDE, ROOT, RECIPROCAL };
 enum { IS_BFLOAT = 1, OPERATION_SHIFT = 8 }; /* the mode of an op of mixed precision */
 
 /* Floats. Each operation has a plain handler, and one for .ftz. */
@@ -38,7 +39,7 @@ SMF_VECTORIZED(saturate) {
 
 /* The factors, or the first term, are halves or bfloat16s. */
 static void mix_precisions(SMF_HANDLER_PARAMETERS) {
-    enum operation operation = op->mode >> OPERATION_SHIFT;
+    enum float_operation operation = op->mode >> OPERATION_SHIFT;
     SMF_EACH_LANE (lane, lanes) {
         float factors[2] = {1, 1}, last = smf_f32(warp, op, op->slot_count - 1U)[lane];
         for (unsigned i = 0; i < (operation == FUSE ? 2U : 1U); i++) {
@@ -117,7 +118,7 @@ static void run_wrapped(SMF_HANDLER_PARAMETERS) {
         wrapping->afterwards(warp, op, lanes);
 }
 
-static smf_handler bind_mixed(struct smf_binder *binder, enum operation operation,
+static smf_handler bind_mixed(struct smf_binder *binder, enum float_operation operation,
                               enum smf_scalar narrow) {
     if ((narrow != SMF_F16 && narrow != SMF_BF16) || operation == MULTIPLY || operation > FUSE)
         return NULL;
@@ -128,7 +129,7 @@ static smf_handler bind_mixed(struct smf_binder *binder, enum operation operatio
     return mix_precisions;
 }
 
-static smf_handler bind_unwrapped(struct smf_binder *binder, enum operation operation,
+static smf_handler bind_unwrapped(struct smf_binder *binder, enum float_operation operation,
                                   enum smf_scalar type) {
     enum smf_scalar narrow = smf_take_type(binder);
     if (narrow != SMF_NO_TYPE)
@@ -141,7 +142,7 @@ static smf_handler bind_unwrapped(struct smf_binder *binder, enum operation oper
     return operations[operation].floats[binder->simd];
 }
 
-static smf_handler bind_any(struct smf_binder *binder, enum operation operation) {
+static smf_handler bind_any(struct smf_binder *binder, enum float_operation operation) {
     enum smf_scalar type =
         smf_take_type_of(binder, SMF_FLOATS | (operation <= FUSE ? SMF_SET(SMF_F32X2) : 0));
     int rounding = smf_take_one(binder, SMF_ROUNDINGS);

@@ -5,7 +5,7 @@
 
 enum specials { HAS_BOTH, HAS_ONLY_NAN, HAS_NEITHER }; /* of infinity and NaN */
 
-static const struct format {
+static const struct float_format {
     uint8_t exponent_bits, fraction_bits, specials;
     uint8_t padding; /* bits below the fraction */
     bool is_unsigned;
@@ -28,32 +28,32 @@ enum smf_scalar smf_part_of(enum smf_scalar type) {
     return parts[type] ? (enum smf_scalar)parts[type] : type;
 }
 
-static int bias_of(const struct format *format) {
+static int bias_of(const struct float_format *format) {
     return (int)smf_ones(format->exponent_bits - 1U);
 }
 
-static uint64_t fraction_mask(const struct format *format) {
+static uint64_t fraction_mask(const struct float_format *format) {
     return ((uint64_t)1 << format->fraction_bits) - 1;
 }
 
 /* Without the sign. */
-static uint64_t all_ones(const struct format *format) {
+static uint64_t all_ones(const struct float_format *format) {
     return ((uint64_t)1 << (format->exponent_bits + format->fraction_bits)) - 1;
 }
 
-static uint64_t largest_finite(const struct format *format) {
+static uint64_t largest_finite(const struct float_format *format) {
     if (format->specials == HAS_BOTH)
         return all_ones(format) - fraction_mask(format) - 1;
     return all_ones(format) - (format->specials == HAS_ONLY_NAN);
 }
 
 /* ue8m0 has no fraction, and so no subnormal numbers and no zero. */
-static int lowest_normal_field(const struct format *format) {
+static int lowest_normal_field(const struct float_format *format) {
     return format->fraction_bits != 0;
 }
 
 double smf_decode_real(enum smf_scalar type, uint64_t bits) {
-    const struct format *format = &formats[type];
+    const struct float_format *format = &formats[type];
     if (type == SMF_F64)
         return smf_as_double(bits);
     bits >>= format->padding;
@@ -91,7 +91,8 @@ static struct rule rule_for(enum smf_rounding rounding, bool is_negative, bool s
 }
 
 /* Of a number that is not zero. It may be past the largest finite one. */
-static uint64_t rounded_size(const struct format *format, struct number number, struct rule rule) {
+static uint64_t rounded_size(const struct float_format *format, struct number number,
+                             struct rule rule) {
     int zeros = __builtin_clzll(number.significand);
     uint64_t top = number.significand << zeros;
     int field = number.exponent + 63 - zeros + bias_of(format);
@@ -111,7 +112,7 @@ static uint64_t rounded_size(const struct format *format, struct number number, 
     return size + (dropped + rule.addend - (rule.ties_to_even && !(size & 1)) < dropped);
 }
 
-static uint64_t finish(const struct format *format, bool is_negative, uint64_t size,
+static uint64_t finish(const struct float_format *format, bool is_negative, uint64_t size,
                        bool stays_finite) {
     uint64_t largest = largest_finite(format);
     /* ue8m0 overflows to its NaN. */
@@ -122,12 +123,12 @@ static uint64_t finish(const struct format *format, bool is_negative, uint64_t s
            << format->padding;
 }
 
-static uint64_t encode(const struct format *format, struct number number, struct rule rule) {
+static uint64_t encode(const struct float_format *format, struct number number, struct rule rule) {
     uint64_t size = number.significand ? rounded_size(format, number, rule) : 0;
     return finish(format, number.is_negative, size, rule.stays_finite);
 }
 
-static uint64_t encode_double(const struct format *format, double value, struct rule rule,
+static uint64_t encode_double(const struct float_format *format, double value, struct rule rule,
                               bool stays_finite) {
     uint64_t bits = smf_double_bits(value), field = bits >> 52 & 0x7ff;
     if (isnan(value))

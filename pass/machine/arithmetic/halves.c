@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum { COUNT = 2 * SMF_LANES };
-enum operation { ADD, SUBTRACT, MULTIPLY, FUSE };
+enum half_operation { ADD, SUBTRACT, MULTIPLY, FUSE };
 enum { FLUSHES = 1, SATURATES = 2, RECTIFIES = 4, TESTS_BOUNDS = 8 };
 
 #define EACH(i) for (unsigned(i) = 0; (i) < COUNT; (i)++)
@@ -44,7 +44,7 @@ SMF_INLINE void widen(enum smf_simd simd, bool is_bfloat, float *to, const uint1
         smf_from_halves(simd, to, from, COUNT);
 }
 
-SMF_INLINE void compute(enum smf_simd simd, enum operation operation, bool is_bfloat,
+SMF_INLINE void compute(enum smf_simd simd, enum half_operation operation, bool is_bfloat,
                         uint16_t *const slots[4], bool flushes) {
     float a[COUNT], b[COUNT], c[COUNT];
     widen(simd, is_bfloat, a, slots[1]);
@@ -115,7 +115,7 @@ HANDLER(subtract_bfloats, SUBTRACT, true)
 HANDLER(multiply_bfloats, MULTIPLY, true)
 HANDLER(fma_bfloats, FUSE, true)
 
-static smf_handler bind_any(struct smf_binder *binder, enum operation operation) {
+static smf_handler bind_any(struct smf_binder *binder, enum half_operation operation) {
     static const smf_handler *const handlers[][2] = {
         [ADD] = {add_halves, add_bfloats},
         [SUBTRACT] = {subtract_halves, subtract_bfloats},

@@ -2,32 +2,44 @@
  * The slots are always d, a, b and c. */
 #include "machine/arithmetic/lanewise.h"
 
-enum operation { NONE, ADD, MINIMUM, MAXIMUM, SUBTRACT, DIFFERENCE, AVERAGE, LEFT, RIGHT, COMPARE };
+enum video_operation {
+    NONE,
+    ADD,
+    MINIMUM,
+    MAXIMUM,
+    SUBTRACT,
+    DIFFERENCE,
+    AVERAGE,
+    LEFT,
+    RIGHT,
+    COMPARE
+};
 
 /* Some bits of a word, or of the two words b:a. */
-struct field {
+struct video_field {
     unsigned start;
     struct smf_width width;
 };
 
 struct video {
-    enum operation operation, second;
-    unsigned count;          /* of elements */
-    struct field a[4], b[4]; /* for each */
-    struct field d;          /* of the first */
-    unsigned mask;           /* the elements that count */
-    unsigned outcomes;       /* for which a comparison holds */
+    enum video_operation operation, second;
+    unsigned count;                /* of elements */
+    struct video_field a[4], b[4]; /* for each */
+    struct video_field d;          /* of the first */
+    unsigned mask;                 /* the elements that count */
+    unsigned outcomes;             /* for which a comparison holds */
     bool saturates, wraps;
     /* Of vmad. */
     bool negates_product, negates_addend, adds_one;
     unsigned scale;
 };
 
-static int64_t extract(uint64_t bits, struct field field) {
+static int64_t extract(uint64_t bits, struct video_field field) {
     return (int64_t)smf_widen(bits >> field.start, field.width);
 }
 
-static int64_t operate(const struct video *video, enum operation operation, int64_t a, int64_t b) {
+static int64_t operate(const struct video *video, enum video_operation operation, int64_t a,
+                       int64_t b) {
     unsigned count = (unsigned)(video->wraps ? b & 31 : SMF_MIN(b, 32));
     switch (operation) {
     case ADD:
@@ -54,7 +66,7 @@ static int64_t operate(const struct video *video, enum operation operation, int6
 }
 
 static uint32_t on_elements(const struct video *video, uint64_t both, uint32_t c) {
-    struct field place = video->d;
+    struct video_field place = video->d;
     for (unsigned i = 0; i < video->count; i++, place.start += place.width.bits) {
         if (!(video->mask >> i & 1))
             continue;
@@ -120,7 +132,7 @@ static struct selector read_selector(struct smf_binder *binder) {
 }
 
 /* Of the next operand, which is the word at `start`. */
-static void read_fields(struct smf_binder *binder, struct field *fields, unsigned count,
+static void read_fields(struct smf_binder *binder, struct video_field *fields, unsigned count,
                         unsigned start, bool is_signed) {
     struct selector selector = read_selector(binder);
     unsigned bits = count == 1 ? selector.bits : 32 / count;
@@ -129,14 +141,14 @@ static void read_fields(struct smf_binder *binder, struct field *fields, unsigne
                               (count == 1 && *selector.digits * bits >= 32);
     for (unsigned i = 0; i < count; i++) {
         unsigned at = selector.count ? selector.digits[i] * bits : i * bits;
-        fields[i] = (struct field){count == 1 || !selector.count ? start + at : at,
-                                   {(uint8_t)bits, is_signed, false}};
+        fields[i] = (struct video_field){count == 1 || !selector.count ? start + at : at,
+                                         {(uint8_t)bits, is_signed, false}};
     }
 }
 
 static void read_mask(struct smf_binder *binder, struct video *video, bool is_signed) {
     struct selector selector = read_selector(binder);
-    video->d = (struct field){0, {(uint8_t)(32 / video->count), is_signed, false}};
+    video->d = (struct video_field){0, {(uint8_t)(32 / video->count), is_signed, false}};
     video->mask = selector.count ? 0 : 15;
     for (unsigned i = 0; i < selector.count; i++)
         video->mask |= 1U << selector.digits[i];
@@ -158,7 +170,7 @@ static void take_modifiers(struct smf_binder *binder, struct video *video) {
         return;
     }
     video->second =
-        (enum operation)(1 + smf_take_one(binder, video->count == 1 ? "add min max" : "add"));
+        (enum video_operation)(1 + smf_take_one(binder, video->count == 1 ? "add min max" : "add"));
     if (video->operation == LEFT || video->operation == RIGHT)
         video->wraps = smf_take_one(binder, "clamp wrap") > 0;
     if (video->operation == COMPARE) {
@@ -168,7 +180,8 @@ static void take_modifiers(struct smf_binder *binder, struct video *video) {
 }
 
 /* vmad has no operation. */
-static smf_handler bind_video(struct smf_binder *binder, enum operation operation, unsigned count) {
+static smf_handler bind_video(struct smf_binder *binder, enum video_operation operation,
+                              unsigned count) {
     struct video *video = smf_binder_alloc(binder, 1, sizeof *video);
     *video = (struct video){.operation = operation, .count = count, .mask = 1};
     binder->op.data = video;

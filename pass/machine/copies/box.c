@@ -19,7 +19,7 @@ static uint32_t clamped(int64_t value, uint32_t most) {
     return value < 0 ? 0 : value > most ? most : (uint32_t)value;
 }
 
-static void measure_row(struct smf_box *box) {
+static void measure_row(struct smf_tensor_box *box) {
     const struct smf_map_fields *map = box->map;
     if (map->interleave) {
         box->row_bytes = box->shared_bytes = box->pitch = box->end = 16U * map->interleave;
@@ -33,7 +33,7 @@ static void measure_row(struct smf_box *box) {
     box->end = clamped(size_of(map, 0) - box->start[0], map->box[0]) * bits / 8;
 }
 
-static void measure_tile(struct smf_box *box) {
+static void measure_tile(struct smf_tensor_box *box) {
     const struct smf_map_fields *map = box->map;
     box->rows = 1;
     for (unsigned i = first_outer(map); i <= map->last_dimension; i++) {
@@ -43,7 +43,7 @@ static void measure_tile(struct smf_box *box) {
     }
 }
 
-static void measure_column(struct smf_box *box) {
+static void measure_column(struct smf_tensor_box *box) {
     const struct smf_map_fields *map = box->map;
     box->rows = (box->mode == SMF_IM2COL_W_128 ? 128 : map->box[1]) + box->halo;
     unsigned pixel_dimensions = box->mode == SMF_IM2COL ? map->last_dimension - 1U : 1;
@@ -57,7 +57,7 @@ static void measure_column(struct smf_box *box) {
     box->limit[map->last_dimension] = INT64_MAX;
 }
 
-void smf_box_measure(struct smf_box *box) {
+void smf_box_measure(struct smf_tensor_box *box) {
     for (unsigned i = 0; i < SMF_MOST_DIMENSIONS; i++) {
         box->at[i] = box->again[i] = box->start[i];
         box->limit[i] = box->at[i] + 1;
@@ -71,7 +71,7 @@ void smf_box_measure(struct smf_box *box) {
         measure_column(box);
 }
 
-static const char *flaw_of_column(const struct smf_box *box, bool is_stored) {
+static const char *flaw_of_column(const struct smf_tensor_box *box, bool is_stored) {
     const struct smf_map_fields *map = box->map;
     for (unsigned i = 0; i + 1 < map->last_dimension; i++) {
         unsigned dimension = i + first_outer(map);
@@ -84,7 +84,7 @@ static const char *flaw_of_column(const struct smf_box *box, bool is_stored) {
     return NULL;
 }
 
-const char *smf_box_flaw(const struct smf_box *box, bool is_stored) {
+const char *smf_box_flaw(const struct smf_tensor_box *box, bool is_stored) {
     const struct smf_map_fields *map = box->map;
     for (unsigned i = 0; is_stored && box->mode != SMF_FOUR_ROWS && i < SMF_MOST_DIMENSIONS; i++)
         if (box->start[i] < 0)
@@ -101,12 +101,12 @@ const char *smf_box_flaw(const struct smf_box *box, bool is_stored) {
     return box->mode >= SMF_IM2COL ? flaw_of_column(box, is_stored) : NULL;
 }
 
-bool smf_box_starts_aligned(const struct smf_box *box) {
+bool smf_box_starts_aligned(const struct smf_tensor_box *box) {
     return box->map->interleave ||
            (int64_t)box->start[0] * smf_map_element_bits(box->map->type) % 128 == 0;
 }
 
-static void step(struct smf_box *box) {
+static void step(struct smf_tensor_box *box) {
     const struct smf_map_fields *map = box->map;
     if (box->mode == SMF_FOUR_ROWS) {
         box->at[1] = box->start[1 + (++box->row % 4)];
@@ -120,7 +120,7 @@ static void step(struct smf_box *box) {
     }
 }
 
-bool smf_box_next_row(struct smf_box *box, uint64_t *address) {
+bool smf_box_next_row(struct smf_tensor_box *box, uint64_t *address) {
     const struct smf_map_fields *map = box->map;
     int64_t bits = map->interleave ? 8 * box->row_bytes : smf_map_element_bits(map->type);
     bool is_inside = box->first < box->end;

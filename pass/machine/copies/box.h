@@ -4,11 +4,12 @@
 
 #include "machine/copies/map.h"
 
+/* The order is relied on: the im2col modes come last, and the wide ones last of those. */
 enum smf_box_mode { SMF_TILE, SMF_FOUR_ROWS, SMF_IM2COL, SMF_IM2COL_W, SMF_IM2COL_W_128 };
 
 /* A box is a list of rows. A row runs along the first dimension, or is one slice of an interleaved
  * tensor. */
-struct smf_box {
+struct smf_tensor_box {
     /* The instruction says these. */
     const struct smf_map_fields *map;
     enum smf_box_mode mode;
@@ -29,15 +30,15 @@ struct smf_box {
 };
 
 /* The map must have no flaw. */
-void smf_box_measure(struct smf_box *box);
+void smf_box_measure(struct smf_tensor_box *box);
 
 /* Why a GPU would not carry the copy out, as a phrase that follows a thread's name; or NULL. */
-const char *smf_box_flaw(const struct smf_box *box, bool is_stored);
-bool smf_box_starts_aligned(const struct smf_box *box);
+const char *smf_box_flaw(const struct smf_tensor_box *box, bool is_stored);
+bool smf_box_starts_aligned(const struct smf_tensor_box *box);
 
 /* Steps through the rows. Returns false for one that is outside the tensor; else gives the address
  * of its byte `first`. */
-bool smf_box_next_row(struct smf_box *box, uint64_t *address);
+bool smf_box_next_row(struct smf_tensor_box *box, uint64_t *address);
 
 /* Where the 16 bytes go that would be at this shared address if there were no swizzle. */
 static inline uint32_t smf_swizzled(const struct smf_map_fields *map, uint32_t address) {

@@ -8,7 +8,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* These two are numbered as in tensormap.replace. */
+/* These two are numbered as in tensormap.replace. Range checks rely on the last of each being last.
+ */
 enum smf_map_swizzle { SMF_SPAN_NONE, SMF_SPAN_32, SMF_SPAN_64, SMF_SPAN_128, SMF_SPAN_96 };
 enum smf_map_atomicity { SMF_ATOM_16, SMF_ATOM_32, SMF_ATOM_32_FLIP_8, SMF_ATOM_64 };
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum field { ADDRESS, STRIDE, BOX, SIZE, ELEMENT_STRIDE, RANK, TYPE };
+enum map_field { ADDRESS, STRIDE, BOX, SIZE, ELEMENT_STRIDE, RANK, TYPE };
 
 #define FIELD(member, count)                                                                       \
     {offsetof(struct smf_map_fields, member), sizeof((struct smf_map_fields){0}.member) / (count), \
@@ -21,12 +21,12 @@ static const struct {
               FIELD(atomicity, 1),  FIELD(fills_with_nan, 1)};
 
 struct replacement {
-    enum field field;
+    enum map_field field;
     unsigned offset;
 };
 
 /* A value that is out of range stays so, and is reported by the copy that uses it. */
-static uint64_t encode(enum field field, uint64_t value) {
+static uint64_t encode(enum map_field field, uint64_t value) {
     if (field == SIZE)
         return value - 1;
     if (field == STRIDE)
@@ -75,7 +75,7 @@ static smf_handler bind_replace(struct smf_binder *binder) {
     if (ordinal < 0 || ordinal >= fields[field].count)
         return NULL;
     struct replacement *replacement = smf_binder_alloc(binder, 1, sizeof *replacement);
-    replacement->field = (enum field)field;
+    replacement->field = (enum map_field)field;
     replacement->offset = fields[field].offset + ((unsigned)ordinal * fields[field].bytes);
     binder->op.data = replacement;
     return replace;

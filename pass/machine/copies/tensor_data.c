@@ -8,7 +8,7 @@ enum { ROWS, IMAGE, LINE = 128 /* a swizzle moves nothing out of its line */ };
 static const struct smf_address in_global = {.space = SMF_IN_GLOBAL};
 
 /* Returns false after a fault. */
-static bool stage_box(struct smf_transfer *transfer, const struct smf_box *box,
+static bool stage_box(struct smf_transfer *transfer, const struct smf_tensor_box *box,
                       const struct smf_address *operand, uint64_t address, bool writes,
                       struct smf_stage stages[2]) {
     uint64_t size = ((box->rows - 1) * box->pitch) + box->shared_bytes;
@@ -19,7 +19,8 @@ static bool stage_box(struct smf_transfer *transfer, const struct smf_box *box,
 }
 
 /* Reads or writes the chunks of the image that the box has. */
-static void move_image(struct smf_pieces pieces, const struct smf_box *box, uint64_t address) {
+static void move_image(struct smf_pieces pieces, const struct smf_tensor_box *box,
+                       uint64_t address) {
     uint32_t size = (uint32_t)box->rows * box->pitch, base = (uint32_t)address;
     uint32_t solid = box->pitch == box->shared_bytes ? size / LINE * LINE : 0;
     smf_add_piece(&pieces, address, 0, solid);
@@ -63,8 +64,8 @@ static void rearrange_chunk(uint8_t *in_row, uint8_t *in_image, uint32_t bytes, 
 }
 
 /* From the rows to the image, or back. `base` is the image's shared address. */
-static void rearrange(const struct smf_box *box, uint32_t base, uint8_t *rows, uint8_t *image,
-                      bool is_loaded) {
+static void rearrange(const struct smf_tensor_box *box, uint32_t base, uint8_t *rows,
+                      uint8_t *image, bool is_loaded) {
     const struct smf_map_fields map = *box->map;
     uint32_t bytes = box->row_bytes * SMF_CHUNK / box->shared_bytes, width = box->shared_bytes;
     bool flips = map.swizzle == SMF_SPAN_128 && map.atomicity == SMF_ATOM_32_FLIP_8;
@@ -97,10 +98,10 @@ static void fill(const struct smf_map_fields *map, uint8_t *bytes, uint32_t size
         memcpy(bytes + at, &(uint16_t){SMF_OOB_NAN}, 2);
 }
 
-static void read_rows(struct smf_transfer *transfer, struct smf_box *box,
+static void read_rows(struct smf_transfer *transfer, struct smf_tensor_box *box,
                       const struct smf_stage *stage) {
     const struct smf_map_fields *map = box->map;
-    struct smf_box again = *box;
+    struct smf_tensor_box again = *box;
     struct smf_pieces pieces = {
         .transfer = transfer, .stage = stage, .operand = &in_global, .align = 1};
     uint32_t size = (uint32_t)box->rows * box->row_bytes, inside = 0;
@@ -119,7 +120,7 @@ static void read_rows(struct smf_transfer *transfer, struct smf_box *box,
     }
 }
 
-void smf_load_box(struct smf_transfer *transfer, struct smf_box *box,
+void smf_load_box(struct smf_transfer *transfer, struct smf_tensor_box *box,
                   const struct smf_address *destination, const struct smf_receivers *receivers) {
     struct smf_stage stages[2];
     uint64_t address = receivers->items[0].address;
@@ -163,7 +164,7 @@ static void spill(const struct smf_transfer *transfer, uint64_t address, const u
     smf_unlock(transfer->warp->cluster);
 }
 
-static void write_rows(struct smf_transfer *transfer, struct smf_box *box,
+static void write_rows(struct smf_transfer *transfer, struct smf_tensor_box *box,
                        const struct smf_stage *stage) {
     struct smf_pieces pieces = {
         .transfer = transfer, .stage = stage, .operand = &in_global, .align = 1, .writes = true};
@@ -179,7 +180,7 @@ static void write_rows(struct smf_transfer *transfer, struct smf_box *box,
     smf_flush_pieces(&pieces);
 }
 
-void smf_store_box(struct smf_transfer *transfer, struct smf_box *box,
+void smf_store_box(struct smf_transfer *transfer, struct smf_tensor_box *box,
                    const struct smf_address *source, uint64_t address) {
     struct smf_stage stages[2];
     if (!stage_box(transfer, box, source, address, false, stages))

@@ -5,9 +5,9 @@
 #include "machine/copies/box.h"
 #include "machine/copies/transfer.h"
 
-void smf_load_box(struct smf_transfer *transfer, struct smf_box *box,
+void smf_load_box(struct smf_transfer *transfer, struct smf_tensor_box *box,
                   const struct smf_address *destination, const struct smf_receivers *receivers);
-void smf_store_box(struct smf_transfer *transfer, struct smf_box *box,
+void smf_store_box(struct smf_transfer *transfer, struct smf_tensor_box *box,
                    const struct smf_address *source, uint64_t address);
 
 #endif

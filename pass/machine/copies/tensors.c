@@ -25,14 +25,14 @@ static bool refuse(const struct smf_transfer *transfer, const char *phrase, cons
     return false;
 }
 
-struct copy {
+struct tensor_copy {
     struct smf_transfer transfer;
     _Alignas(SMF_TENSOR_MAP_ALIGN) struct smf_map_fields map;
-    struct smf_box box;
+    struct smf_tensor_box box;
     bool is_guessed; /* the map is */
 };
 
-static bool guess_map(struct copy *copy, struct smf_unknown_map unknown) {
+static bool guess_map(struct tensor_copy *copy, struct smf_unknown_map unknown) {
     const struct tensor_op *tensor = unknown.op->data;
     const struct smf_machine *machine = unknown.warp->cluster->run->machine;
     unknown.kind = kind_for(tensor->mode);
@@ -46,7 +46,7 @@ static bool guess_map(struct copy *copy, struct smf_unknown_map unknown) {
 }
 
 /* The map counts as read when the copy is issued. Returns false if the launch has failed. */
-static bool read_map(struct copy *copy, const struct smf_address *operand, uint64_t shared,
+static bool read_map(struct tensor_copy *copy, const struct smf_address *operand, uint64_t shared,
                      const struct smf_mbarrier *mbarrier) {
     enum { HALF = SMF_TENSOR_MAP_BYTES / 2, PLACE = 1, SHAPE = 2 };
     struct smf_transfer *transfer = &copy->transfer;
@@ -89,7 +89,7 @@ static bool can_reduce(enum smf_operation operation, enum smf_scalar type) {
     return type == SMF_U32 || type == SMF_S32 || type == SMF_U64;
 }
 
-static bool choose_reduction(struct copy *copy, enum smf_operation operation) {
+static bool choose_reduction(struct tensor_copy *copy, enum smf_operation operation) {
     static const uint8_t types[SMF_TENSOR_TYPE_COUNT] = {
         [SMF_TENSOR_U32] = SMF_U32,  [SMF_TENSOR_S32] = SMF_S32,     [SMF_TENSOR_U64] = SMF_U64,
         [SMF_TENSOR_S64] = SMF_S64,  [SMF_TENSOR_F16] = SMF_F16,     [SMF_TENSOR_F32] = SMF_F32,
@@ -106,7 +106,7 @@ static bool choose_reduction(struct copy *copy, enum smf_operation operation) {
     return true;
 }
 
-static void take_coordinates(struct smf_box *box, const struct smf_transfer *transfer) {
+static void take_coordinates(struct smf_tensor_box *box, const struct smf_transfer *transfer) {
     const struct tensor_op *tensor = transfer->op->data;
     for (unsigned i = 0; i < tensor->coordinate_count; i++)
         box->start[i] =
@@ -121,7 +121,7 @@ static void take_coordinates(struct smf_box *box, const struct smf_transfer *tra
 }
 
 /* Returns false if the launch has failed. */
-static bool find_box(struct copy *copy) {
+static bool find_box(struct tensor_copy *copy) {
     const struct smf_transfer *transfer = &copy->transfer;
     const struct tensor_op *tensor = transfer->op->data;
     const char *flaw = smf_map_flaw(&copy->map);
@@ -136,8 +136,8 @@ static bool find_box(struct copy *copy) {
         return refuse(transfer, "uses a tensor map ", "of another rank than the instruction's");
     if (copy->map.kind != kind_for(tensor->mode))
         return refuse(transfer, "uses a tensor map ", "that was encoded for another mode");
-    struct smf_box *box = &copy->box;
-    *box = (struct smf_box){.map = &copy->map, .mode = tensor->mode};
+    struct smf_tensor_box *box = &copy->box;
+    *box = (struct smf_tensor_box){.map = &copy->map, .mode = tensor->mode};
     take_coordinates(box, transfer);
     if (box->mode == SMF_IM2COL_W_128 && box->halo) {
         smf_unsupported(transfer->warp, transfer->op, "a halo in this mode is not implemented");
@@ -156,7 +156,7 @@ static bool find_box(struct copy *copy) {
 static void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     const struct tensor_op *tensor = op->data;
     SMF_EACH_LANE (lane, lanes) {
-        struct copy copy = {.transfer = {.warp = warp, .op = op, .lane = lane}};
+        struct tensor_copy copy = {.transfer = {.warp = warp, .op = op, .lane = lane}};
         struct smf_route route = {
             &op->addresses[0], &op->addresses[2], tensor->is_multicast, tensor->is_paired, 0, true};
         if (tensor->is_multicast)
@@ -178,7 +178,7 @@ static void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes)
 
 static void store(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     SMF_EACH_LANE (lane, lanes) {
-        struct copy copy = {.transfer = {.warp = warp, .op = op, .lane = lane}};
+        struct tensor_copy copy = {.transfer = {.warp = warp, .op = op, .lane = lane}};
         uint64_t source = smf_address_of(&copy.transfer, &op->addresses[1]);
         if (!read_map(&copy, &op->addresses[0], source, NULL) || !find_box(&copy))
             return;

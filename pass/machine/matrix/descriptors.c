@@ -51,7 +51,7 @@ bool smf_take_descriptor(struct smf_warp *warp, const struct smf_op *op, size_t 
 }
 
 /* Which chunks of which lines are read, and where they are. */
-struct walk {
+struct descriptor_walk {
     struct smf_descriptor descriptor;
     unsigned first_line, lines, first_chunk, chunks;
     uint32_t group_shift, next_group, next_span;
@@ -59,23 +59,24 @@ struct walk {
     size_t to, to_next_line, to_next_chunk; /* in the factor's bytes */
 };
 
-static struct walk walk_of(const struct smf_factor_format *format,
-                           const struct smf_reading *reading) {
+static struct descriptor_walk walk_of(const struct smf_factor_format *format,
+                                      const struct smf_reading *reading) {
     const struct smf_descriptor *descriptor = &reading->descriptor;
     bool trades = format->is_transposed && descriptor->span == SMF_CHUNK;
-    struct walk walk = {*descriptor,
-                        reading->from_row,
-                        reading->rows,
-                        0,
-                        format->chunks,
-                        descriptor->has_wide_atoms ? 2 : 3,
-                        trades ? descriptor->leading : descriptor->stride,
-                        trades ? descriptor->stride : descriptor->leading,
-                        descriptor->has_wide_atoms ? 3 : (descriptor->span / SMF_CHUNK) - 1,
-                        descriptor->has_wide_atoms ? 5 : 4,
-                        (size_t)reading->to_row * SMF_CHUNK,
-                        SMF_CHUNK,
-                        (size_t)format->rows * SMF_CHUNK};
+    struct descriptor_walk walk = {*descriptor,
+                                   reading->from_row,
+                                   reading->rows,
+                                   0,
+                                   format->chunks,
+                                   descriptor->has_wide_atoms ? 2 : 3,
+                                   trades ? descriptor->leading : descriptor->stride,
+                                   trades ? descriptor->stride : descriptor->leading,
+                                   descriptor->has_wide_atoms ? 3
+                                                              : (descriptor->span / SMF_CHUNK) - 1,
+                                   descriptor->has_wide_atoms ? 5 : 4,
+                                   (size_t)reading->to_row * SMF_CHUNK,
+                                   SMF_CHUNK,
+                                   (size_t)format->rows * SMF_CHUNK};
     if (format->is_transposed) {
         size_t bytes = format->bits / 8;
         walk.first_line = 0;
@@ -90,7 +91,7 @@ static struct walk walk_of(const struct smf_factor_format *format,
 }
 
 /* Where a chunk of the first line lies, before the swizzle. */
-SMF_INLINE uint32_t start_of_chunk(const struct walk *walk, unsigned chunk) {
+SMF_INLINE uint32_t start_of_chunk(const struct descriptor_walk *walk, unsigned chunk) {
     const struct smf_descriptor *descriptor = &walk->descriptor;
     uint32_t along = (walk->first_chunk + chunk) * SMF_CHUNK, span = descriptor->span;
     uint32_t past = (descriptor->start % SWIZZLE_ROW) + along;
@@ -100,7 +101,7 @@ SMF_INLINE uint32_t start_of_chunk(const struct walk *walk, unsigned chunk) {
            ((along >> __builtin_ctz(span)) * walk->next_span);
 }
 
-SMF_INLINE uint32_t offset_of(const struct walk *walk, uint32_t start, unsigned line) {
+SMF_INLINE uint32_t offset_of(const struct descriptor_walk *walk, uint32_t start, unsigned line) {
     line += walk->first_line;
     uint32_t group = line >> walk->group_shift, member = line - (group << walk->group_shift);
     uint32_t at = start + (group * walk->next_group) + (member * walk->descriptor.span);
@@ -110,8 +111,8 @@ SMF_INLINE uint32_t offset_of(const struct walk *walk, uint32_t start, unsigned 
 
 enum { MOST_CHUNKS = SMF_FACTOR_BYTES / SMF_CHUNK };
 
-struct reader {
-    struct walk walk;
+struct operand_reader {
+    struct descriptor_walk walk;
     struct smf_access access;
     struct smf_product *product;
     struct smf_factor *factor;
@@ -120,7 +121,7 @@ struct reader {
     bool has_unwritten;
 };
 
-static void note_marks(struct reader *reader) {
+static void note_marks(struct operand_reader *reader) {
     uint8_t bytes[SMF_LANES * SWIZZLE_ROW], bits[SMF_LANES * SWIZZLE_ROW];
     struct smf_payload payload = {.bytes = bytes, .unwritten_bits = bits};
     smf_access_read(&reader->access, &payload);
@@ -130,7 +131,8 @@ static void note_marks(struct reader *reader) {
         smf_unwritten_bits_of(reader->product, reader->factor, payload.origin);
 }
 
-static void tell_faulty_pieces(struct reader *reader, const uint32_t *offsets, uint32_t pieces) {
+static void tell_faulty_pieces(struct operand_reader *reader, const uint32_t *offsets,
+                               uint32_t pieces) {
     uint64_t addresses[SMF_LANES];
     struct smf_cursor cursor;
     SMF_ALL (i)
@@ -146,7 +148,7 @@ static bool is_in_bounds(const struct smf_access *access, uint32_t low, uint32_t
 }
 
 /* Returns whether the backlog has taken it. */
-SMF_INLINE bool put_off(struct reader *reader, const uint32_t *offsets, size_t count) {
+SMF_INLINE bool put_off(struct operand_reader *reader, const uint32_t *offsets, size_t count) {
     uint32_t low = UINT32_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
         low = SMF_MIN(low, offsets[i]);
@@ -160,7 +162,8 @@ SMF_INLINE bool put_off(struct reader *reader, const uint32_t *offsets, size_t c
 }
 
 /* Those of the 32 offsets that are not in `pieces` mean nothing. */
-SMF_INLINE void tell_pieces(struct reader *reader, const uint32_t *offsets, uint32_t pieces) {
+SMF_INLINE void tell_pieces(struct operand_reader *reader, const uint32_t *offsets,
+                            uint32_t pieces) {
     struct smf_access *access = &reader->access;
     uint32_t least = UINT32_MAX, most = 0, steps[SMF_LANES];
     SMF_EACH_OF (i, SMF_LANES) {
@@ -188,7 +191,7 @@ SMF_INLINE void tell_pieces(struct reader *reader, const uint32_t *offsets, uint
 }
 
 /* The swizzle keeps an aligned run of chunks together, and without one a group's lines touch. */
-SMF_INLINE void tell_accesses(struct reader *reader, const struct walk *walk,
+SMF_INLINE void tell_accesses(struct operand_reader *reader, const struct descriptor_walk *walk,
                               const uint32_t *offsets) {
     uint32_t span = walk->descriptor.span;
     bool is_plain = span == SMF_CHUNK && (walk->first_line | walk->lines) % GROUP == 0;
@@ -213,8 +216,8 @@ SMF_INLINE void tell_accesses(struct reader *reader, const struct walk *walk,
                     (uint32_t)smf_ones((unsigned)SMF_MIN(count - first, SMF_LANES)));
 }
 
-SMF_INLINE void copy_chunks(const struct walk *walk, const uint32_t *offsets, uint8_t *to,
-                            const uint8_t *from) {
+SMF_INLINE void copy_chunks(const struct descriptor_walk *walk, const uint32_t *offsets,
+                            uint8_t *to, const uint8_t *from) {
     for (size_t chunk = 0; chunk < walk->chunks; chunk++) {
         uint8_t *next = to + walk->to + (chunk * walk->to_next_chunk);
         _Pragma("GCC unroll 4") for (size_t line = 0; line < walk->lines;
@@ -223,8 +226,8 @@ SMF_INLINE void copy_chunks(const struct walk *walk, const uint32_t *offsets, ui
     }
 }
 
-SMF_VECTORIZED_ON(read_matrix, struct reader *, reader) {
-    const struct walk walk = reader->walk;
+SMF_VECTORIZED_ON(read_matrix, struct operand_reader *, reader) {
+    const struct descriptor_walk walk = reader->walk;
     struct smf_factor *factor = reader->factor;
     uint32_t offsets[MOST_CHUNKS + SMF_LANES]; /* by chunk, and then by line */
     for (unsigned chunk = 0; chunk < walk.chunks; chunk++) {
@@ -275,19 +278,19 @@ void smf_factor_from_shared(struct smf_product *product, struct smf_factor *fact
     struct smf_address operand = {.space = reading->block == warp->block ? SMF_IN_SHARED
                                                                          : SMF_IN_CLUSTER,
                                   .variable = variable_at(warp, reading->descriptor.start)};
-    struct reader reader = {.walk = walk_of(&factor->format, reading),
-                            .access = {.warp = warp,
-                                       .op = reading->async->op,
-                                       .operand = &operand,
-                                       .align = SMF_CHUNK,
-                                       .effects = SMF_ACCESS_READS,
-                                       .threads = reading->async->lanes,
-                                       .async = reading->async},
+    struct operand_reader reader = {.walk = walk_of(&factor->format, reading),
+                                    .access = {.warp = warp,
+                                               .op = reading->async->op,
+                                               .operand = &operand,
+                                               .align = SMF_CHUNK,
+                                               .effects = SMF_ACCESS_READS,
+                                               .threads = reading->async->lanes,
+                                               .async = reading->async},
 
-                            .product = product,
-                            .factor = factor,
-                            .backlog = reading->backlog,
-                            .memory = &reading->block->shared};
+                                    .product = product,
+                                    .factor = factor,
+                                    .backlog = reading->backlog,
+                                    .memory = &reading->block->shared};
     check_swizzle(reader.access, reading);
     read_matrix[product->settings.simd](&reader);
 }

@@ -126,11 +126,11 @@ static unsigned lane_in_quads(unsigned quad, unsigned member) {
 }
 
 /* Element `i` of a lane's accumulator. */
-static struct smf_element element_in_quads(enum smf_scalar type, unsigned lane, unsigned i) {
+static struct smf_matrix_element element_in_quads(enum smf_scalar type, unsigned lane, unsigned i) {
     unsigned upper = lane / 16 * 4;
     if (type == SMF_F16)
-        return (struct smf_element){upper + (lane % 4), i};
-    return (struct smf_element){upper + (lane & 1) + (i & 2), (i & 5) + (lane & 2)};
+        return (struct smf_matrix_element){upper + (lane % 4), i};
+    return (struct smf_matrix_element){upper + (lane & 1) + (i & 2), (i & 5) + (lane & 2)};
 }
 
 static float factor_in_quads(const struct smf_warp *warp, const struct smf_op *op, bool is_b,
@@ -148,7 +148,7 @@ static void multiply_in_quads(struct smf_warp *warp, const struct smf_op *op, ui
     (void)lanes;
     for (unsigned each = 0; each < SMF_TILE * SMF_LANES; each++) {
         unsigned lane = each % SMF_LANES, i = each / SMF_LANES, quad = lane / 4 % 4;
-        struct smf_element at = element_in_quads(mma->c_type, lane, i);
+        struct smf_matrix_element at = element_in_quads(mma->c_type, lane, i);
         float sum = 0;
         for (unsigned k = 0; k < 4; k++)
             sum += factor_in_quads(warp, op, false, quad, at.row, k) *
@@ -159,7 +159,7 @@ static void multiply_in_quads(struct smf_warp *warp, const struct smf_op *op, ui
     }
     for (unsigned each = 0; each < SMF_TILE * SMF_LANES; each++) {
         unsigned lane = each % SMF_LANES, i = each / SMF_LANES;
-        struct smf_element at = element_in_quads(mma->d_type, lane, i);
+        struct smf_matrix_element at = element_in_quads(mma->d_type, lane, i);
         float sum = sums[lane / 4 % 4][at.row][at.column];
         if (mma->d_type == SMF_F16)
             ((uint16_t *)smf_u32(warp, op, i / 2))[(2 * lane) + (i % 2)] = smf_to_half(sum);
@@ -254,6 +254,7 @@ static bool has_types(const struct mma *mma) {
 }
 
 static void take_kind(struct smf_binder *binder, struct mma *mma) {
+    /* The order is relied on: the scaled kinds come last. */
     enum { PLAIN, SCALED_BYTES, SCALED_NIBBLES };
     int kind = smf_take_one(binder, "kind::f8f6f4 kind::mxf8f6f4 kind::mxf4 kind::mxf4nvf4");
     if (kind == PLAIN || kind == SCALED_BYTES)

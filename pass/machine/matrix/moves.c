@@ -282,7 +282,7 @@ static bool bind_lines(struct smf_binder *binder, bool stores) {
     move->parts = SMF_LANES * in_lane;
     move->offsets = smf_binder_alloc(binder, (size_t)move->count * move->parts, sizeof(uint16_t));
     for (unsigned i = 0; i < move->count * move->parts; i++) {
-        struct smf_element at =
+        struct smf_matrix_element at =
             smf_fragment_element(&fragment, i / move->parts, i % move->parts / in_lane);
         at.column += i % in_lane;
         unsigned element = is_along ? (at.row * length) + at.column : (at.column * length) + at.row;

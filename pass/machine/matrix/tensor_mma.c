@@ -11,7 +11,7 @@
 
 enum { CHUNK_COLUMNS = SMF_CHUNK / 4 };
 
-struct mma {
+struct tensor_mma {
     struct smf_mma_modifiers modifiers;
     /* Slots, or indices among the op's addresses. D's address is the first, and A's the next. */
     unsigned factors[2], descriptor, disabled, keeps_d, zero_columns;
@@ -22,7 +22,7 @@ struct mma {
 
 /* One thread's issue of it. */
 struct issue {
-    const struct mma *mma;
+    const struct tensor_mma *mma;
     struct smf_mma_plan plan;
     struct smf_async async;
     struct smf_access access;
@@ -212,7 +212,7 @@ static void carry_marks(const struct strip *strip, const struct cells *old, uint
 
 static void accumulate(struct issue *issue, struct smf_block *block) {
     const struct smf_mma_plan *plan = &issue->plan;
-    const struct mma *mma = issue->mma;
+    const struct tensor_mma *mma = issue->mma;
     struct smf_product *product = issue->product;
     struct smf_area area = area_of(issue, issue->d.column, plan->columns / plan->parts);
     size_t masks = mma->disabled + (size_t)(block->rank % mma->modifiers.blocks * SMF_QUARTERS);
@@ -246,7 +246,7 @@ static void accumulate(struct issue *issue, struct smf_block *block) {
 }
 
 static void multiply_for_block(struct issue *issue, struct smf_block *block) {
-    const struct mma *mma = issue->mma;
+    const struct tensor_mma *mma = issue->mma;
     const struct smf_mma_plan *plan = &issue->plan;
     struct smf_warp *warp = issue->access.warp;
     uint64_t mask = mma->zero_columns ? operand(issue, mma->zero_columns) : 0;
@@ -284,7 +284,7 @@ static void multiply_for_block(struct issue *issue, struct smf_block *block) {
 
 /* NULL, or what is wrong with the lanes at which its matrices start. */
 static const char *check_lanes(const struct issue *issue) {
-    const struct mma *mma = issue->mma;
+    const struct tensor_mma *mma = issue->mma;
     if (issue->d.lane != 0 && !(issue->plan.uses_half && issue->d.lane == SMF_STRIP))
         return "cannot start at that lane of tensor memory";
     if ((mma->modifiers.has_a_in_tensor_memory && address(issue, 1).lane != issue->d.lane) ||
@@ -294,7 +294,7 @@ static const char *check_lanes(const struct issue *issue) {
 }
 
 static void multiply_for_lane(struct smf_warp *warp, const struct smf_op *op, uint32_t lane) {
-    const struct mma *mma = op->data;
+    const struct tensor_mma *mma = op->data;
     struct issue issue = {mma, .access = {warp, op, .effects = SMF_ACCESS_READS, .threads = lane,
                                           .async = &issue.async}};
     uint32_t descriptor = (uint32_t)operand(&issue, mma->descriptor);
@@ -361,7 +361,7 @@ static unsigned take_address(struct smf_binder *binder) {
 }
 
 static smf_handler bind_mma(struct smf_binder *binder) {
-    struct mma *mma = smf_binder_alloc(binder, 1, sizeof *mma);
+    struct tensor_mma *mma = smf_binder_alloc(binder, 1, sizeof *mma);
     struct smf_mma_modifiers *modifiers = &mma->modifiers;
     take_modifiers(binder, modifiers);
     take_address(binder);

@@ -38,7 +38,7 @@ static struct smf_tensor_address cell_of(const struct transfer *transfer, unsign
     }
 }
 
-struct visit {
+struct tensor_visit {
     struct smf_async async;
     struct smf_access access;
     struct smf_tensor_address start;
@@ -49,7 +49,7 @@ struct visit {
 
 /* A warp reaches only its own quarter of the lanes. Working code, such as DeepGEMM, relies on that
  * and gives the address of the first quarter in every warp. */
-static bool begin(struct visit *visit, struct smf_warp *warp, const struct smf_op *op,
+static bool begin(struct tensor_visit *visit, struct smf_warp *warp, const struct smf_op *op,
                   uint32_t lanes, bool stores) {
     const struct transfer *transfer = op->data;
     struct smf_tensor_address start = smf_tensor_address(warp, op, 0, lanes);
@@ -82,8 +82,8 @@ static bool begin(struct visit *visit, struct smf_warp *warp, const struct smf_o
 }
 
 /* `cells` are the memory's bytes, or its unwritten bits. */
-static void gather(const struct visit *visit, const struct transfer *transfer, const uint8_t *cells,
-                   unsigned index, uint32_t words[SMF_LANES]) {
+static void gather(const struct tensor_visit *visit, const struct transfer *transfer,
+                   const uint8_t *cells, unsigned index, uint32_t words[SMF_LANES]) {
     cells += smf_cell_offset(visit->start.lane, visit->start.column);
     if (transfer->shape == LANES_32 && transfer->cells == 1) {
         memcpy(words, cells + smf_cell_offset(0, index), SMF_SLOT_BYTES);
@@ -123,7 +123,7 @@ static void reduce(struct smf_warp *warp, const struct smf_op *op) {
 
 static void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     const struct transfer *transfer = op->data;
-    struct visit visit;
+    struct tensor_visit visit;
     if (!begin(&visit, warp, op, lanes, false)) {
         for (unsigned i = 0; i < transfer->count + (transfer->reduced_type != SMF_NO_TYPE); i++)
             memset(smf_u32(warp, op, i), 0, SMF_SLOT_BYTES);
@@ -146,8 +146,8 @@ static void load(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes)
         reduce(warp, op);
 }
 
-static void scatter(const struct visit *visit, const struct transfer *transfer, unsigned index,
-                    const uint32_t words[SMF_LANES], bool are_marks) {
+static void scatter(const struct tensor_visit *visit, const struct transfer *transfer,
+                    unsigned index, const uint32_t words[SMF_LANES], bool are_marks) {
     for (unsigned lane = 0; lane < SMF_LANES; lane++) {
         struct smf_tensor_address at = cell_of(transfer, index, lane);
         for (unsigned half = 0; half < transfer->cells; half++) {
@@ -166,7 +166,7 @@ static void scatter(const struct visit *visit, const struct transfer *transfer, 
 
 static void store(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
     const struct transfer *transfer = op->data;
-    struct visit visit;
+    struct tensor_visit visit;
     if (!begin(&visit, warp, op, lanes, true))
         return;
     for (size_t area = 0; area < visit.area_count; area++)
@@ -223,7 +223,7 @@ static smf_handler bind_st(struct smf_binder *binder) {
     return smf_take(binder, "b32") ? store : NULL;
 }
 
-struct copy {
+struct tensor_memory_copy {
     struct smf_product_settings settings;
     struct smf_factor_format format;
     unsigned blocks;
@@ -232,7 +232,7 @@ struct copy {
 };
 
 /* The row that goes to a lane. Four rows go to one lane of each quarter. */
-static unsigned row_for(const struct copy *copy, uint32_t lane) {
+static unsigned row_for(const struct tensor_memory_copy *copy, uint32_t lane) {
     if (copy->format.rows == SMF_QUARTERS)
         return lane / SMF_LANES;
     if (copy->pairs_neighbours)
@@ -240,7 +240,7 @@ static unsigned row_for(const struct copy *copy, uint32_t lane) {
     return lane % copy->format.rows;
 }
 
-static void copy_rows(const struct copy *copy, struct smf_product *product,
+static void copy_rows(const struct tensor_memory_copy *copy, struct smf_product *product,
                       struct smf_memory *memory, const struct smf_area *area) {
     struct smf_factor *rows = &product->b;
     size_t chunks = (size_t)copy->format.rows * copy->format.chunks;
@@ -266,7 +266,7 @@ static void copy_rows(const struct copy *copy, struct smf_product *product,
 }
 
 static void copy_for_lane(struct smf_warp *warp, const struct smf_op *op, uint32_t lane) {
-    const struct copy *copy = op->data;
+    const struct tensor_memory_copy *copy = op->data;
     struct smf_tensor_address to = smf_tensor_address(warp, op, 0, lane);
     struct smf_area area = smf_area_of(0, SMF_TENSOR_LANES, to.column, 4 * copy->format.chunks);
     struct smf_reading reading = {warp, .rows = copy->format.rows};
@@ -305,7 +305,7 @@ static void copy_in(struct smf_warp *warp, const struct smf_op *op, uint32_t lan
 
 static smf_handler bind_cp(struct smf_binder *binder) {
     static const uint8_t rows[] = {128, 4, 128, 64, 32};
-    struct copy *copy = smf_binder_alloc(binder, 1, sizeof *copy);
+    struct tensor_memory_copy *copy = smf_binder_alloc(binder, 1, sizeof *copy);
     int shape = smf_take_one(binder, "128x256b 4x256b 128x128b 64x128b 32x128b");
     if (shape < 0)
         return NULL;

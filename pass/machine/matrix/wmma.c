@@ -37,8 +37,8 @@ bool smf_fragment_of(struct smf_fragment *fragment, enum smf_matrix_role matrix,
     return true;
 }
 
-struct smf_element smf_fragment_element(const struct smf_fragment *fragment, unsigned index,
-                                        unsigned lane) {
+struct smf_matrix_element smf_fragment_element(const struct smf_fragment *fragment, unsigned index,
+                                               unsigned lane) {
     unsigned in_register = SMF_MAX(32 / fragment->bits, 1);
     unsigned in_lane = fragment->matrix == SMF_ACCUMULATOR ? 2 : in_register;
     unsigned chunks = fragment->columns / (4 * in_lane), paired = fragment->paired;
@@ -46,6 +46,7 @@ struct smf_element smf_fragment_element(const struct smf_fragment *fragment, uns
              place = element / in_lane;
     unsigned tile = (place / paired / chunks * paired) + (place % paired);
     unsigned chunk = place / paired % chunks;
-    return (struct smf_element){(tile * SMF_TILE) + (lane / 4),
-                                (((4 * chunk) + (lane % 4)) * in_lane) + (element % in_lane)};
+    return (struct smf_matrix_element){(tile * SMF_TILE) + (lane / 4),
+                                       (((4 * chunk) + (lane % 4)) * in_lane) +
+                                           (element % in_lane)};
 }

@@ -16,7 +16,7 @@ struct smf_fragment {
     unsigned registers;     /* a factor of halves repeats itself to fill 8 */
 };
 
-struct smf_element {
+struct smf_matrix_element {
     unsigned row, column;
 };
 
@@ -29,7 +29,7 @@ static inline bool smf_wmma_swaps(unsigned m, unsigned n) {
 bool smf_fragment_of(struct smf_fragment *fragment, enum smf_matrix_role matrix,
                      enum smf_scalar type, unsigned m, unsigned n, unsigned k);
 /* The first that a lane has in a register. Any others follow in its row. */
-struct smf_element smf_fragment_element(const struct smf_fragment *fragment, unsigned index,
-                                        unsigned lane);
+struct smf_matrix_element smf_fragment_element(const struct smf_fragment *fragment, unsigned index,
+                                               unsigned lane);
 
 #endif

@@ -132,19 +132,19 @@ static int get_compiled_cubin(void *handle, char *cubin) {
 }
 
 /* nvJitLink makes either a cubin or PTX of LTO IR, so a twin of the link makes the PTX. */
-static struct link {
-    struct link *next;
+static struct compiler_link {
+    struct compiler_link *next;
     void *handle, *twin;
     bool is_twin_due;
     struct sources sources;
 } *links;
 
-static struct link *find_link(const void *handle, bool removes) {
+static struct compiler_link *find_link(const void *handle, bool removes) {
     pthread_mutex_lock(&mutex);
-    struct link **at = &links;
+    struct compiler_link **at = &links;
     while (*at && (*at)->handle != handle)
         at = &(*at)->next;
-    struct link *link = *at;
+    struct compiler_link *link = *at;
     if (link && removes)
         *at = link->next;
     pthread_mutex_unlock(&mutex);
@@ -155,7 +155,7 @@ static int create_link(void **handle, uint32_t count, const char *const *options
     int result = linker.create(handle, count, options);
     if (result || has_option(count, options, "-ptx"))
         return result;
-    struct link *link = smemfix_allocate(1, sizeof *link);
+    struct compiler_link *link = smemfix_allocate(1, sizeof *link);
     link->handle = *handle;
     sources_open(&link->sources);
     const char **more = copy_options(count, options);
@@ -174,7 +174,7 @@ static int create_link(void **handle, uint32_t count, const char *const *options
 }
 
 static int destroy_link(void **handle) {
-    struct link *link = handle ? find_link(*handle, true) : NULL;
+    struct compiler_link *link = handle ? find_link(*handle, true) : NULL;
     if (link && link->twin)
         linker.destroy(&link->twin);
     if (link)
@@ -185,7 +185,7 @@ static int destroy_link(void **handle) {
 
 /* Objects and archives are left out. A launch that calls into one is refused by name. */
 static void note_input(void *handle, int type, const void *data, size_t size, const char *name) {
-    struct link *link = find_link(handle, false);
+    struct compiler_link *link = find_link(handle, false);
     if (link && link->twin && type == LINK_LTO_IR)
         link->is_twin_due |= !linker.add_data(link->twin, type, data, size, name);
     else if (link && (type <= LINK_FATBIN || type == LINK_ANY))
@@ -211,7 +211,7 @@ static int add_file(void *handle, int type, const char *path) {
 
 static int get_linked_cubin(void *handle, char *cubin) {
     int result = linker.cubin(handle, cubin);
-    struct link *link = result ? NULL : find_link(handle, false);
+    struct compiler_link *link = result ? NULL : find_link(handle, false);
     if (!link)
         return result;
     if (link->is_twin_due && !linker.complete(link->twin))
@@ -221,7 +221,7 @@ static int get_linked_cubin(void *handle, char *cubin) {
     return result;
 }
 
-static const struct call {
+static const struct compiler_call {
     const char *name;
     void *real; /* where its address goes */
     void *ours; /* or NULL */

@@ -6,7 +6,7 @@
 enum { UUID_OFFSET = 256, MEMORY_OFFSET = 288, STRUCT_BYTES = RUNTIME_MAJOR == 12 ? 1032 : 1008 };
 
 /* The fields that are not zero. An offset is 0 where a version lacks the field. */
-static const struct field {
+static const struct property_field {
     enum device_attribute attribute;
     size_t offset_in_12, offset_in_13;
 } fields[] = {

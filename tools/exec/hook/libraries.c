@@ -194,13 +194,13 @@ void *dlsym(void *restrict handle, const char *restrict name) {
     return look_up(handle, name, __builtin_return_address(0));
 }
 
-struct search {
+struct library_search {
     const char *library, *found;
 };
 
 static int match_library(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
-    struct search *search = context;
+    struct library_search *search = context;
     if (starts_with(base_name(object->dlpi_name), search->library))
         search->found = object->dlpi_name;
     return search->found != NULL;
@@ -211,7 +211,7 @@ typedef int any_call(intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e,
 static any_call *resolve(const char *name, const void *return_address) {
     void *real = find_linked(name, return_address);
     /* After a tail call, the return address is not in the object that links the library. */
-    struct search search = {host_of(name)->library, NULL};
+    struct library_search search = {host_of(name)->library, NULL};
     if (!real && dl_iterate_phdr(match_library, &search))
         real = find_from(search.found, name);
     return (any_call *)route(name, real, return_address);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-struct input {
+struct assembler_input {
     char **word;
     char *path; /* of the PTX as it was given */
     struct text given;
@@ -16,7 +16,7 @@ struct input {
     struct verdict verdict;
 };
 
-typedef SMF_VECTOR(struct input) inputs;
+typedef SMF_VECTOR(struct assembler_input) inputs;
 
 static bool is_one_of(const char *word, const char *short_name, const char *long_name) {
     return strcmp(word, short_name) == 0 || strcmp(word, long_name) == 0;
@@ -44,8 +44,8 @@ static bool looks_like_ptx(struct text text) {
 }
 
 /* Which of ptxas's options take a value differs between releases, so the content decides. */
-static struct input read_input(struct wrap *wrap, char **word) {
-    struct input input = {.word = word, .path = *word, .subject.name = *word};
+static struct assembler_input read_input(struct wrap *wrap, char **word) {
+    struct assembler_input input = {.word = word, .path = *word, .subject.name = *word};
     if (is_one_of(word[-1], "-o", "--output-file"))
         return input;
     if (is_one_of(*word, "-", "/dev/stdin") || strncmp(*word, "/dev/fd/", 8) == 0) {
@@ -70,7 +70,7 @@ static bool substitute(struct wrap *wrap, char **word, struct text ptx) {
 }
 
 /* Returns whether ptxas is about to see a repair of ours. */
-static bool prepare(struct wrap *wrap, struct input *input, const char *options) {
+static bool prepare(struct wrap *wrap, struct assembler_input *input, const char *options) {
     input->subject.folder = wrap->folder;
     input->subject.options = options;
     input->subject.is_users_file = true;
@@ -128,7 +128,7 @@ void wrap_ptxas(struct wrap *wrap) {
     inputs all = {0};
     bool has_repairs = false;
     for (char **word = wrap->words + 1; *word; word++) {
-        struct input input = read_input(wrap, word);
+        struct assembler_input input = read_input(wrap, word);
         if (!looks_like_ptx(input.given))
             continue;
         has_repairs |= prepare(wrap, &input, options);

@@ -64,13 +64,13 @@ static const char *working_folder(struct wrap *wrap) {
 }
 
 /* The working folders of the compilation that filled the cache, and of this one. */
-struct move {
+struct checkout_move {
     struct smf_arena *arena;
     const char *from, *to;
 };
 
 /* A file that is not at the same place from here, such as a system's header, has not moved. */
-static void move_path(const struct move *move, const char **path) {
+static void move_path(const struct checkout_move *move, const char **path) {
     if (**path != '/')
         return;
     const char *way = path_relative(move->arena, move->from, path_from(move->arena, "/", *path));
@@ -79,7 +79,7 @@ static void move_path(const struct move *move, const char **path) {
         *path = moved;
 }
 
-static void move_results(const struct move *move, struct results *results) {
+static void move_results(const struct checkout_move *move, struct results *results) {
     SMF_EACH (each, results->findings) {
         move_path(move, &each->input);
         move_path(move, &each->finding.file);
@@ -97,12 +97,12 @@ static void pass_record_on(struct wrap *wrap, const char *digits, size_t size) {
     char *bytes = smf_alloc(wrap->arena, size + 1, 1);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (char)(digit_value(digits[2 * i]) << 4 | digit_value(digits[2 * i + 1]));
-    struct move move = {wrap->arena, bytes, working_folder(wrap)};
+    struct checkout_move move = {wrap->arena, bytes, working_folder(wrap)};
     size_t start = strlen(bytes) + 1;
     FILE *file = *bytes == '/' && start < size ? fmemopen(bytes + start, size - start, "r") : NULL;
     if (file)
         smf_arena_defer_close(wrap->arena, file);
-    for (struct smf_record record; file && smf_record_read(wrap->arena, file, &record);) {
+    for (struct smf_session_record record; file && smf_record_read(wrap->arena, file, &record);) {
         if (strcmp(move.from, move.to) != 0)
             move_results(&move, &record.results);
         smf_record(wrap->arena, record.compiler, &record.results);

@@ -55,14 +55,14 @@ char **value_after(char **words, const char *option) {
     return value;
 }
 
-struct invocation {
+struct wrap_invocation {
     struct wrap wrap;
     const struct role *role;
     int exit_status;
 };
 
 static void invoke(void *context) {
-    struct invocation *invocation = context;
+    struct wrap_invocation *invocation = context;
     struct wrap *wrap = &invocation->wrap;
     char path[PATH_MAX] = "";
     char *slash = readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? strrchr(path, '/') : NULL;
@@ -88,7 +88,7 @@ int main(int argc, char **argv) {
     }
     if (role->guard)
         setenv(role->guard, "1", 1);
-    struct invocation invocation = {
+    struct wrap_invocation invocation = {
         .wrap = {.arena = smf_arena_new(), .program = argv[2], .words = argv + (role->run ? 2 : 3)},
         .role = role,
         .exit_status = EXIT_UNUSABLE};

@@ -60,7 +60,7 @@ static struct verdict merge_aliases(struct wrap *wrap, smemfix_options *options,
     struct smf_ir *ir = SMF_NEW(wrap->arena, struct smf_ir);
     *ir = smf_ir_identify(bitcode.bytes, bitcode.size);
     smf_arena_defer(wrap->arena, dispose_ir, ir);
-    if (!smf_ir_read(ir, &(struct smf_reading){.folder = wrap->folder}))
+    if (!smf_ir_read(ir, &(struct smf_ir_reading){.folder = wrap->folder}))
         return refusal(wrap, "smemfix cannot read its IR", ir->error.message);
     smemfix_report *report = NULL;
     if (ir->engine->fix(ir->module, options, &report) != SMEMFIX_OK)
