@@ -5,6 +5,7 @@
 #include "ptx/input.h"
 #include "rules/phrases.h"
 #include "rules/table.h"
+#include "rules/unreached.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,9 @@ struct smf_kernel {
     const char *short_name;
     struct smf_replay_source replay;
     bool is_checked;
+    /* Of `loaded`, which only ever reaches more: as they were when it had missed so many. */
+    smf_lines unreached;
+    uint64_t missed_accesses;
 };
 
 struct smf_image {
@@ -320,6 +324,23 @@ static void report_claims(smemfix_report *report, const struct smf_claims *claim
         report_finding(report, options, smf_finding_of(claims, *claim, say_launch(claims->run)));
 }
 
+/* A sample runs a kernel of its own. */
+static smf_lines unreached_lines(const struct smf_run *run, uint64_t missed_accesses) {
+    struct smf_kernel *kernel = run->request.kernel;
+    if (!missed_accesses)
+        return (smf_lines){0};
+    if (run->kernel != kernel->loaded)
+        return smf_unreached_lines(run->arena, run->kernel);
+    if (missed_accesses != kernel->missed_accesses) {
+        smf_lines lines = smf_unreached_lines(run->arena, run->kernel);
+        kernel->unreached.count = 0;
+        SMF_EACH (line, lines)
+            SMF_PUSH(kernel->image->arena, kernel->unreached, *line);
+        kernel->missed_accesses = missed_accesses;
+    }
+    return kernel->unreached;
+}
+
 static void report_coverage(smemfix_report *report, const struct smf_claims *claims,
                             const char *shortfall) {
     const struct smf_run *run = claims->run;
@@ -335,6 +356,9 @@ static void report_coverage(smemfix_report *report, const struct smf_claims *cla
                                  .blocks = (uint64_t)grid[0] * grid[1] * grid[2],
                                  .blocks_run = run->clusters_run * smf_volume(run->cluster_shape)};
     smf_kernel_count_accesses(run->kernel, &coverage.accesses, &coverage.accesses_reached);
+    smf_lines unreached = unreached_lines(run, coverage.accesses - coverage.accesses_reached);
+    coverage.unreached_count = unreached.count;
+    coverage.unreached = unreached.items;
     memcpy(coverage.excuses, claims->excuses, sizeof coverage.excuses);
     smf_report_cover(report, coverage);
 }

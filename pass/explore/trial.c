@@ -107,11 +107,10 @@ static void keep_spans(void *shared) {
         if (!touched[start])
             continue;
         if (trial->spans.count < MOST_SPANS)
-            SMF_PUSH(runner->watch.subject->arena, trial->spans,
-                     (smemfix_span){.offset = start - kernel->reserved_bytes});
+            SMF_PUSH(runner->watch.subject->arena, trial->spans, (smemfix_span){.offset = start});
         /* The last takes in all that follow it. */
         smemfix_span *span = &trial->spans.items[trial->spans.count - 1];
-        span->size = end - kernel->reserved_bytes - span->offset;
+        span->size = end - span->offset;
         span->was_read |= touched[start] & SMF_ACCESS_READS;
         span->was_written |= (touched[start] & SMF_ACCESS_WRITES) != 0;
         if (kernel->has_dynamic && end > kernel->dynamic_offset)

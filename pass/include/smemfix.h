@@ -195,6 +195,11 @@ typedef struct smemfix_span {
     bool was_read, was_written;
 } smemfix_span;
 
+typedef struct smemfix_line {
+    const char *file;
+    unsigned line;
+} smemfix_line;
+
 enum { SMEMFIX_MOST_EXCUSES = 32 };
 
 typedef struct smemfix_coverage {
@@ -214,6 +219,9 @@ typedef struct smemfix_coverage {
     uint64_t launches, blocks, blocks_run;
     /* For each smemfix_excuse_name: at how many places in the source it accepted a race. */
     uint32_t excuses[SMEMFIX_MOST_EXCUSES];
+    /* Under `smemfix run`: the source lines of which no launch reached a shared access. */
+    size_t unreached_count;
+    const smemfix_line *unreached;
 } smemfix_coverage;
 
 /* Every report has one for each kernel that was checked. Returns NULL past the last. A name is

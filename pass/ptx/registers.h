@@ -21,7 +21,7 @@ enum { SMF_UNKNOWN_INPUT = 1, SMF_INDEX_INPUT = 2 };
 /* Start with `arena` set. The vectors keep their room from one function to the next. */
 struct smf_registers {
     struct smf_arena *arena;
-    SMF_VECTOR(struct smf_node) nodes;
+    SMF_VECTOR(struct smf_register_node) nodes;
     SMF_VECTOR(struct smf_register) registers; /* as far as the highest one in use */
     uint32_t declared;
     uint32_t block;

@@ -105,6 +105,11 @@ void smf_report_cover(smemfix_report *report, smemfix_coverage coverage) {
     coverage.launch = smf_report_keep(report, coverage.launch);
     coverage.spans =
         keep_array(report, coverage.spans, coverage.span_count, sizeof *coverage.spans);
+    smemfix_line *lines =
+        keep_array(report, coverage.unreached, coverage.unreached_count, sizeof *lines);
+    for (size_t i = 0; i < coverage.unreached_count; i++)
+        lines[i].file = smf_report_keep(report, lines[i].file);
+    coverage.unreached = lines;
     SMF_PUSH(report->arena, report->coverage, coverage);
 }
 

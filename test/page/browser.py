@@ -10,6 +10,7 @@ import chromium
 from harness import main, run, tools
 from playwright.sync_api import sync_playwright
 from sources import build
+from under_run import build as build_program
 
 EXAMPLES = tools().source / "examples"
 browser = None
@@ -42,6 +43,9 @@ class Page(unittest.TestCase):
         path.write_bytes(
             run(tools().program, *words, "--format=html", status=status, binary=True).stdout
         )
+        self.show(path)
+
+    def show(self, path):
         self.page = browser.new_page(viewport={"width": 1280, "height": 900})
         self.addCleanup(self.page.close)
         problems = []
@@ -116,14 +120,36 @@ class Page(unittest.TestCase):
         self.open("check", "tiles.ptx", "--kernel=transpose(*", *launch, status=1)
         self.assert_drawn(".written path", 1024, 4096 + 1024, scale=7168)
 
-        threads = re.findall(r"thread \((\d+),(\d+)\)", self.text(".finding.error .message"))
+        threads = re.findall(r"thread \((\d+),(\d+)\)", self.text(".finding.error .evidence > div"))
         self.assertEqual(self.cells(".threads rect"), [[int(y), int(x)] for x, y in threads[:2]])
         sources = "".join(self.texts(".finding.error .own"))
         self.assertTrue("= tile[x][y]" in sources and "tile[y][x] =" in sources, sources)
 
-        column = int(re.search(r"tile\[(\d+)\]", self.text(".finding.note .message"))[1])
+        self.assertIn("bank conflict on 'tile'", self.text(".finding.note .message"))
+        column = self.cells(".banks rect.clash")[0][1]
         self.assertEqual(self.cells(".banks rect.clash"), [[lane, column] for lane in range(32)])
         self.assertIn("32 passes for 1", self.text(".banks"))
+
+    def test_run(self):
+        """Two processes launch the kernel, and each reaches a line that the other does not."""
+        source = Path(__file__).parent / "Inputs/modes.cu"
+        build_program(source, "modes")
+        words = ["--format=html", "--report=run.html", "--", "sh", "-c", "./modes; ./modes wide"]
+        run(tools().program, "run", *words, status=1)
+        self.show(Path("run.html").resolve())
+        self.assertEqual(self.text("#summary"), "4 launches of 1 kernel: 1 error")
+        self.assertIn("4 launches · 6 of 6 blocks run", self.text(".facts"))
+        self.assertEqual(self.texts(".shapes li"), ["rotate<<<1, 32>>>", "rotate<<<2, (32,2)>>>"])
+        self.assertEqual([row for row, _ in sorted(self.cells(".threads rect"))], [0, 1])
+        self.assertIn("help: add __syncthreads()", self.text(".finding.error"))
+
+        self.page.get_by_role("button", name="Launches 2").click()
+        self.assertIn("No finding", self.text("#details"))
+        self.page.get_by_role("row").filter(has_text="(32,2)").click()
+        self.assertIn("data race on tile", self.text("#details"))
+
+        self.page.get_by_role("button", name="Not reached 1").click()
+        self.assertIn("// never", self.text("#details .own"))
 
     def test_a_fault_past_the_window_is_in_sight(self):
         body = """.reg .b32 %r<3>; mov.u32 %r0, %tid.x; mov.u32 %r1, rest;

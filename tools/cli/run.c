@@ -16,7 +16,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -238,23 +237,6 @@ static void advise_line_info(const struct results *results) {
         }
 }
 
-static void print_closing_line(const struct cli *cli, const struct results *results) {
-    uint64_t launches = 0;
-    size_t partial = 0;
-    SMF_EACH (kernel, results->kernels) {
-        launches += kernel->coverage.launches;
-        partial += kernel->coverage.simulated != SMEMFIX_SIMULATED_COMPLETE;
-    }
-    struct smf_arena *arena = results->arena;
-    size_t unchecked = results->unchecked.count;
-    fprintf(stderr, "smemfix: %s %" PRIu64 " launch%s of %s%s: %s%s%s\n",
-            cli->uses_gpu ? "sampled" : "checked", launches, launches == 1 ? "" : "es",
-            counted(arena, results->kernels.count, "kernel"),
-            partial ? smf_format(arena, " (%zu in part)", partial) : "", describe_totals(results),
-            describe_excuses(results),
-            unchecked ? smf_format(arena, "; %zu not checked", unchecked) : "");
-}
-
 /* Returns EXIT_CLEAN if the status is the command's own. */
 static int conclude(struct cli *cli, struct listener *listener, int wait_status) {
     struct results *results = launch_log_close(&listener->log);
@@ -272,7 +254,8 @@ static int conclude(struct cli *cli, struct listener *listener, int wait_status)
     write_findings(results, cli->style);
     if (!cli->style.is_quiet && !cli->style.is_brief && results->kernels.count) {
         advise_line_info(results);
-        print_closing_line(cli, results);
+        fprintf(stderr, "smemfix: %s %s\n", cli->uses_gpu ? "sampled" : "checked",
+                describe_launches(results));
     }
     is_usable &= !cli->report || write_report(cli, results);
     if (results_count(results, SMEMFIX_ERROR))

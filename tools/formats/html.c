@@ -58,6 +58,10 @@ static void write_kernels(struct page *page) {
         json_text(json, "short",
                   smf_shorten(page->scratch, kernel->coverage.demangled, SHORT_NAME_WIDTH));
         json_number(json, "module", kernel->module);
+        json_open(json, "shapes", '[');
+        SMF_EACH (shape, kernel->shapes)
+            json_text(json, NULL, *shape);
+        json_close(json, ']');
         write_spans(json, "read", &kernel->coverage, false);
         write_spans(json, "written", &kernel->coverage, true);
         json_close(json, '}');
@@ -132,6 +136,12 @@ static void write_excerpts(struct page *page) {
             write_excerpt(page, each->input, finding->related[i].file, finding->related[i].line);
         smf_arena_reset(page->scratch);
     }
+    SMF_EACH (kernel, page->results->kernels) {
+        const smemfix_coverage *coverage = &kernel->coverage;
+        for (size_t i = 0; i < coverage->unreached_count; i++)
+            write_excerpt(page, "", coverage->unreached[i].file, coverage->unreached[i].line);
+        smf_arena_reset(page->scratch);
+    }
     json_close(&page->json, '}');
 }
 
@@ -159,7 +169,8 @@ static void write_data(const word_list *inputs, struct results *results, FILE *f
     SMF_EACH (input, *inputs)
         json_text(json, NULL, *input);
     json_close(json, ']');
-    json_text(json, "summary", describe_run(results));
+    bool is_of_launches = results->kernels.count && results->kernels.items->shapes.count;
+    json_text(json, "summary", is_of_launches ? describe_launches(results) : describe_run(results));
     write_kernels(&page);
     write_budgets(&page);
     write_findings_and_sightings(&page);

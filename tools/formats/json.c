@@ -85,6 +85,14 @@ static void write_coverage(struct json *json, const struct result_kernel *kernel
                         coverage->dynamic_bytes_used);
     json_number(json, "accesses", coverage->accesses);
     json_number(json, "accesses_reached", coverage->accesses_reached);
+    json_open(json, "unreached", '[');
+    for (size_t i = 0; i < coverage->unreached_count; i++) {
+        json_open(json, NULL, '{');
+        json_text(json, "file", coverage->unreached[i].file);
+        json_number(json, "line", coverage->unreached[i].line);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
     json_open(json, "guessed", '[');
     for (unsigned guess = 1; smemfix_guess_name(guess); guess *= 2)
         if (coverage->guessed & guess)

@@ -300,6 +300,22 @@ const char *describe_simulation(const struct results *results) {
                       reached, accesses, describe_excuses(results));
 }
 
+const char *describe_launches(const struct results *results) {
+    uint64_t launches = 0;
+    size_t partial = 0;
+    SMF_EACH (kernel, results->kernels) {
+        launches += kernel->coverage.launches;
+        partial += kernel->coverage.simulated != SMEMFIX_SIMULATED_COMPLETE;
+    }
+    struct smf_arena *arena = results->arena;
+    size_t unchecked = results->unchecked.count;
+    return smf_format(arena, "%" PRIu64 " launch%s of %s%s: %s%s%s", launches,
+                      launches == 1 ? "" : "es", counted(arena, results->kernels.count, "kernel"),
+                      partial ? smf_format(arena, " (%zu in part)", partial) : "",
+                      describe_totals(results), describe_excuses(results),
+                      unchecked ? smf_format(arena, "; %zu not checked", unchecked) : "");
+}
+
 const char *describe_run(const struct results *results) {
     struct smf_arena *arena = results->arena;
     size_t unchecked = results->unchecked.count;

@@ -28,6 +28,9 @@ const char *describe_simulation(const struct results *results);
 /* Such as "checked 3 kernels in 2 modules: no findings". */
 const char *describe_run(const struct results *results);
 
+/* The same for the launches of a command: "2 launches of 1 kernel: 1 error". */
+const char *describe_launches(const struct results *results);
+
 /* The same on standard error. */
 void write_closing_line(const struct results *results);
 

@@ -27,6 +27,29 @@ static uint64_t larger(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
+/* A line stays unreached only if every process says so. */
+static void keep_common_lines(struct smf_arena *arena, smemfix_coverage *sum,
+                              const smemfix_coverage *more) {
+    struct smf_arena *scratch = smf_arena_child(arena);
+    struct smf_names theirs = {0};
+    for (size_t i = 0; i < more->unreached_count; i++) {
+        const char *key =
+            smf_format(scratch, "%s:%u", more->unreached[i].file, more->unreached[i].line);
+        *smf_names_slot(scratch, &theirs, key, strlen(key)) = sum;
+    }
+    smemfix_line *common = smf_alloc(arena, sum->unreached_count, sizeof *common);
+    size_t count = 0;
+    for (size_t i = 0; i < sum->unreached_count; i++) {
+        const char *key =
+            smf_format(scratch, "%s:%u", sum->unreached[i].file, sum->unreached[i].line);
+        if (smf_names_get(&theirs, key, strlen(key)))
+            common[count++] = sum->unreached[i];
+    }
+    sum->unreached = common;
+    sum->unreached_count = count;
+    smf_arena_reset(scratch);
+}
+
 static void add_coverage(smemfix_coverage *sum, const smemfix_coverage *more) {
     if (more->simulated < sum->simulated) {
         sum->simulated = SMEMFIX_SIMULATED_PARTIAL;
@@ -51,17 +74,24 @@ static void add_coverage(smemfix_coverage *sum, const smemfix_coverage *more) {
 
 static struct results *add_kernel(struct launch_log *log, const struct result_kernel *kernel) {
     struct smf_arena *arena = log->whole.arena;
-    void **slot = slot_of(log, smf_format(arena, "kernel\n%s\n%s\n%s", kernel->file,
-                                          kernel->coverage.name, kernel->coverage.arch));
+    const char *key = smf_format(arena, "kernel\n%s\n%s\n%s", kernel->file, kernel->coverage.name,
+                                 kernel->coverage.arch);
+    void **slot = slot_of(log, key);
     struct results *known = *slot;
     if (known) {
         add_coverage(&known->kernels.items->coverage, &kernel->coverage);
-        return known;
+        if (known->kernels.items->coverage.unreached_count)
+            keep_common_lines(arena, &known->kernels.items->coverage, &kernel->coverage);
+    } else {
+        *slot = known = SMF_NEW(arena, struct results);
+        *known = (struct results){.arena = arena, .module_count = 1};
+        SMF_PUSH(arena, known->kernels, *kernel);
+        SMF_PUSH(arena, log->kernels, known);
     }
-    *slot = known = SMF_NEW(arena, struct results);
-    *known = (struct results){.arena = arena, .module_count = 1};
-    SMF_PUSH(arena, known->kernels, *kernel);
-    SMF_PUSH(arena, log->kernels, known);
+    void **shape = slot_of(log, smf_format(arena, "%s\n%s", key, kernel->coverage.launch));
+    if (!*shape)
+        SMF_PUSH(arena, known->kernels.items->shapes, kernel->coverage.launch);
+    *shape = log;
     return known;
 }
 

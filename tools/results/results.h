@@ -35,6 +35,8 @@ struct result_kernel {
     bool has_layout;
     smemfix_kernel layout; /* less its `variables`, which are the next field */
     struct result_variable *variables;
+    /* Under `run`, each shape that it was launched with. Only the launch log fills this in. */
+    SMF_VECTOR(const char *) shapes;
 };
 
 /* A finding as one module has it, where the list has it once for all. */

@@ -23,6 +23,11 @@ static void carry_kernel(struct wire *wire, struct result_kernel *kernel) {
                 &coverage->reason, &coverage->launch);
     coverage->spans =
         carry_array(wire, coverage->spans, coverage->span_count, sizeof *coverage->spans);
+    smemfix_line *lines =
+        carry_array(wire, coverage->unreached, coverage->unreached_count, sizeof *lines);
+    for (size_t i = 0; i < coverage->unreached_count; i++)
+        carry_text(wire, &lines[i].file);
+    coverage->unreached = lines;
     kernel->layout.name = coverage->name;
     kernel->layout.demangled = coverage->demangled;
     carry_text(wire, &kernel->layout.arch);

@@ -222,6 +222,12 @@ static void record_launch(struct smf_arena *arena, void *context) {
     bool is_urgent = results.findings.count || tally->records < PROMPT_RECORDS;
     SMF_EACH (kernel, results.kernels)
         is_urgent |= is_news(smf_format(arena, "%s\n%s", function->name, kernel->coverage.reason));
+    /* The page lists each shape of launch, and what it left unreached. */
+    for (size_t i = 0; checker.settings.wants_layout && i < results.kernels.count; i++) {
+        const smemfix_coverage *coverage = &results.kernels.items[i].coverage;
+        is_urgent |= is_news(smf_format(arena, "%s\n%s\n%" PRIu64, function->name, coverage->launch,
+                                        coverage->accesses_reached));
+    }
     if (is_urgent || now_in_seconds() > tally->seconds + 1) {
         record(&results);
         clear_tally(tally);

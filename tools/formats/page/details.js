@@ -1,7 +1,9 @@
-// The right side: one kernel, one finding, or one input that was not checked.
+// The right side: one kernel, finding, launch or line, or one input that was not checked.
 
 const MOST_FINDINGS = 25;
 const MOST_KERNEL_LINKS = 10;
+const MOST_SHAPES = 8;
+const MOST_UNREACHED = 20;
 
 const drawBadge = (severity, text = severity) => html("span", { class: `badge ${severity}`, title: severity }, text);
 const sayPlace = ({ file, line }) => (line ? `${file}:${line}` : file);
@@ -26,6 +28,8 @@ function drawSource(place, linesAround, remark) {
   return html("div", { class: "source" }, html("p", {}, name, remark && ` ${remark}`), lines);
 }
 
+const drawRemark = (kind, text) => Boolean(text) && html("p", { class: "advice" }, html("b", {}, `${kind}: `), text);
+
 function drawFinding(finding, kernel) {
   const related = finding.related.map((place) => drawSource(place, 0, place.message));
   return html(
@@ -33,15 +37,21 @@ function drawFinding(finding, kernel) {
     { class: `finding ${finding.severity}` },
     html("h3", {}, drawBadge(finding.severity), ` ${finding.rule}`),
     html("p", { class: "message" }, finding.message),
-    ...[finding.label, finding.note, finding.launch && `in ${finding.launch}`, finding.help]
-      .filter(Boolean)
-      .map((remark) => html("p", { class: "remark" }, remark)),
-    html("div", { class: "evidence" }, html("div", {}, drawSource(finding, 2), related), drawWitness(finding, kernel)),
+    html(
+      "div",
+      { class: "evidence" },
+      html("div", {}, drawSource(finding, 2, finding.label), related),
+      drawWitness(finding, kernel),
+    ),
+    drawRemark("note", finding.note),
+    drawRemark("note", finding.launch && `in ${finding.launch}`),
+    drawRemark("help", finding.help),
   );
 }
 
 function saySimulation({ simulated, reason, launch }) {
   if (simulated === "no") return reason && `not simulated: ${reason}`;
+  if (isOfRun) return reason && `run in part: ${reason}`;
   const how = `simulated${simulated === "partial" ? " in part" : ""}`;
   return launch && `${how} with ${launch}${reason && `: ${reason}`}`;
 }
@@ -50,7 +60,7 @@ function sayCoverage({ simulated, guessed, accesses, accesses_reached, launches,
   if (simulated === "no") return [];
   return [
     guessed.length > 0 && `guessed: ${guessed.join(", ")}`,
-    launches > 1 && `${number(launches)} launches`,
+    (isOfRun || launches > 1) && counted(launches, "launch", "launches"),
     blocks > 0 && `${number(blocks_run)} of ${number(blocks)} blocks run`,
     accesses > 0 && `${number(accesses_reached)} of ${number(accesses)} shared accesses reached`,
   ];
@@ -75,13 +85,34 @@ function drawLayout(kernel) {
   ];
 }
 
+function drawShapes({ shapes }) {
+  const draw = (text) => html("li", {}, html("code", {}, text));
+  const wrap = (more) => html("li", {}, more);
+  return shapes.length > 0 && html("ul", { class: "shapes" }, inBatches(shapes, MOST_SHAPES, draw, wrap));
+}
+
+function drawUnreached(places, linesAround) {
+  return (
+    places.length > 0 &&
+    html(
+      "article",
+      { class: "finding unreached" },
+      html("h3", {}, "Not reached"),
+      html("p", { class: "message" }, "No launch made these shared accesses, so they are not checked."),
+      inBatches(places, MOST_UNREACHED, (place) => drawSource(place, linesAround)),
+    )
+  );
+}
+
 function drawKernelDetails(kernel) {
   const facts = [kernel.file, kernel.arch, saySimulation(kernel), ...sayCoverage(kernel)].filter(Boolean);
   return [
     html("h2", {}, kernel.short),
     html("div", { class: "facts aside" }, html("p", {}, facts.join(" · ")), drawNames(kernel)),
+    drawShapes(kernel),
     drawLayout(kernel),
     inBatches(kernel.sightings, MOST_FINDINGS, ({ finding }) => drawFinding(finding, kernel)),
+    drawUnreached(kernel.unreached, 0),
   ];
 }
 
@@ -97,6 +128,24 @@ function drawFindingDetails(finding, addressOf) {
       inBatches(finding.kernels, MOST_KERNEL_LINKS, drawLink, (more) => html("li", {}, more)),
     ),
   ];
+}
+
+const drawKernelLink = (kernel, addressOf) =>
+  html("p", { class: "facts aside" }, html("a", { href: addressOf(kernel) }, kernel.short));
+
+// A fault that several launches reach is told of the first.
+function drawLaunchDetails({ kernel, text }, addressOf) {
+  const own = kernel.sightings.filter(({ finding }) => finding.launch.startsWith(text));
+  return [
+    html("h2", {}, text),
+    drawKernelLink(kernel, addressOf),
+    own.length === 0 && html("p", { class: "aside" }, "No finding was first seen in this launch."),
+    inBatches(own, MOST_FINDINGS, ({ finding }) => drawFinding(finding, kernel)),
+  ];
+}
+
+function drawUnreachedDetails(place, addressOf) {
+  return [html("h2", {}, sayPlace(place)), drawKernelLink(place.kernel, addressOf), drawUnreached([place], 2)];
 }
 
 function drawUncheckedDetails(input) {

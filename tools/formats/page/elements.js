@@ -1,4 +1,4 @@
-// Builds elements. The scripts of this folder are joined into one module, in write_html.c's order.
+// Builds elements. The scripts of this folder are joined into one module, in html.c's order.
 // Text enters the page only through this file, and never as markup.
 
 const byId = (id) => document.getElementById(id);

@@ -1,4 +1,4 @@
-// The three lists, the keys, and the address, which names what is shown: "#kernels/12".
+// The lists, the keys, and the address, which names what is shown: "#kernels/12".
 
 // A library's kernels all start with the same namespaces.
 const listedName = (kernel) => kernel.short.replace(/^(void )?((\w+|\(anonymous namespace\))::)*/, "");
@@ -29,8 +29,8 @@ const kernelColumns = [
     title: "Blocks",
     width: "5.3em",
     isNumeric: true,
-    keyOf: (kernel) => kernel.blocks,
-    draw: (kernel) => kernel.blocks != null && `${kernel.dynamicBytes === null ? "≤" : ""}${kernel.blocks}`,
+    keyOf: (kernel) => kernel.blocksPerSm,
+    draw: (kernel) => kernel.blocksPerSm != null && `${kernel.dynamicBytes === null ? "≤" : ""}${kernel.blocksPerSm}`,
   },
 ];
 
@@ -53,6 +53,43 @@ const findingColumns = [
 const uncheckedColumns = [
   { title: "Input", width: "minmax(0, 1fr)", keyOf: (input) => baseName(input.file) },
   { title: "Reason", width: "minmax(0, 1fr)", keyOf: (input) => input.reason },
+];
+
+const launchColumns = [
+  { title: "Kernel", width: "minmax(0, 1fr)", keyOf: ({ kernel }) => listedName(kernel) },
+  ...Object.entries({ grid: "Grid", block: "Block", "dynamic-bytes": "Dynamic" }).map(([name, title]) => ({
+    title,
+    width: "6.5em",
+    isNumeric: true,
+    keyOf: ({ text }) => launchOption(text, name)?.reduce((product, factor) => product * factor),
+    draw: ({ text }) => chevronsOf(text)?.[name],
+  })),
+];
+
+const unreachedColumns = [
+  { title: "Place", width: "minmax(0, 1fr)", keyOf: (place) => baseName(sayPlace(place)) },
+  { title: "Kernel", width: "minmax(0, 1fr)", keyOf: ({ kernel }) => listedName(kernel) },
+];
+
+const addressOfKernel = (kernel) => addressOf(views[0], kernel);
+
+const viewsOfRun = [
+  {
+    name: "launches",
+    title: "Launches",
+    items: launches,
+    columns: launchColumns,
+    textOf: ({ kernel, text }) => [kernel.demangled, text],
+    drawDetails: (launch) => drawLaunchDetails(launch, addressOfKernel),
+  },
+  {
+    name: "unreached",
+    title: "Not reached",
+    items: unreachedLines,
+    columns: unreachedColumns,
+    textOf: (place) => [sayPlace(place), place.kernel.demangled],
+    drawDetails: (place) => drawUnreachedDetails(place, addressOfKernel),
+  },
 ];
 
 const views = [
@@ -79,8 +116,9 @@ const views = [
     items: findings,
     columns: findingColumns,
     textOf: (finding) => [finding.severity, finding.rule, sayPlace(finding), finding.function, finding.message],
-    drawDetails: (finding) => drawFindingDetails(finding, (kernel) => addressOf(views[0], kernel)),
+    drawDetails: (finding) => drawFindingDetails(finding, addressOfKernel),
   },
+  ...(isOfRun ? viewsOfRun : []),
   {
     name: "unchecked",
     title: "Not checked",

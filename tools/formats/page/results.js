@@ -4,15 +4,24 @@ const results = JSON.parse(byId("results").textContent);
 const findings = results.findings.filter(Boolean);
 const SEVERITIES = ["error", "warning", "note"];
 
-// What the simulated launch was given for an option, as numbers.
-function launchOption(kernel, name) {
-  return new RegExp(`--${name}=([\\d,]+)`).exec(kernel.launch)?.[1].split(",").map(Number);
+const isOfRun = results.kernels.some((kernel) => kernel.shapes.length > 0);
+
+// The grid, block and dynamic bytes of a launch as the source writes it, or null.
+function chevronsOf(launch) {
+  const parts = /<<<([^<>]*)>>>[^<>]*$/.exec(launch)?.[1].split(", ");
+  return parts ? { grid: parts[0], block: parts[1], "dynamic-bytes": parts[2] ?? "0" } : null;
+}
+
+// One figure of a launch, as numbers. The launch is spelled as options, or as the source writes it.
+function launchOption(launch, name) {
+  const figure = chevronsOf(launch)?.[name] ?? new RegExp(`--${name}=([\\d,]+)`).exec(launch)?.[1];
+  return figure?.match(/\d+/g).map(Number);
 }
 
 // Null where only the launch would tell.
 function dynamicBytesOf(kernel) {
   if (!kernel.hasDynamic) return 0;
-  return launchOption(kernel, "dynamic-bytes")?.[0] ?? (kernel.dynamic_bytes_used || null);
+  return launchOption(kernel.launch, "dynamic-bytes")?.[0] ?? (kernel.dynamic_bytes_used || null);
 }
 
 const budgetsOf = (kernel) => (Object.hasOwn(results.budgets, kernel.arch) ? results.budgets[kernel.arch] : null);
@@ -57,8 +66,11 @@ function addTotals(kernel) {
   kernel.hasDynamic = kernel.hasOverlap || kernel.dynamic_offset !== null;
   kernel.dynamicBytes = dynamicBytesOf(kernel);
   kernel.bytes = kernel.static_bytes + (kernel.dynamicBytes ?? 0);
-  kernel.blocks = budgetsOf(kernel) && blocksFor(budgetsOf(kernel), kernel.bytes);
+  kernel.blocksPerSm = budgetsOf(kernel) && blocksFor(budgetsOf(kernel), kernel.bytes);
 }
 
 tieFindingsToKernels();
 results.kernels.forEach(addTotals);
+
+const launches = results.kernels.flatMap((kernel) => kernel.shapes.map((text) => ({ kernel, text })));
+const unreachedLines = results.kernels.flatMap((kernel) => kernel.unreached.map((place) => ({ kernel, ...place })));

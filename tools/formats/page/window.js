@@ -48,7 +48,8 @@ const showsSimulation = (kernel) => kernel.simulated !== "no" && !kernel.hasOver
 function faultsOf(kernel) {
   const sightings = showsSimulation(kernel) ? kernel.sightings : [];
   return sightings.filter(
-    ({ finding, offset }) => offset !== null && finding.witness?.size && finding.severity !== "note",
+    ({ finding, offset }) =>
+      offset !== null && finding.witness?.size && finding.space === "shared" && finding.severity !== "note",
   );
 }
 
@@ -133,7 +134,7 @@ function drawWindow(kernel) {
     html("thead", {}, html("tr", {}, html("th", {}, "Window"), headings, html("td", {}, drawAxis(scale)))),
     body(rows, (row) => drawLayoutRow(row, scale)),
     showsSimulation(kernel) && [
-      body(["written", "read"], (kind) => drawSpans(kind, kernel[kind], scale)),
+      !isOfRun && body(["written", "read"], (kind) => drawSpans(kind, kernel[kind], scale)),
       faults.length > 0 && body(faults, (fault) => drawFault(fault, scale)),
     ],
   );

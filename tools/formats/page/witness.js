@@ -32,8 +32,8 @@ function drawGrid({ rowCount, rowName, columnName, rowsTogether, cells, descript
 
 const drawKey = (kind, ...text) => html("p", {}, html("i", { class: `key ${kind}` }), text);
 
-function drawThreads(witness, kernel) {
-  const [width, height = 1, depth = 1] = launchOption(kernel, "block");
+function drawThreads(witness, launch) {
+  const [width, height = 1, depth = 1] = launchOption(launch, "block");
   const axes = depth > 1 ? 3 : height > 1 ? 2 : 1;
   const cells = witness.threads.map((thread, index) => {
     const position = thread[0] + width * (thread[1] + height * thread[2]);
@@ -51,7 +51,7 @@ function drawThreads(witness, kernel) {
       "figcaption",
       {},
       cells.map((cell) => drawKey(cell.kind, cell.title)),
-      launchOption(kernel, "cluster") && html("p", { class: "aside" }, "the message names their blocks"),
+      launchOption(launch, "cluster") && html("p", { class: "aside" }, "the message names their blocks"),
     ),
   );
 }
@@ -100,7 +100,8 @@ function drawBanks(witness) {
   );
 }
 
-function drawWitness({ witness }, kernel) {
+function drawWitness({ witness, launch }, kernel) {
   if (witness?.lane_offsets) return drawBanks(witness);
-  return witness?.threads.length === 2 && Boolean(kernel?.launch) && drawThreads(witness, kernel);
+  const told = [launch, kernel?.launch].find((each) => each && launchOption(each, "block"));
+  return witness?.threads.length === 2 && Boolean(told) && drawThreads(witness, told);
 }
