@@ -238,6 +238,7 @@ use_browser() {
 
 use_linters() {
     conda_env biome biome=2.4.10 &&
+        conda_env actionlint actionlint=1.7.12 &&
         conda_env linters clang-tools=21.1.8 clangxx=21.1.8 ruff=0.15.9 mypy=1.19.1 shellcheck=0.11.0 python=3.12 &&
         conda_env rust rust=1.94.0 rust-src=1.94.0
 }

@@ -1,5 +1,5 @@
 # RUN: %python %s %t
-"""Runs the commands of the README and the walk-through, as a user with smemfix installed would.
+"""Runs the commands in the console blocks of the manual, as a user with smemfix installed would.
 
 In a console block, what follows a command must be in its output, in order. There "..." stands for any
 text, and any white space for any other.
@@ -51,20 +51,24 @@ class Commands(unittest.TestCase):
                 if command.startswith(("opt ", "smemfix run "))
                 else ""
             )
-            status = 1 if ": error: " in shown else 0
+            status = 1 if "error: " in shown else 0
             result = run(
                 "bash", "-c", f"{host}{command} 2>&1", env=environment, cwd=folder, status=status
             )
             self.assertRegex(result.stdout, re.compile(pattern_of(shown), re.S), command)
-        for line in "".join(blocks(page, "sh")).splitlines():
-            test, evidence = RUN_ELSEWHERE[line.split("#")[0].strip()]
-            self.assertIn(evidence, (tools().source / test).read_text())
 
     def test_readme(self):
         self.follow("README.md")
+        for line in "".join(blocks("README.md", "sh")).splitlines():
+            test, evidence = RUN_ELSEWHERE[line.split("#")[0].strip()]
+            self.assertIn(evidence, (tools().source / test).read_text())
 
-    def test_race_walkthrough(self):
-        self.follow("docs/race-walkthrough.md")
+    def test_pages(self):
+        pages = [page for page in (tools().source / "docs").glob("*.md") if blocks(page, "console")]
+        self.assertGreater(len(pages), 1)
+        for page in pages:
+            with self.subTest(page.name):
+                self.follow(page)
 
 
 main()

@@ -35,7 +35,11 @@ class Examples(unittest.TestCase):
     def expect(self, rule, *words):
         result = run(tools().program, "check", "--format=json", *words, status=None)
         self.assertIn(result.returncode, (0, 1), result.stderr)
-        found = [each["rule"] for each in json.loads(result.stdout)["findings"]]
+        findings = json.loads(result.stdout)["findings"]
+        found = [each["rule"] for each in findings]
+        for each in findings:
+            self.assertLessEqual(len(each["message"]), 100)
+            self.assertTrue(each["help"] or each["rule"] == "not-checked", each)
         if rule:
             self.assertIn(rule, found)
         else:
