@@ -3,6 +3,9 @@
 #include "model/selection.h"
 #include "support/demangle.h"
 #include "support/headline.h"
+#include "support/shorten.h"
+
+#include <string.h>
 
 static struct smf_arena *phrases(struct smf_unit *unit) {
     if (!unit->phrases)
@@ -35,6 +38,17 @@ static bool is_selected(struct smf_unit *unit, const char *kernel,
                   : !variable || smf_selects_variable(unit, variable);
 }
 
+/* The name of the function is what a long headline can spare best, so it moves to the note. */
+static void spare_function(struct smf_unit *unit, const char *function, const char **message,
+                           const char **note) {
+    const char *where = smf_phrase(unit, " in '%s'", function_name(unit, function));
+    const char *at = strstr(*message, where);
+    if (!at || strlen(smf_unscope_quoted(phrases(unit), *message)) <= SMF_WIDEST_HEADLINE)
+        return;
+    *message = smf_phrase(unit, "%.*s%s", (int)(at - *message), *message, at + strlen(where));
+    *note = smf_join_clauses(phrases(unit), *note, where + 1);
+}
+
 static void add(struct smf_unit *unit, const struct smf_finding *finding, bool repaired,
                 const char *message) {
     struct smf_variable *variable = finding->variable;
@@ -53,6 +67,8 @@ static void add(struct smf_unit *unit, const struct smf_finding *finding, bool r
         return;
     }
     const char *note = finding->note;
+    if (site.function)
+        spare_function(unit, site.function, &message, &note);
     if (finding->kernel && site.function && !site.in_kernel)
         note = smf_join_clauses(
             phrases(unit), note,

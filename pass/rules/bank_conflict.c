@@ -212,6 +212,7 @@ static void report(const struct smf_claimant *claimant, const struct pass_tally 
               : 0;
     struct smf_claim claim = {.severity = SMEMFIX_NOTE,
                               .op = worst->op,
+                              .cost = line->taken - line->needed,
                               .place = place,
                               .advice = "let neighbouring lanes use neighbouring words",
                               .witness = smf_witness(run, worst->thread, address, worst->size)};

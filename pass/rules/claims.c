@@ -176,9 +176,12 @@ static int compare_ops(const struct smf_op *left, const struct smf_op *right) {
     return (left->index > right->index) - (left->index < right->index);
 }
 
-static int in_order_of_code(const void *a, const void *b) {
+static int in_order_of_report(const void *a, const void *b) {
     const struct smf_claim *left = *(struct smf_claim *const *)a;
     const struct smf_claim *right = *(struct smf_claim *const *)b;
+    /* What is only slow comes after the faults, the costliest first. */
+    if (left->cost != right->cost)
+        return !left->cost || (right->cost && left->cost > right->cost) ? -1 : 1;
     int order = compare_ops(left->op, right->op);
     order = order ? order : compare_ops(left->other, right->other);
     return order ? order : strcmp(left->rule, right->rule);
@@ -211,7 +214,7 @@ void smf_settle_claims(struct smf_claims *claims) {
     size_t without_lines = 0;
     if (claims->items.count > 1)
         qsort((void *)claims->items.items, claims->items.count, sizeof(struct smf_claim *),
-              in_order_of_code);
+              in_order_of_report);
     SMF_EACH (each, claims->items) {
         struct smf_claim *claim = *each;
         if (claim->cluster > claims->run->failed_cluster || is_explained_by_race(claims, claim) ||

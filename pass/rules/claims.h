@@ -26,6 +26,7 @@ struct smf_claim {
     /* Of two claims about the same lines, the one that tells more is kept: as a race between two
      * warps does, against one between two lanes. */
     unsigned weight;
+    uint64_t cost;    /* of what is only slow: the passes that it wastes */
     bool needs_order; /* it is dropped if its line has a race */
     bool is_race, is_across_warps, lacks_proxy_fence, reads_unwritten;
     bool has_known_cause;    /* a barrier or a wait might hide it, but the advice is the cure */

@@ -167,6 +167,18 @@ bool smf_is_written_by_library(const struct smf_op *op) {
            !smf_is_own_frame(op, op->location);
 }
 
+const char *smf_cub_header_of(const struct smf_op *op) {
+    const char *file = op->location ? smf_op_site(op, op->location).file : NULL;
+    return file && smf_is_written_by_library(op) ? strstr(file, "/cub/") : NULL;
+}
+
+const char *smf_say_shape_for_cub(struct smf_arena *arena, const struct smf_run *run) {
+    return smf_format(arena,
+                      "CUB must be told the block's shape, which is %s: check its BLOCK_DIM_X, "
+                      "BLOCK_DIM_Y and BLOCK_DIM_Z",
+                      smf_say_shape(arena, run->request.block));
+}
+
 void smf_witness_add(const struct smf_run *run, smemfix_witness *witness, uint32_t thread) {
     smf_locate_thread(run, thread, witness->threads[witness->thread_count++]);
 }

@@ -46,6 +46,11 @@ bool smf_is_own_frame(const struct smf_op *op, const struct smf_location *frame)
  * does not. */
 bool smf_is_written_by_library(const struct smf_op *op);
 
+/* The header of CUB in which the op chooses its addresses, or NULL. */
+const char *smf_cub_header_of(const struct smf_op *op);
+/* Advice for a fault in CUB's own storage. */
+const char *smf_say_shape_for_cub(struct smf_arena *arena, const struct smf_run *run);
+
 /* Of a shared address, whatever its rank. */
 int64_t smf_offset_in(const struct smf_place *place, uint64_t address);
 /* Whether an access can be told as an index. A wider one is more likely a vector of elements. */

@@ -106,23 +106,15 @@ static const char *advise_on_dynamic_arrays(const struct race *race) {
                       smf_say_place(race->arena, places[1]), smf_say_place(race->arena, places[0]));
 }
 
-static bool is_in_cub(const struct smf_op *op) {
-    const char *file = op->location ? smf_op_site(op, op->location).file : NULL;
-    return file && smf_is_written_by_library(op) && strstr(file, "/cub/");
-}
-
 /* Threads that CUB takes for one and the same store to one place. */
 static const char *advise_on_cub(const struct race *race) {
     const uint32_t *block = race->run->request.block;
-    if (!is_in_cub(race->shown->op) || !is_in_cub(race->other->op))
+    if (!smf_cub_header_of(race->shown->op) || !smf_cub_header_of(race->other->op))
         return NULL;
     if (block[1] * block[2] > 1 &&
         race->shown->thread % block[0] == race->other->thread % block[0] &&
         smf_line_key(race->shown->op) == smf_line_key(race->other->op))
-        return smf_format(race->arena,
-                          "CUB must be told the block's shape, which is %s: give it BLOCK_DIM_X, "
-                          "BLOCK_DIM_Y and BLOCK_DIM_Z",
-                          smf_say_shape(race->arena, block));
+        return smf_say_shape_for_cub(race->arena, race->run);
     return NULL;
 }
 

@@ -15,6 +15,8 @@ static void check_use(void *claimant, const struct smf_sync_event *event) {
                               .op = event->op,
                               .warp = event->warp,
                               .lane = lane,
+                              .advice = "a GPU may do anything then; 'smemfix explain "
+                                        "undefined-use' lists what each instruction needs",
                               .witness = smf_witness(cluster->run, thread, 0, 0)};
     const char *reason = event->reason;
     if (is_partial) {

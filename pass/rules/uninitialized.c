@@ -3,11 +3,20 @@
 #include "rules/phrases.h"
 #include "rules/rules.h"
 
+#include <string.h>
+
 /* The merges of CUB and Thrust compare one key past the end, and then discard what that decides. */
 static bool stays_in_library(const struct smf_exposure *exposure) {
     return exposure->sink != SMF_INTO_GLOBAL && smf_is_written_by_library(exposure->origin.op) &&
            exposure->op->location && exposure->op->location->line &&
            !smf_is_own_frame(exposure->op, exposure->op->location);
+}
+
+/* These read only storage that they fill themselves, a place for each thread or warp that they
+ * expect. */
+static bool is_in_cub_collective(const struct smf_op *op) {
+    const char *header = smf_cub_header_of(op);
+    return header && (strstr(header, "/block_reduce") || strstr(header, "/block_scan"));
 }
 
 static void report_exposure(void *claimant, const struct smf_exposure *exposure) {
@@ -34,6 +43,8 @@ static void report_exposure(void *claimant, const struct smf_exposure *exposure)
         .advice = op->form->action == SMF_DO_ATOMIC
                       ? "clear it first, since shared memory does not start at zero"
                       : "write it first, or leave it out with a test rather than a factor of zero"};
+    if (is_in_cub_collective(op))
+        claim.advice = smf_say_shape_for_cub(arena, cluster->run);
     if (!is_fault)
         claim.advice = "a library may do this on purpose; it is an error if the value is stored";
     const char *what = "shared memory";

@@ -67,7 +67,7 @@ class Containers(unittest.TestCase):
         definer = SIZED_PTX.replace(".extern", ".visible").replace("dyn[16]", "dyn[1024]")
         object_with("definer.o", fatbin("d.fatbin", definer), "__nv_relfatbin")
         (found,) = check("--whole-program", "user.ptx", "definer.o", status=0)["findings"]
-        self.assertIn("another input defines it", found["message"])
+        self.assertIn("another input defines it", found["note"])
 
     def test_fatbins_among_data(self):
         content = fatbin("k.fatbin", overrun())

@@ -15,7 +15,8 @@
 // RUN: %{nvcc} -c %s -o sass.o -gencode arch=compute_90,code=sm_90
 // RUN: %{nvcc} -dc %s -o lto.o -gencode arch=compute_90,code=lto_90
 // RUN: not %plain-smemfix check sass.o lto.o 2>&1 | FileCheck %s --check-prefix=UNSEEN
-// UNSEEN: sass.o: warning: not checked: it has only machine code (SASS) for sm_90;
+// UNSEEN: sass.o: warning: not checked: it has only machine code (SASS) for sm_90
+// UNSEEN-NEXT: note: build with PTX too
 // UNSEEN-NEXT: lto.o: warning: not checked: it has only LTO code for sm_90;
 // UNSEEN-NEXT: error: nothing was checked
 // RUN: not %smemfix check --quiet sass.o 2>&1 | grep 'not checked'
@@ -39,9 +40,12 @@ __shared__ int tile[32];
 
 __global__ void kernel(int *out) {
     volatile int *words = tile;
-    // CHECK: nvcc.cu:[[# @LINE + 4]]:{{[0-9]+}}: error: {{.*}} (on sm_80,sm_90a) [out-of-bounds]
-    // CHECK-NEXT: [[# @LINE + 3]] |     words[40] = *out;
+    // CHECK: nvcc.cu:[[# @LINE + 7]]:{{[0-9]+}}: error: {{.*}} [out-of-bounds]
+    // CHECK-NEXT: [[# @LINE + 6]] |     words[40] = *out;
     // CHECK-NEXT: |     ^
+    // CHECK-NEXT: note: that overwrites
+    // CHECK-NEXT: note: on sm_80,sm_90a
+    // CHECK-NEXT: help:
     // CHECK-NEXT: smemfix: checked 2 kernels in 2 modules: 1 error{{$}}
     words[40] = *out;
 }

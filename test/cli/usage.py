@@ -90,7 +90,7 @@ class Usage(unittest.TestCase):
     def test_streams_and_status(self):
         result = smemfix("fix", "-", input=SIZED_PTX)
         self.assertEqual(result.stdout, FIXED_PTX)
-        self.assertRegex(result.stderr, r"^<stdin>:6:31: note: .* \[sized-extern\]\n$")
+        self.assertRegex(result.stderr, r"^<stdin>:6:31: note: .* \[sized-extern\]\n  note: .*\n$")
         self.assertEqual(smemfix("fix", "-o", "-", "/dev/stdin", input=SIZED_PTX).stdout, FIXED_PTX)
         self.assertEqual(smemfix("check", "-", input=SIZED_PTX, status=1).stdout, "")
         self.assertEqual(
@@ -120,7 +120,8 @@ class Usage(unittest.TestCase):
                 "space": "shared",
                 "label": "",
                 "launch": "",
-                "help": "",
+                "note": "writes past them overwrite other shared variables",
+                "help": "it needs an unsized declaration, which 'smemfix fix' provides",
                 "related": [],
             },
         )

@@ -4,7 +4,8 @@
 // CHECK:     .extern .shared .align 16 .b8 first[];
 // CHECK-NOT: second
 // CHECK:     st.global.b32 [{{.*}}], 2;
-// LOG: clang.cu: note: 'second' and 'first' {{.*}} repaired with 'first' in its place [dynamic-alias]
+// LOG: clang.cu: note: 'second' and 'first' {{.*}} [dynamic-alias]
+// LOG-NEXT: repaired with 'first' in its place
 
 // Through ptxas too, the cubin is that of the corrected source, and nothing is found twice.
 // RUN: %bare-clang -O2 -c -Dsecond=first %s -o %t.correct

@@ -94,7 +94,7 @@ class Nvcc(unittest.TestCase):
         command = nvcc(OVERRUN, "-arch=sm_90", "-ptx", "-lineinfo")
         result = checked(command, env={"SMEMFIX_LOG": "log"})
         self.assertRegex(result.stderr, r"k\.cu:6:\d+: error: .*\[out-of-bounds\]\n +6 \| ")
-        self.assertRegex(read("log"), r"^\S*k\.cu:6:\d+: error: .*\n\n$")
+        self.assertRegex(read("log"), r"^\S*k\.cu:6:\d+: error: .*\n  note: .*\n  help: .*\n\n$")
         by_check = run(tools().program, "check", "--format=json", "out", status=1).stdout
         self.assertEqual(
             by_check.partition('"kernels"')[0], read("report.json").partition('"kernels"')[0]

@@ -90,7 +90,10 @@ class Flang(unittest.TestCase):
             self.assertRegex(plain, r"__tile = .*zeroinitializer")
             self.assertRegex(repaired.stdout, r"__tile = .*undef")
             self.assertEqual(
-                re.findall(r"needs alignment 8.* in '(\S+)' in steps of 4", repaired.stderr),
+                re.findall(
+                    r"alignment 8, but its offset in '(\S+)'.*(?:\n.*){1,6}steps of 4",
+                    repaired.stderr,
+                ),
                 ["kernels::narrow_first__shared_mem__"],
             )
             self.assertEqual(

@@ -50,10 +50,13 @@ ROWS = {
     "A launch names no": row("launch for 'x' matches no kernel", "--launches=x.json"),
     "A launch does not fit": row("does not fit 'k'", "--args=1,2"),
     "A launch that was given": row(
-        r"other.*\[not-checked\]", "--block=1 --grid=1 --args=1", "calls.ptx", f"{PTXAS} calls.ptx"
+        r"(?s)\[not-checked\].*'other'",
+        "--block=1 --grid=1 --args=1",
+        "calls.ptx",
+        f"{PTXAS} calls.ptx",
     ),
     "A guessed launch": row(
-        r"other.*\[not-checked\]", "--simulate", "calls.ptx", f"{PTXAS} calls.ptx"
+        r"(?s)\[not-checked\].*'other'", "--simulate", "calls.ptx", f"{PTXAS} calls.ptx"
     ),
     "smemfix's own check": row("Killed", preload="crash.so"),
     "The temporary folder is": row(

@@ -72,7 +72,9 @@ class Gaps(unittest.TestCase):
     def test_notes_take_one_line(self):
         for name in "abc":
             Path(name).mkdir()
-        self.assertRegex(check("--brief", *"abc").stderr, r"^a: note: .*2 more gaps.*\n$")
+        self.assertRegex(
+            check("--brief", *"abc").stderr, r"^a: note: .*\n  note: and 2 more gaps.*\n$"
+        )
         self.assertEqual(check("--quiet", *"abc").stderr, "")
         self.assertEqual(len(json.loads(check("--format=json", *"abc").stdout)["findings"]), 3)
 

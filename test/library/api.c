@@ -99,7 +99,8 @@ static void test_formatting(const smemfix_finding *finding) {
     char cut[8];
     size_t length = smemfix_finding_format(finding, "in.ll", whole, sizeof whole);
     EXPECT(length == strlen(whole) && strncmp(whole, "in.ll: error: ", 14) == 0);
-    EXPECT(strcmp(whole + length - strlen(" [sized-extern]"), " [sized-extern]") == 0);
+    EXPECT(strstr(whole, " [sized-extern]\n  note: writes past them"));
+    EXPECT(*finding->help && strcmp(whole + length - strlen(finding->help), finding->help) == 0);
     EXPECT(smemfix_finding_format(finding, "in.ll", cut, sizeof cut) == length);
     EXPECT(strcmp(cut, "in.ll: ") == 0);
 }

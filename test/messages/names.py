@@ -41,7 +41,46 @@ class Names(unittest.TestCase):
                 self.assertRegex(found["demangled"], f"^{start}.*::tile$")
                 self.assertEqual("..." in found["function"], len(template_kernel(count)) > 1024)
                 self.assertEqual(found["function"].count("<"), found["function"].count(">"))
-                self.assertRegex(found["message"], r"'ns::gemm<Tile<...>, [^']{,60}::tile'")
+                self.assertRegex(found["message"], "^the st reaches .* of 'tile', which has")
+                self.assertRegex(found["note"], r"in 'ns::gemm<Tile<...>, [^']{,60}'$")
+                self.assertLessEqual(len(found["message"]), 100)
+
+    def test_no_headline_is_longer_than_100(self):
+        """Not even with a name that cannot be shortened, and the rest is not lost."""
+        long = "n" * 150
+        faults = {
+            "out-of-bounds": f".shared .b32 {long}[4]; st.shared.u32 [{long}+64], 1;",
+            "alignment": f".shared .b8 a; .shared .b8 {long}[8]; st.shared.u8 [a], 1;"
+            f"st.shared.u32 [{long}], 1;",
+            "misaligned-offset": f".shared .b32 {long}[4]; st.shared.u32 [{long}+2], 1;",
+            "over-budget": f".shared .b8 {long}[60000]; st.shared.u8 [{long}], 1;",
+            "race": f".reg .b32 t; .shared .b32 {long}; mov.u32 t, %tid.x; st.shared.u32 [{long}], t;"
+            f"ld.shared.u32 t, [{long}];",
+            "not-checked": f".shared .b32 {long}; st.shared.u32 [{long}], 1; trap;",
+        }
+        head = ".version 8.0\n.target sm_90\n.address_size 64\n"
+        for rule, body in faults.items():
+            options = ["--block=64"] if rule in ("race", "not-checked") else []
+            with self.subTest(rule):
+                found = findings(f"{head}.entry k{long}() {{ {body} }}", *options)
+                self.assertIn(rule, [each["rule"] for each in found])
+                for each in found:
+                    self.assertLessEqual(len(each["message"]), 100)
+                    self.assertIn(long, each["note"])
+
+    def test_instances_are_told_apart(self):
+        first = template_kernel(12)
+        second = first.replace("Li109E", "Li777E")
+        ptx = overrun(first) + overrun(second).split("64\n", 1)[1]
+        for options in [], ["--block=1"]:
+            text = run(tools().program, "check", *options, "-", input=ptx, status=1).stderr
+            self.assertEqual(
+                re.findall(r"the instance with (.*)", text)[:1]
+                + re.findall(r"the instance with (.*)", text)[-1:],
+                ["Tile<Shape9<1>, 109>", "Tile<Shape9<1>, 777>"],
+            )
+        alone = run(tools().program, "check", "-", input=overrun(first), status=1).stderr
+        self.assertNotIn("the instance", alone)
 
     def test_no_identifier_is_cut(self):
         for shift in range(1, 19):

@@ -15,7 +15,7 @@ from sources import build
 
 def quote(source):
     lines = run(tools().program, "check", "-", input=build(source), status=1).stderr.splitlines()
-    return lines[1:-1]
+    return lines[1:3]
 
 
 class Terminal(unittest.TestCase):
@@ -32,7 +32,7 @@ class Terminal(unittest.TestCase):
         for change in lambda path: path.write_text("short\n"), Path.unlink, os.mkfifo:
             change(Path("k.cu"))
             result = run(tools().program, "check", "-", input=ptx, status=1)
-            self.assertEqual(len(result.stderr.splitlines()), 2)
+            self.assertRegex(result.stderr, r"^.*\n  note: .*\n  help: .*\nsmemfix: .*\n$")
         Path("k.cu").unlink()
 
     def test_progress(self):

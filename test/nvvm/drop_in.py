@@ -27,7 +27,7 @@ class DropIn(unittest.TestCase):
             self.assertEqual(result.stderr, "")
             self.assertRegex(
                 result.findings,
-                r"^module0: note: .*repaired with an unsized declaration \[sized-extern\]\n\n$",
+                r"^module0: note: .* \[sized-extern\]\n.*repaired with an unsized declaration\n\n$",
             )
 
     def test_annotations_survive(self):
@@ -58,13 +58,15 @@ class DropIn(unittest.TestCase):
         text = opaque(rust_cuda()) + '!llvm.ident = !{!50}\n!50 = !{!"clang version 21.1.8"}\n'
         result = compile_modules([text])
         self.assertIn(SIZED, result.stdout)
-        self.assertRegex(result.findings, r"^module0: note: [^\n]*left alone: clang[^\n]*\n\n$")
+        self.assertRegex(
+            result.findings, r"^module0: note: .*left alone .*\n  note: clang.*\n  help: .*\n\n$"
+        )
 
     def test_errors_do_not_fail_the_build(self):
         text = fix(rust_cuda()).replace("[256 x i32] undef", "[20000 x i32] undef")
         self.assertRegex(
             compile_modules([text]).stderr,
-            r"error: kernel 'kernel' has 80000 bytes.* on compute_120",
+            r"error: kernel 'kernel' has 80000 bytes.*\n.* on compute_120",
         )
 
     def test_bad_modules_fail_as_before(self):
@@ -97,7 +99,7 @@ class DropIn(unittest.TestCase):
         self.assertEqual((through.returncode, through.stdout), (plain.returncode, plain.stdout))
         self.assertRegex(
             through.findings,
-            r"error: .*\[sized-extern\]\nmodule0: warning: libNVVM rejects the repaired program",
+            r"error: .*\[sized-extern\]\n(  .*\n)+module0: warning: libNVVM rejects the repaired program",
         )
 
     def test_budget_is_judged_after_optimisation(self):
@@ -125,7 +127,7 @@ define void @kernel(i32 %i) {
         call = f"  %peer = call {mapa} %dynamic, i32 1)\n  store ptr addrspace(3) %peer, ptr %out\n"
         text = opaque(rust_cuda()).replace("  ret void", call + "  ret void")
         result = compile_modules([text + f"declare {mapa}, i32)\n"])
-        self.assertRegex(result.findings, r"^module0: note: [^\n]*repaired[^\n]*\n\n$")
+        self.assertRegex(result.findings, r"^module0: note: .*\n  note: .*repaired.*\n\n$")
         self.assertIn(UNSIZED, result.stdout)
         self.assertIn("mapa.shared::cluster", result.stdout)
 

@@ -20,6 +20,7 @@ __global__ void kernel(double *out, int n) {
     // CHECK: diagnostics.cu:[[#@LINE+1]]:{{[0-9]+}}: warning: {{.*}} [misaligned-offset]
     out[0] = doubles[threadIdx.x];
     int *past = tile + 8;
-    // CHECK: diagnostics.cu:[[#@LINE+1]]:{{[0-9]+}}: error: {{.*}}'kernel(double*, int)::tile'
+    // CHECK: diagnostics.cu:[[#@LINE+2]]:{{[0-9]+}}: error: {{.*}} of 'tile', which has
+    // CHECK: help: correct the index
     *past = 1;
 }

@@ -2,9 +2,11 @@
 
 ; RUN: not %opt -passes=smemfix-check -disable-output %t/sized.ll 2>&1 | FileCheck %s --check-prefix=ERROR
 ; ERROR: error: {{.*}}in function kernel{{.*}}'dyn' is given 16 static bytes{{.*}} [sized-extern]
+; ERROR-NEXT: note: writes past them
+; ERROR-NEXT: help: it needs an unsized declaration
 
 ; RUN: %opt -passes=smemfix,smemfix,smemfix-check -pass-remarks=smemfix -S %t/sized.ll 2>%t/remarks | FileCheck %s -DALIGN=16
-; RUN: grep -c 'remark: .*repaired with an unsized declaration' %t/remarks | grep -x 1
+; RUN: grep -c 'note: .*repaired with an unsized declaration' %t/remarks | grep -x 1
 ; RUN: %opt -passes='default<O0>' -S %t/sized.ll | FileCheck %s -DALIGN=16
 ; RUN: %opt -passes='lto<O2>' -S %t/sized.ll | FileCheck %s -DALIGN=16
 ; RUN: %opt -passes='smemfix<keep=other;align=128>' -S %t/sized.ll | FileCheck %s -DALIGN=128

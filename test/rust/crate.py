@@ -57,7 +57,9 @@ class Crate(unittest.TestCase):
         bitcode = run(tools().llvm_bins[major] / "llvm-as", input=overrun, binary=True).stdout
         result = run(sys.executable, "-c", LOAD, library, input=bitcode, binary=True)
         self.assertIn(UNSIZED, llc(result.stdout))
-        self.assertRegex(result.stderr, r"^(warning: .*\[out-of-bounds\]\n)+$")
+        self.assertRegex(
+            result.stderr, r"^(warning: .*\[out-of-bounds\]\n  note: .*\n  help: .*\n)+$"
+        )
         self.assertNotRegex(run("nm", "-Du", library).stdout, r" U (LLVM|\w*4llvm)")
 
     def test_backend_on_llvm_7(self):

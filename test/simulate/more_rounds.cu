@@ -3,7 +3,8 @@
 // RUN: %simulate --block=128 %t.ptx | FileCheck %s --implicit-check-not=error: --implicit-check-not=warning:
 #include "ordering.h"
 
-// CHECK: was simulated only in part: a fault of rule out-of-bounds was put down to made-up arguments
+// CHECK: was simulated only in part
+// CHECK-NEXT: a fault of rule out-of-bounds was put down to made-up arguments
 extern "C" __global__ void one_stage(unsigned *data, unsigned n) {
     __shared__ unsigned stages[1][128];
 #pragma nounroll

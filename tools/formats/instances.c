@@ -54,14 +54,13 @@ static const char *list_differences(struct instances *instances, struct smf_aren
 const char *describe_instance(struct instances *instances, struct smf_arena *arena,
                               const smemfix_finding *finding) {
     const char *name = smf_demangle(arena, finding->kernel);
-    const char *launch = finding->launch;
-    bool is_cut = *launch ? strstr(launch, "...>") != NULL
-                          : !strstr(finding->message, name) && !strstr(finding->note, name);
-    if (!strchr(name, '<') || !is_cut)
+    if (!strchr(name, '<'))
         return "";
     const char *shown = smf_shorten(arena, name, SMF_WIDEST_NAME);
-    const char *differences =
-        strstr(*launch ? launch : shown, "...>") ? list_differences(instances, arena, name) : "";
+    bool is_named =
+        *finding->launch || strstr(finding->message, shown) || strstr(finding->note, shown);
+    bool is_cut = strstr(*finding->launch ? finding->launch : shown, "...>");
+    const char *differences = is_cut ? list_differences(instances, arena, name) : "";
     const char *which = *differences ? smf_format(arena, "the instance with %s", differences) : "";
-    return *launch ? which : smf_format(arena, "in '%s'%s%s", shown, *which ? ", " : "", which);
+    return is_named ? which : smf_format(arena, "in '%s'%s%s", shown, *which ? ", " : "", which);
 }

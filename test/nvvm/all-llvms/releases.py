@@ -60,7 +60,7 @@ class Releases(unittest.TestCase):
         call = f"  %peers = call {match} -1, i64 1)\n  store i32 %peers, i32* %out\n"
         text = rust_cuda().replace("  ret void", call + "  ret void") + f"declare {match}, i64)\n"
         result = compile_modules([text], arch="90")
-        self.assertRegex(result.findings, r"^module0: note: [^\n]*repaired[^\n]*\n\n$")
+        self.assertRegex(result.findings, r"^module0: note: .*\n  note: .*repaired.*\n\n$")
         self.assertIn(UNSIZED, result.stdout)
         self.assertIn("match.any.sync.b64", result.stdout)
 
@@ -80,7 +80,7 @@ class Releases(unittest.TestCase):
         self.assertEqual(result.stdout, fix(compile_modules([text], how=None).stdout))
         self.assertIn(UNSIZED, result.stdout)
         self.assertRegex(
-            result.findings, r"^module0 \(PTX\):[\d:]+ note: [^\n]*repaired[^\n]*\n\n$"
+            result.findings, r"^module0 \(PTX\):[\d:]+ note: .*\n  note: .*repaired.*\n\n$"
         )
 
     def test_says_what_the_fallback_leaves(self):

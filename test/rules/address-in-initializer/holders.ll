@@ -2,7 +2,9 @@
 ; RUN: %llc < %t/held.ll | %ptxas | FileCheck %s --check-prefix=FAULT
 ; FAULT: {{error|fatal}}
 ; RUN: %untouched %t/held.ll | FileCheck %s
-; CHECK: error: the address of the shared variable 'tile' is in the initializer of 'descriptor', which ptxas rejects{{.*}} [address-in-initializer]
+; CHECK: error: the address of the shared variable 'tile' is in the initializer of 'descriptor' [address-in-initializer]
+; CHECK-NEXT: note: ptxas rejects that
+; CHECK-NEXT: help: assign it at run time
 ; CHECK-NEXT: exit status 1
 
 ; RUN: %untouched %t/listed.ll | FileCheck %s --check-prefix=SILENT

@@ -5,7 +5,7 @@
 ;--- in.ll
 @a = addrspace(3) global i32 undef, align 4
 declare void @elsewhere(i32 addrspace(3)**)
-; CHECK-COUNT-6: error: {{.*}}assign it at run time{{.*}} [address-in-initializer]
+; CHECK-COUNT-6: error: {{.*}} [address-in-initializer]{{[[:space:]].*[[:space:]]+}}help: assign it at run time
 @written = internal global i32 addrspace(3)* @a
 @passed = internal constant i32 addrspace(3)* @a
 @halved = internal constant i32 addrspace(3)* @a

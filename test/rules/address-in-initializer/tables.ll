@@ -2,7 +2,8 @@
 ; RUN: %cases %s %t
 ; RUN: %llc < %t/in.ll | not %assembles
 ; RUN: not %smemfix check %t/in.ll 2>&1 | FileCheck %s --check-prefix=FOUND --implicit-check-not=]
-; FOUND-COUNT-4: error: {{.*}}'a' is in the initializer of{{.*}}'smemfix fix' provides [address-in-initializer]
+; FOUND-COUNT-4: error: {{.*}}'a' is in the initializer of{{.*}} [address-in-initializer]
+; FOUND: help: {{.*}}'smemfix fix' provides
 ; RUN: %repair %t/in.ll %t/out.ll
 ; RUN: %llc < %t/out.ll | %assembles
 ; RUN: %nvvm %t/out.ll | %assembles
@@ -11,7 +12,7 @@
 ; RUN: %llvm-bin/opt -O2 -S %t/out.ll | FileCheck %s --check-prefix=VALUE
 
 ; RUN: %untouched %t/in.ll --keep=a | FileCheck %s --check-prefix=KEPT
-; KEPT-COUNT-4: error: {{.*}}--keep forbids the repair
+; KEPT-COUNT-4: help: --keep forbids the repair
 
 ;--- in.ll
 @a = addrspace(3) global i32 undef, align 4

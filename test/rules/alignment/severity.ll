@@ -2,7 +2,9 @@
 ; RUN: %cases %s %t
 
 ; RUN: not %smemfix check %t/tma.ll 2>&1 | FileCheck %s --check-prefix=FAULTS
-; FAULTS: error: 'dyn' is aligned to 16, but the cp.async.bulk.tensor in 'kernel' needs 128, so it faults{{.*}}alignment 128 (up to 80 more bytes of padding a block)
+; FAULTS: error: 'dyn' is aligned to 16, but the cp.async.bulk.tensor in 'kernel' needs 128 [alignment]
+; FAULTS: note: it faults
+; FAULTS-NEXT: help: it needs alignment 128 (up to 80 more bytes of padding a block)
 ; RUN: %repair %t/tma.ll %t/out.ll
 ; RUN: %llc < %t/out.ll | FileCheck %s --check-prefix=RAISED
 ; RUN: %nvvm %t/out.ll | FileCheck %s --check-prefix=RAISED
@@ -12,18 +14,22 @@
 ; With no static variable, as in Triton, it cannot fault.
 ; RUN: sed 's/\[6 x i64\] addrspace(3)\* @barriers)/[0 x i8] addrspace(3)* @dyn)/' %t/tma.ll > %t/alone.ll
 ; RUN: %smemfix check %t/alone.ll 2>&1 | FileCheck %s --check-prefix=FREE
-; FREE: note: 'dyn' is aligned to 16{{.*}}alignment 128 (no more padding)
+; FREE: note: 'dyn' is aligned to 16
+; FREE: alignment 128 (no more padding)
 ; RUN: %repair %t/alone.ll %t/out.ll
 
 ; RUN: not %smemfix check %t/static.ll 2>&1 | FileCheck %s --check-prefix=STATIC
-; STATIC: error: 'kernel()::bytes' is aligned to 1, but the store in 'kernel' needs 16{{.*}}up to 12 more bytes
+; STATIC: error: 'kernel()::bytes' is aligned to 1, but the store in 'kernel' needs 16
+; STATIC: up to 12 more bytes
 ; First in the window it is aligned by luck, which another order would end.
 ; RUN: sed '/^@flag/d; /^define/i @flag = internal addrspace(3) global i32 undef, align 4' %t/static.ll > %t/lucky.ll
 ; RUN: %smemfix check %t/lucky.ll 2>&1 | FileCheck %s --check-prefix=LUCKY
-; LUCKY: warning: {{.*}}so it may fault
+; LUCKY: warning: {{.*}} [alignment]
+; LUCKY: note: it may fault
 
 ; RUN: %untouched %t/tma.ll --keep=dyn | FileCheck %s --check-prefix=KEPT
-; KEPT: error: {{.*}}left alone because --keep
+; KEPT: error: {{.*}} [alignment]
+; KEPT: left alone because --keep
 
 ; A raise must not stop a kernel from assembling.
 ; RUN: %llc < %t/full.ll | %ptxas | FileCheck %s --check-prefix=FITS

@@ -9,11 +9,11 @@
 
 ; RUN: %repair %t/in.ll %t/out.ll | FileCheck %s --check-prefix=FOUND
 ; FOUND: pointers.cu:2:1: note: 'window' holds a shared-window address
-; FOUND-NEXT: pointers.cu:4:1: note: 'tagged' holds a generic address
-; FOUND-NEXT: pointers.cu:5:1: note: 'shared_array.data' holds a shared-window address
-; FOUND-NEXT: pointers.cu:9:1: warning: 'automatic_window' lies at a shared-window address that is computed at run time
-; FOUND-NEXT: pointers.cu:7:1: note: 'direct' is described as a local variable
-; FOUND-NEXT: pointers.cu:8:1: note: 'from_two' is described as a local variable{{.*}}[debug-info]
+; FOUND: pointers.cu:4:1: note: 'tagged' holds a generic address
+; FOUND: pointers.cu:5:1: note: 'shared_array.data' holds a shared-window address
+; FOUND: pointers.cu:9:1: warning: 'automatic_window' lies at a shared-window address that is computed at run time
+; FOUND: pointers.cu:7:1: note: 'direct' is described as a local variable
+; FOUND: pointers.cu:8:1: note: 'from_two' is described as a local variable{{.*}}[debug-info]
 ; FOUND-NOT: [debug-info]
 ; RUN: %smemfix check %t/in.ll 2>&1 | grep "warning: 'tagged' holds a generic address"
 

@@ -21,9 +21,11 @@
 ; ASSEMBLES-COUNT-4: Used {{[0-9]+}} registers
 
 ; RUN: %untouched %t/pair.ll --keep=b | FileCheck %s --check-prefix=KEPT
-; KEPT: warning: {{.*}}--keep forbids the repair
+; KEPT: warning: {{.*}} [dynamic-alias]
+; KEPT: --keep forbids the repair
 ; RUN: %untouched %t/assembly.ll | FileCheck %s --check-prefix=ASSEMBLY
-; ASSEMBLY: warning: {{.*}}inline assembly names it
+; ASSEMBLY: warning: {{.*}} [dynamic-alias]
+; ASSEMBLY: inline assembly names it
 
 ;--- pair.ll
 @a = external addrspace(3) global [0 x i32], align 4

@@ -1,7 +1,8 @@
 ; nvlink's order of equal variables can change with any symbol. Where that order decides whether a
 ; kernel fits, a unit that will be linked is not merged.
 ; RUN: %untouched %s --relocatable | FileCheck %s
-; CHECK: warning: 'second' and 'first' are the same {{.*}} could stop it from linking
+; CHECK: warning: 'second' and 'first' are the same
+; CHECK: help: {{.*}} could stop it from linking
 ; RUN: %repair %s %t.ll --whole-program | FileCheck %s --check-prefix=ALONE
 ; RUN: sed 's/49143/40007/' %s > %t.small.ll
 ; RUN: %repair %t.small.ll %t.ll --relocatable | FileCheck %s --check-prefix=ALONE

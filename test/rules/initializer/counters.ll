@@ -25,7 +25,7 @@ define void @kernel(i32 %i) {
   ret void
 }
 ;--- set.ll
-; SET-COUNT-4: note: {{.*}}repaired with undef in its place [initializer]
+; SET-COUNT-4: note: {{.*}} [initializer]{{[[:space:]].*}}repaired with undef in its place
 @cleared = internal addrspace(3) global i32 0, align 4
 @exchanged = internal addrspace(3) global i32 0, align 4
 @copied = internal addrspace(3) global i32 0, align 4

@@ -3,7 +3,7 @@
 ; RUN: not %nvvm --verify %t/zero.ll 2>&1 | FileCheck %s --check-prefix=REJECTED
 ; REJECTED: can't be initialized
 ; RUN: %repair %t/zero.ll %t/out.ll | FileCheck %s --check-prefix=ZERO
-; ZERO-COUNT-3: note: the zero initializer{{.*}}repaired with undef in its place [initializer]
+; ZERO-COUNT-3: note: the zero initializer{{.*}} [initializer]{{[[:space:]].*}}repaired with undef in its place
 ; RUN: %nvvm --verify %t/out.ll
 ; RUN: %untouched %t/zero.ll --keep=written --keep=passed --keep=partly
 
@@ -14,7 +14,11 @@
 
 ; RUN: %untouched %t/value.ll | FileCheck %s --check-prefix=VALUE
 ; VALUE: error: the shared variable 'answer' has an initializer, which is never applied
+; VALUE-NEXT: note: it starts with arbitrary contents
+; VALUE-NEXT: help: store the value
 ; VALUE-NEXT: error: the shared variable 'minus_zero'
+; VALUE-NEXT: note:
+; VALUE-NEXT: help:
 ; VALUE-NEXT: exit status 1
 ; RUN: sed 's/float -0.0/float undef/' %t/value.ll | %llc | FileCheck %s --check-prefix=DROPPED
 ; DROPPED: .b8 answer[8];

@@ -8,7 +8,8 @@
 ; RUN: sed '/^@_QMmFsubEsaved = /d' %t/saved.ll > %t/baseless.ll
 ; RUN: %repair %t/baseless.ll %t/in.ll | FileCheck %s --check-prefix=MOVED --implicit-check-not=] && %{silent}
 ; RUN: grep '@_QMmFsubEsaved.managed.ptr = internal global' %t/in.ll
-; MOVED: repaired with a later constructor for the initialisation [managed-pointer]
+; MOVED: [managed-pointer]
+; MOVED-NEXT: repaired with a later constructor for the initialisation
 
 ; A repaired unit, and pointers that are not flang's.
 ; RUN: %repair %t/definer.ll %t/in.ll && %{silent}

@@ -29,9 +29,9 @@
 ; RUN: %repair first.ll fixed-first.ll
 ; RUN: %repair second.ll fixed-second.ll
 ; RUN: status=0; %smemfix check fixed-first.ll second.ll 2> message || status=$?; test $status = 1
-; RUN: grep 'error: repaired and unrepaired units are mixed' message | count 1
+; RUN: grep -A2 error: message | grep 'note: repaired and unrepaired units are mixed' | count 1
 ; RUN: status=0; %smemfix check first.ll fixed-second.ll 2> message || status=$?; test $status = 1
-; RUN: grep 'error: repaired and unrepaired units are mixed' message | count 1
+; RUN: grep -A2 error: message | grep 'note: repaired and unrepaired units are mixed' | count 1
 ; RUN: %smemfix check fixed-first.ll fixed-second.ll 2>&1 | count 0
 
 ;--- first.ll

@@ -79,7 +79,8 @@ define void @kernel_for_some_callers() {
   ret void
 }
 
-; CHECK: warning: {{.*}}a kernel argument moves its offset in 'launch_argument' in steps of 4{{.*}} [misaligned-offset]
+; CHECK: warning: {{.*}} its offset in 'launch_argument' {{.*}} [misaligned-offset]
+; CHECK: a kernel argument moves its offset in steps of 4
 @launch_argument = external addrspace(3) global [0 x i8], align 16
 define void @kernel_launch_argument(i32 %n) {
   %dyn = addrspacecast [0 x i8] addrspace(3)* @launch_argument to i8*

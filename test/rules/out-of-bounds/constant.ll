@@ -42,7 +42,8 @@ define void @kernel_across_the_end() {
   ret void
 }
 
-; CHECK: error: {{.*}}'a_load'{{.*}}reads other shared memory{{.*}} [out-of-bounds]
+; CHECK: error: {{.*}}'a_load'{{.*}} [out-of-bounds]
+; CHECK: reads other shared memory
 @a_load = internal addrspace(3) global [64 x i8] undef, align 16
 define void @kernel_a_load() {
   %s = addrspacecast [64 x i8] addrspace(3)* @a_load to i8*

@@ -2,7 +2,8 @@
 // RUN: %bare-clang-plugin -O0 -Werror -S %s -o %t.ptx
 // RUN: %bare-clang-plugin -O2 -Werror -S %s -o %t.ptx
 // RUN: not %bare-clang-plugin -O2 -DFAULTY -S %s -o %t.ptx 2>&1 | FileCheck %s
-// CHECK: error: {{.*}}(called from 'callsUnderAGuard(int)') reaches 4 bytes at offset 32
+// CHECK: error: {{.*}} reaches 4 bytes at offset 32
+// CHECK-NEXT: called from 'callsUnderAGuard(int)'
 // CHECK: 1 error generated
 
 extern __shared__ __attribute__((aligned(16))) float dyn[];

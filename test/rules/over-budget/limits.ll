@@ -42,7 +42,7 @@
 ; RUN: sed 's/LARGE/59984/g' %t/in.ll | %smemfix check - 2>&1 | FileCheck %s --check-prefix=BOTH -DSEVERITY=warning
 ; RUN: sed 's/LARGE/299984/g' %t/in.ll | not %smemfix check - 2>&1 | FileCheck %s --check-prefix=BOTH -DSEVERITY=error
 ; BOTH: [[SEVERITY]]: {{.*}}'kernel'{{.*}} [over-budget]
-; BOTH-NEXT: [[SEVERITY]]: {{.*}}'kernel_within'{{.*}} [over-budget]
+; BOTH: [[SEVERITY]]: {{.*}}'kernel_within'{{.*}} [over-budget]
 ; BOTH-NOT: ]
 
 ;--- in.ll

@@ -10,7 +10,8 @@ KERNEL(too_large) {
     __shared__ unsigned row[32];
     __shared__ unsigned tile[12288];
     row[T] = data[T];
-    // CHECK: :[[@LINE+1]]:{{.*}} error: kernel 'too_large' has 49280 bytes {{.*}} are 'too_large::tile' (49152), {{.*}}[over-budget]
+    // CHECK: :[[@LINE+2]]:{{.*}} error: kernel 'too_large' has 49280 bytes {{.*}}[over-budget]
+    // CHECK-NEXT: are 'too_large::tile' (49152),
     tile[T] = data[T];
     __syncthreads();
     data[T] = row[T ^ 1] + tile[T ^ 2];

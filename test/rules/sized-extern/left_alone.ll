@@ -5,11 +5,13 @@
 ; RUN: %untouched %t/sized.ll --keep=ns::dyn | FileCheck %s -DWHY=--keep
 ; RUN: %untouched %t/sized.ll --keep=_ZN2ns3dynE | FileCheck %s -DWHY=--keep
 ; RUN: %untouched %t/clang.ll | FileCheck %s -DWHY=-fgpu-rdc
-; CHECK: note: the sized shared extern 'ns::dyn' is left alone{{.*}}[[WHY]]
-; CHECK-NEXT: exit status 0
+; CHECK: note: the sized shared extern 'ns::dyn' is left alone
+; CHECK: [[WHY]]
+; CHECK: exit status 0
 
 ; RUN: %smemfix check %t/sized.ll %t/definer.ll 2>&1 | FileCheck %s --check-prefix=DEFINED
-; DEFINED: note: {{.*}}another input defines it
+; DEFINED: note: {{.*}} is left alone
+; DEFINED-NEXT: another input defines it
 ; RUN: not %smemfix check %t/sized.ll %t/private.ll
 
 ; The user knows better; and libdevice's identification is not the front end's.

@@ -2,7 +2,9 @@
 ; RUN: %cases %s %t
 
 ; RUN: not %smemfix check %t/in.ll 2>&1 | FileCheck %s --check-prefix=FOUND
-; FOUND: in.ll:4:1: error: {{.*}}'_Zcuda_std_dyn_shared' is given 16 static bytes{{.*}}overwrite{{.*}} [sized-extern]
+; FOUND: in.ll:4:1: error: {{.*}}'_Zcuda_std_dyn_shared' is given 16 static bytes{{.*}} [sized-extern]
+; FOUND-NEXT: note: writes past them overwrite
+; FOUND-NEXT: help: it needs an unsized declaration, which 'smemfix fix' provides
 
 ; RUN: %llc < %t/in.ll | %ptxas | FileCheck %s --check-prefix=FAULT
 ; RUN: %nvvm %t/in.ll | %ptxas | FileCheck %s --check-prefix=FAULT
@@ -10,7 +12,8 @@
 ; FAULT: 1040 bytes smem
 
 ; RUN: %repair %t/in.ll %t/out.ll | FileCheck %s --check-prefix=REPAIRED
-; REPAIRED: note: {{.*}}; repaired with an unsized declaration [sized-extern]
+; REPAIRED: note: {{.*}} [sized-extern]
+; REPAIRED-NEXT: note: {{.*}}; repaired with an unsized declaration
 
 ; RUN: %llc < %t/out.ll | tee %t/llc.ptx | FileCheck %s --check-prefix=PTX
 ; RUN: %nvvm --verify %t/out.ll | tee %t/nvvm.ptx | FileCheck %s --check-prefix=PTX

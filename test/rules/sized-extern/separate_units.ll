@@ -1,9 +1,11 @@
 ; IR of separate units is known without !llvm.ident.
 ; RUN: %cases %s %t
 ; RUN: %untouched %t/flag.ll | FileCheck %s --check-prefix=CLANG
-; CLANG: note: {{.*}}'count' is left alone: clang accepts this only with -fgpu-rdc
+; CLANG: note: {{.*}}'count' is left alone
+; CLANG-NEXT: clang accepts this only with -fgpu-rdc
 ; RUN: %untouched %t/library.ll | FileCheck %s --check-prefix=LIBRARY
-; LIBRARY: warning: {{.*}}'table' is left alone: the module has no kernel
+; LIBRARY: warning: {{.*}}'table' is left alone
+; LIBRARY-NEXT: the module has no kernel
 
 ; Rust-CUDA's form is repaired in any unit.
 ; RUN: %repair %t/rust.ll %t/out.ll

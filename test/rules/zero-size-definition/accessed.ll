@@ -17,14 +17,16 @@
 ; RUN: %llc < %t/out.ll | FileCheck %s
 
 ; RUN: %untouched %t/indirect.ll --relocatable --disable=initializer | FileCheck %s --check-prefix=OPEN
-; OPEN: warning: {{.*}}unless another unit's definition replaces it
+; OPEN: warning: {{.*}} is empty yet accessed
+; OPEN-NEXT: unless another unit's definition replaces it
 ; RUN: %untouched %t/in.ll --keep=dyn | FileCheck %s --check-prefix=KEPT
 ; KEPT: note: {{.*}}--keep
 
 ; An alias must name a definition.
 ; RUN: %untouched %t/alias.ll | FileCheck %s --check-prefix=ALIAS
 ; RUN: %untouched %t/alias.ll --dynamic=dyn | FileCheck %s --check-prefix=ALIAS
-; ALIAS: warning: {{.*}}'dyn'{{.*}}because an alias names it
+; ALIAS: warning: {{.*}}'dyn'
+; ALIAS: because an alias names it
 
 ; A real empty array may be accessed in a loop that never runs; the repair does it no harm.
 ; RUN: %smemfix check %t/guarded.ll 2>&1 | grep 'warning: .*\[zero-size-definition\]'
@@ -33,6 +35,8 @@
 ; Or it is never accessed.
 ; RUN: %untouched %t/empty.ll | FileCheck %s --check-prefix=EMPTY --implicit-check-not=compared
 ; EMPTY: note: the empty shared variable 'passed' is left alone
+; EMPTY-NEXT: note: no access to it can be seen
+; EMPTY-NEXT: help: {{.*}}--dynamic=passed
 ; EMPTY-NEXT: exit status 0
 
 ; RUN: %repair %t/empty.ll %t/out.ll --dynamic=passed --dynamic=sized

@@ -11,7 +11,8 @@
 
 ; llc declares the arrays only after the table.
 ; RUN: %untouched %t/table.ptx | FileCheck %s --check-prefix=PTX
-; PTX: error: the address of the shared variable 'first' {{.*}}give smemfix the IR{{.*}} [address-in-initializer]
+; PTX: error: the address of the shared variable 'first' {{.*}} [address-in-initializer]
+; PTX: help: {{.*}}give smemfix the IR
 
 ;--- table.ll
 @first = internal addrspace(3) global i32 undef, align 4
