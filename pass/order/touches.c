@@ -181,7 +181,7 @@ static void add_part(struct smf_arena *arena, const struct smf_touch *touch,
 /* The rows of a matrix or a box, where each lies in a later line than the last. Returns the lanes
  * that are left. */
 static uint32_t cut_rows(struct smf_arena *arena, const struct smf_touch *touch,
-                         const uint32_t *steps, smf_pieces *pieces) {
+                         const uint32_t *steps, smf_touch_pieces *pieces) {
     while (pieces->capacity < SMF_LANES)
         pieces->items = smf_grow(arena, pieces->items, &pieces->capacity, sizeof *pieces->items);
     smf_byte_mask row = smf_bytes(0, touch->size);

@@ -44,6 +44,7 @@ _Finding = _struct(
     label=c_char_p,
     launch=c_char_p,
     help=c_char_p,
+    note=c_char_p,
 )
 _Coverage = _struct(
     name=c_char_p,
