@@ -122,7 +122,7 @@ static bool was_observed(const struct check *check, const struct record_overlap 
 }
 
 /* A store comes before the next if a copy has read it, and has ended, between the two. */
-static bool was_copied(const struct check *check, const struct meeting *meeting) {
+static bool was_copied(const struct check *check, const struct record_overlap *meeting) {
     if (meeting->kind == SMF_READ || check->touch->kind == SMF_READ)
         return false;
     for (const struct smf_record *read = check->line->records[SMF_READ]; read; read = read->next)
