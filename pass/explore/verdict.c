@@ -134,8 +134,12 @@ static bool is_excused(const struct smf_search *search, const struct smf_trial *
                 !smf_bounds_own_index(search->subject, claim))) {
         return true;
     }
+    /* A collision that another block avoids is no likelier for coming with other inputs. */
+    bool is_repeated =
+        search->shapes.count > 1 && claim->is_race && smf_has_like(search->base, claim);
     SMF_EACH (other, search->trials)
-        if (clears(search, *other, trial, claim))
+        if (clears(search, *other, trial, claim) ||
+            (is_repeated && clears(search, *other, search->base, claim)))
             return true;
     if (search->shapes.count == 1)
         return false;

@@ -12,6 +12,8 @@
     __syncthreads();                                                                               \
     data[T] = row[(size) - 1 - T]
 
+extern __shared__ unsigned pool[];
+
 // SHAPE: "name": "below_its_bound"{{.*}} "launch": "--block=64"
 BOUNDED(below_its_bound, 256) {
     REVERSE(64);
@@ -60,7 +62,6 @@ KERNEL(for_one_thread) {
 
 // SHAPE: "name": "checks_its_block"{{.*}} "simulated": "complete"{{.*}} "launch": "--block=96"
 KERNEL(checks_its_block) {
-    extern __shared__ unsigned pool[];
     if (blockDim.x != 96)
         __builtin_trap();
     pool[T] = data[T];
@@ -96,7 +97,6 @@ KERNEL(never_cleared) {
 // More warps would wrap round into the slots of the first four.
 // SHAPE: "name": "spare_warps"{{.*}} "launch": "--block=128"
 KERNEL(spare_warps) {
-    extern __shared__ unsigned pool[];
     pool[T] = data[T];
     __syncthreads();
     unsigned own = pool[T % 128];
@@ -127,7 +127,6 @@ BOUNDED(warp_for_each_z, 128) {
 // Cooperative groups read every axis, which does not make the block two-dimensional.
 // SHAPE: "name": "ranks_its_threads"{{.*}} "launch": "--block=256"
 KERNEL(ranks_its_threads) {
-    extern __shared__ unsigned pool[];
     unsigned rank = (((threadIdx.z * blockDim.y) + threadIdx.y) * blockDim.x) + T;
     pool[T] = 1;
     __syncthreads();
