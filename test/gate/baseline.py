@@ -36,6 +36,12 @@ class Baseline(unittest.TestCase):
             new_lines(build(OLD), Path(__file__).parent / "Inputs/baseline-1.json"), []
         )
 
+    def test_no_entry_depends_on_wording(self):
+        inputs = Path(__file__).parent / "Inputs"
+        options = "--format=json", "--werror", f"--baseline={inputs / 'declarations-1.json'}"
+        result = check((inputs / "declarations.ptx").read_text(), *options, status=0)
+        self.assertEqual(len({each["rule"] for each in json.loads(result.stdout)["silenced"]}), 7)
+
     def test_survives_moves_and_new_builds(self):
         moved = "\r\n// New.\r\n" + OLD.replace(
             "tile[40] = 1;", "\ttile [ 40 ]=1; /* old */ // yes"

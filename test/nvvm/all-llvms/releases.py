@@ -99,7 +99,7 @@ define void @kernel(ptr %out) {
         self.assertEqual(result.stdout, compile_modules([text], how=None).stdout)
         self.assertRegex(
             result.stderr,
-            r"^[^\n]*\[dynamic-alias\]\nmodule0: warning: libNVVM rejects the repaired program.*\n$",
+            r"^[^\n]*\[dynamic-alias\]\n(  .*\n)+module0: warning: libNVVM rejects the repaired program.*\n$",
         )
 
     def test_numba(self):

@@ -46,7 +46,9 @@ fn repairs_the_sized_extern() {
         (&*before.findings[0].symbol, &*before.findings[0].function),
         ("dyn", "kernel")
     );
-    assert!(before.findings[0].to_string().ends_with("[sized-extern]"));
+    let shown = before.findings[0].to_string();
+    assert!(shown.contains("[sized-extern]\n  note: writes past them"));
+    assert!(shown.ends_with("which 'smemfix fix' provides"));
 
     let report = module.fix("").unwrap();
     assert!(report.changed && report.findings[0].repaired);
