@@ -102,9 +102,9 @@ class Sampling(unittest.TestCase):
             "graph": "a launch of reverse is in a graph",
         }.items():
             with self.subTest(step):
-                [(severity, rule, message)] = faults(on_gpu(step))
-                self.assertEqual((severity, rule), ("warning", "not-checked"))
-                self.assertIn(words, message)
+                result = on_gpu(step)
+                self.assertEqual(rules(result), [("warning", "not-checked")])
+                self.assertIn(words, result.stderr)
 
     def test_a_launch_that_the_gpu_refuses(self):
         result = on_gpu("too_large", status=1)
@@ -119,7 +119,7 @@ class Sampling(unittest.TestCase):
     def test_kernels_with_no_ptx_are_one_line(self):
         result = on_gpu("machine_code", "scatter")
         self.assertEqual(result.stderr.count("no PTX"), 1)
-        self.assertRegex(result.stderr, "2 kernels with no PTX for sm_90, .*code=compute_90")
+        self.assertRegex(result.stderr, "(?s)2 kernels with no PTX for sm_90, .*code=compute_90")
 
     def test_an_earlier_recording_outlives_a_run_with_none(self):
         Path("l.json").write_text("earlier")
