@@ -255,10 +255,11 @@ static void retire(struct dispatcher *dispatcher, struct smf_cluster *cluster) {
 static void *work(void *context);
 
 static void hire(struct dispatcher *dispatcher) {
-    uint64_t jobs = dispatcher->run->machine->settings.jobs;
-    uint64_t left = planned(dispatcher->run) - dispatcher->started + dispatcher->parked_count;
+    const struct smf_run *run = dispatcher->run;
+    uint64_t jobs = smf_multiprocessor_period(run) ? 1 : run->machine->settings.jobs;
+    uint64_t left = planned(run) - dispatcher->started + dispatcher->parked_count;
     dispatcher->has_hired = true;
-    dispatcher->may_wait |= has_flags_in_global_memory(dispatcher->run->kernel);
+    dispatcher->may_wait |= has_flags_in_global_memory(run->kernel);
     while (dispatcher->thread_count + 1 < jobs && dispatcher->thread_count < left &&
            dispatcher->thread_count < MOST_JOBS &&
            !pthread_create(&dispatcher->threads[dispatcher->thread_count], NULL, work, dispatcher))

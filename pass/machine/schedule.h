@@ -69,6 +69,9 @@ bool smf_fail_waits(struct smf_cluster *cluster);
 
 /* specials.c: for mov. The op's `mode` is the enum smf_special. */
 void smf_read_special(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes);
+/* Clusters whose numbers differ by a multiple of this have the same %smid, and may take turns at
+ * memory that it selects. It is 0 if none do, or the kernel does not ask. */
+uint32_t smf_multiprocessor_period(const struct smf_run *run);
 
 /* system_calls.c: the handler of a function that the driver supplies, or NULL. Its op's `data` is a
  * struct smf_call. */

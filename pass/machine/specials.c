@@ -25,20 +25,38 @@ static uint32_t component(const struct smf_warp *warp, uint32_t special) {
     }
 }
 
+/* How many have multiprocessors of their own. */
+static uint32_t clusters_in_wave(const struct smf_run *run) {
+    const uint32_t *shape = run->cluster_shape;
+    return run->machine->settings.multiprocessors / (shape[0] * shape[1] * shape[2]);
+}
+
+uint32_t smf_multiprocessor_period(const struct smf_run *run) {
+    uint32_t wave = clusters_in_wave(run);
+    if (run->cluster_count <= wave || run->request.is_cooperative)
+        return 0;
+    SMF_EACH (instance, run->kernel->instances)
+        SMF_EACH (op, (*instance)->code->ops)
+            if (op->run == smf_read_special && op->mode == SMF_SMID)
+                return wave;
+    return 0;
+}
+
 static uint64_t uniform_value(const struct smf_warp *warp, uint32_t special) {
     struct smf_cluster *cluster = warp->cluster;
     const struct smf_run *run = cluster->run;
     uint32_t own_window = warp->block->rank << SMF_RANK_SHIFT;
-    uint32_t multiprocessors = run->machine->settings.multiprocessors;
     switch (special) {
     case SMF_WARPID:
         return warp->index_in_block;
     case SMF_NWARPID:
         return run->machine->target.resident_warps;
-    case SMF_SMID:
-        return multiprocessors ? warp->block->number % multiprocessors : 0;
+    case SMF_SMID: {
+        uint32_t wave = clusters_in_wave(run);
+        return wave ? (cluster->number % wave * cluster->block_count) + warp->block->rank : 0;
+    }
     case SMF_NSMID:
-        return multiprocessors;
+        return run->machine->settings.multiprocessors;
     case SMF_GRIDID:
         return run->machine->launches;
     case SMF_CLUSTER_CTARANK:

@@ -150,6 +150,11 @@ static bool is_in_reserved_bytes(const struct case_at_hand *at) {
            at->conflict->offset < at->order->cluster->run->kernel->reserved_bytes;
 }
 
+/* PTX has no count of registers, so it is not known whether both could run there at once. */
+static bool is_same_multiprocessor(const struct case_at_hand *at) {
+    return at->conflict->shares_multiprocessor;
+}
+
 /* One that has no test is applied where its idiom is seen. */
 static const struct {
     const char *name;
@@ -171,6 +176,7 @@ static const struct {
     [SMF_UNFENCED_READER] = {"unfenced-reader", NULL},
     [SMF_DEFAULT_SCOPE] = {"default-scope", NULL},
     [SMF_WARPGROUP_WAIT] = {"warpgroup-wait", NULL},
+    [SMF_SAME_MULTIPROCESSOR] = {"same-multiprocessor", is_same_multiprocessor},
 };
 
 const char *smemfix_excuse_name(size_t index) {

@@ -1,6 +1,7 @@
 /* Finds and locks the chunks of the grid's shadow, and gathers their races. */
 #include "order/grid.h"
 
+#include "machine/schedule.h"
 #include "order/grid_chunks.h"
 
 #include <sched.h>
@@ -32,6 +33,7 @@ static bool reads_flag(const struct smf_op *op) {
 struct smf_grid *smf_grid_new(const struct smf_run *run) {
     struct smf_grid *grid = SMF_NEW(run->arena, struct smf_grid);
     grid->has_many_jobs = run->machine->settings.jobs > 1;
+    grid->multiprocessor_period = smf_multiprocessor_period(run);
     atomic_init(&grid->spare_records, FREE_RECORDS);
     SMF_EACH (instance, run->kernel->instances)
         SMF_EACH (op, (*instance)->code->ops) {

@@ -102,6 +102,12 @@ static smf_byte_mask replaced_bytes(const struct smf_grid_visit *visit,
     return record->flags & SMF_OVER_OWN ? 0 : replaced;
 }
 
+static bool shares_multiprocessor(const struct smf_grid_visit *visit,
+                                  const struct smf_grid_record *record) {
+    uint32_t period = visit->user->grid->multiprocessor_period;
+    return period && record->cluster % period == visit->cluster % period;
+}
+
 static void report(struct smf_grid_visit *visit, const struct smf_grid_record *record,
                    unsigned kind, smf_byte_mask bytes) {
     const struct smf_touch *touch = visit->touch;
@@ -113,6 +119,7 @@ static void report(struct smf_grid_visit *visit, const struct smf_grid_record *r
         .is_between_clusters = true};
     conflict.has_relaxed_flags = visit->user->grid->reads_flags && !visit->user->grid->may_release;
     conflict.has_looked_back = visit->user->has_read_flag;
+    conflict.shares_multiprocessor = shares_multiprocessor(visit, record);
     bool was_stored = is_store(kind, record->flags);
     smf_byte_mask harmful = bytes;
     if (visit->kind == SMF_READ) {
@@ -203,7 +210,8 @@ static struct smf_grid_record *find_unordered_record(struct smf_grid_visit *visi
         bool is_alike = record->site == visit->site && record->flags == visit->flags;
         if (is_alike && record->cluster == visit->cluster)
             return record;
-        if (is_alike && is_finished(record)) {
+        if (is_alike && is_finished(record) &&
+            (!visit->user->grid->multiprocessor_period || shares_multiprocessor(visit, record))) {
             for (unsigned i = 0; finished && i < SMF_CHUNK_LINES; i++) {
                 finished->masks[i] |= record->masks[i];
                 record->masks[i] = 0;
@@ -272,10 +280,10 @@ static void add(struct smf_grid_visit *visit) {
         chunk->records[visit->kind] = record;
         chunk->count++;
     }
-    /* A look-back excuses a store after a read, but not a read after that store. */
-    if (!may_release && !user->grid->reads_flags && visit->kind == SMF_READ &&
-        record->cluster != visit->cluster && !chunk->records[SMF_WRITE] &&
-        !chunk->records[SMF_UPDATE])
+    /* Where an excuse depends on which cluster has read, or when, one read cannot stand for all. */
+    if (!may_release && !user->grid->reads_flags && !user->grid->multiprocessor_period &&
+        visit->kind == SMF_READ && record->cluster != visit->cluster &&
+        !chunk->records[SMF_WRITE] && !chunk->records[SMF_UPDATE])
         visit->covered = record->masks[visit->line];
     record->masks[visit->line] |= visit->piece->mask;
     record->moment.lanes |= visit->piece->lanes;

@@ -38,6 +38,7 @@ struct smf_grid_chunk {
 
 struct smf_grid {
     bool may_release, reads_flags, has_many_jobs;
+    uint32_t multiprocessor_period;
     _Atomic(struct smf_grid_allocation *) allocations[256]; /* lists, by a hash */
     _Atomic int64_t spare_records;
 };

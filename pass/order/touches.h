@@ -121,6 +121,7 @@ struct smf_conflict {
     bool is_between_clusters; /* the threads and the times are then not known */
     /* Between clusters: the kernel reads flags but releases nothing, and the later has read one. */
     bool has_relaxed_flags, has_looked_back;
+    bool shares_multiprocessor; /* between clusters, in a kernel that reads %smid */
     bool is_equal;              /* two stores of one value */
     bool is_made_up_and_common; /* that value is made up, and so small that it may be chance */
     bool has_own_value; /* a read and a store, whose value the reader's warp has stored too */

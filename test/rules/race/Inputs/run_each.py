@@ -1,6 +1,6 @@
-"""run_each.py PTX JOBS: prints what `smemfix run` finds when each kernel runs in 8 blocks of 64.
+"""run_each.py PTX JOBS [BLOCKS]: prints what `smemfix run` finds in each kernel.
 
-A kernel's second parameter gets a tensor map.
+There are 8 blocks of 64 threads by default. A kernel's second parameter gets a tensor map.
 """
 
 import os
@@ -13,8 +13,11 @@ from harness import fresh_folder
 from under_run import ran
 
 path = Path(sys.argv[1]).resolve()
+blocks = int(sys.argv[3]) if sys.argv[3:] else 8
 launches = [
-    dict(path=str(path), kernel=name, threads=64, blocks=8, words=2048, tensor_map="," in given)
+    dict(
+        path=str(path), kernel=name, threads=64, blocks=blocks, words=2048, tensor_map="," in given
+    )
     for name, given in re.findall(r"\.entry (\w+)\(([^)]*)", path.read_text())
 ]
 os.chdir(fresh_folder(f"{path}.run"))
