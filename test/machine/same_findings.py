@@ -36,7 +36,9 @@ def access(rng, is_global):
 
 def kernel(seed):
     rng = random.Random(seed)
-    steps = []
+    # So that only the upper lanes of some loads find unwritten words.
+    first_words = "mov.u32 at, tile; mad.lo.u32 at, sum, 4, at; st.shared.u32 [at], 1; bar.sync 0;"
+    steps = [first_words] if seed % 2 else []
     for _ in range(rng.randrange(2, 7)):
         steps += access(rng, is_global=seed % 4 == 0)
         steps += rng.choice([[], ["bar.warp.sync -1;"], ["bar.sync 0;"]])
