@@ -49,6 +49,8 @@ if tools.asan_runtime:
     config.excludes += ["packaging", "crate.py", "fuzz", "lint", "cutlass"]
     config.excludes += ["builds.py"]  # nvcc cannot compile with the sanitizer preloaded
     config.excludes += ["browser.py"]  # contents.py, beside it, runs the same C
+    # These take minutes there, in code that smaller tests run too.
+    config.excludes += ["real-code", "rustc.py", "releases.py"]
 if not everything:
     config.excludes += ["rust", "all-llvms", "cutlass"]
 

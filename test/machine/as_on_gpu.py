@@ -9,7 +9,7 @@ from pathlib import Path
 import gpu
 import under_run
 from generated_kernels import results, sweeps
-from harness import fresh_folder, run
+from harness import fresh_folder, run, tools
 
 
 def launch_all(folder):
@@ -32,7 +32,8 @@ def compare(folder):
     (folder / "launches").write_bytes(pickle.dumps((groups, [each.launch() for each in inexact])))
 
     checked, smemfix = set(), under_run.command("--werror", "--disable=bank-conflict")
-    for simd in "portable", "avx2", "avx512":  # one that the processor lacks gives the next best
+    # One that the processor lacks gives the next best, and a sanitized build has only the first.
+    for simd in ["portable", "avx2", "avx512"][: 1 if tools().asan_runtime else 3]:
         command = [sys.executable, __file__, "launch", folder]
         run(smemfix, command, env={"SMEMFIX_SIMD": simd})
         digests, outputs = pickle.loads((folder / "outputs").read_bytes())
