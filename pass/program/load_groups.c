@@ -41,8 +41,8 @@ static bool try_to_join(struct load_group *group, uint8_t number, struct smf_op 
 
 static void place_load(struct load_group *groups, struct smf_op *op) {
     struct load_group *spare = NULL;
-    for (uint8_t i = 0; i < SMF_LOAD_GROUPS; i++) {
-        if (try_to_join(&groups[i], i + 1, op))
+    for (unsigned i = 0; i < SMF_LOAD_GROUPS; i++) {
+        if (try_to_join(&groups[i], (uint8_t)(i + 1), op))
             return;
         if (!spare || (spare->leader && (!groups[i].leader || groups[i].leader < spare->leader)))
             spare = &groups[i];

@@ -19,7 +19,7 @@ def with_opencl():
 
     context = pyopencl.create_some_context(interactive=False)
     queue = pyopencl.CommandQueue(context)
-    source = Path(__file__).with_name("portable.h").read_text()
+    source = Path(__file__).with_name("portable.cuh").read_text()
     kernel = getattr(pyopencl.Program(context, source).build(), name)
     flags = pyopencl.mem_flags.COPY_HOST_PTR
     buffers = [pyopencl.Buffer(context, flags, hostbuf=each) for each in (a, b, out)]

@@ -1,6 +1,6 @@
 // workloads NAME N REPEATS: runs one on n x n values, and prints its least seconds by the clock and
 // of the processor, and a checksum of its output. peers.py makes the same inputs and checksum.
-#include "portable.h"
+#include "portable.cuh"
 #include "tensor_cores.cuh"
 
 #include <algorithm>
