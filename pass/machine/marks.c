@@ -161,6 +161,24 @@ static uint32_t lanes_that_compare(const struct smf_warp *warp, const struct smf
     return lanes;
 }
 
+/* A number that arithmetic has spoilt is spoilt whole, or a copy of it would pass for padding. One
+ * that is packed with others goes by bytes. Bit operations stay exact, for bit fields. */
+static uint64_t spoil_numbers(const struct smf_form *form, uint64_t bits) {
+    struct smf_type type = form->action == SMF_DO_CONVERT ? form->first_type : form->type;
+    bool is_arithmetic = form->action == SMF_DO_FLOAT || form->action == SMF_DO_OPAQUE ||
+                         form->action == SMF_DO_CONVERT;
+    bool is_extreme = form->action == SMF_DO_INTEGER &&
+                      (form->operation == SMF_INT_MIN || form->operation == SMF_INT_MAX);
+    if (!type.bits || !(is_extreme || (is_arithmetic && (type.kind == SMF_TYPE_FLOAT ||
+                                                         type.kind == SMF_TYPE_OTHER))))
+        return bits;
+    unsigned width = type.kind == SMF_TYPE_OTHER ? 8 : type.bits;
+    uint64_t number = UINT64_MAX >> (64 - width);
+    for (unsigned at = 0; at < 64; at += width)
+        bits |= bits & number << at ? number << at : 0;
+    return bits;
+}
+
 static void run_with_unwritten(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                                struct smf_marks sources) {
     uint8_t *differences =
@@ -174,7 +192,8 @@ static void run_with_unwritten(struct smf_warp *warp, const struct smf_op *op, u
                            op->form->operation == SMF_INT_PRMT);
     for (size_t i = 0; i < op->slot_count; i++)
         SMF_EACH_LANE (lane, op->slots[i].roles & SMF_RESULT ? lanes : 0) {
-            uint64_t bits = lane_of(differences + (i * WIDEST), op->slots[i], lane);
+            uint64_t bits =
+                spoil_numbers(op->form, lane_of(differences + (i * WIDEST), op->slots[i], lane));
             smf_mark_unwritten(warp, op->slots[i], lane, compared >> lane & 1 ? UINT64_MAX : bits,
                                sources.origin, is_raw);
         }

@@ -194,10 +194,11 @@ static void check_split(struct watch *watch, const struct smf_sync_event *event)
     struct spot one = spot_at(event->warp, event->op);
     struct spot other = spot_at(event->warp, event->other);
     if ((is_aligned(one.op) || is_aligned(other.op)) && may_claim(watch, one))
-        smf_claim(watch->claimant, watch->cluster,
-                  claim_of(watch, SMEMFIX_ERROR, one, other, hoist),
-                  "%s waits at this barrier, and %s of the same warp at another", say(watch, one),
-                  say(watch, other));
+        smf_claim(
+            watch->claimant, watch->cluster, claim_of(watch, SMEMFIX_ERROR, one, other, hoist),
+            "%s waits at this barrier, and %s of the same warp %s", say(watch, one),
+            say(watch, other),
+            smf_line_key(one.op) == smf_line_key(other.op) ? "in another round" : "at another");
 }
 
 /* A warp that was not among the last to meet, and has waited for nothing since, might have been. */

@@ -48,6 +48,24 @@ KERNEL(copied_and_shuffled) {
         data[0] = other;
 }
 
+KERNEL(summed_in_place) {
+    FILL(float);
+    if (T < 32)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads row[6{{[0-3]}}], {{.*}}[uninitialized]
+        row[T] = row[T + 32] + 1;
+    __syncthreads();
+    ((float *)data)[T] = row[T % 32];
+}
+
+KERNEL(largest_in_place) {
+    FILL(int);
+    if (T < 32)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads row[6{{[0-3]}}], {{.*}}[uninitialized]
+        row[T] = row[T + 32] > 3 ? row[T + 32] : 3;
+    __syncthreads();
+    data[T] = row[T % 32];
+}
+
 KERNEL(counted_up_from_nothing) {
     __shared__ unsigned total;
     REPAIR(if (T == 0) total = 0; __syncthreads());
