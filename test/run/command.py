@@ -91,7 +91,7 @@ class Findings(unittest.TestCase):
     def test_says_how_to_get_the_host_line(self):
         run("strip", "program", "-o", "stripped")
         result = ran("./stripped", "racy", status=1)
-        self.assertIn("known if the host code is built with -g", result.stderr)
+        self.assertIn("unknown line (build with -g to see it)", result.stderr)
 
     def test_global_memory(self):
         overrun = ran("./program", "overrun", status=1)

@@ -167,12 +167,12 @@ smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack 
     void *const *frames = &stack->frames[first];
     smemfix_related unknown = {
         .file = file_that_holds(*frames),
-        .message = "launched at a line that is known if the host code is built with -g"};
+        .message = "launched at an unknown line (build with -g to see it)"};
     if (!object_at(*frames))
         return unknown;
     char *rest = look_up(arena, frames, SMF_COUNT(stack->frames) - first);
     if (!rest)
-        unknown.message = "launched at a line that is known if binutils' addr2line is installed";
+        unknown.message = "launched at an unknown line (install binutils' addr2line to see it)";
     for (char *function, *file; (function = strsep(&rest, "\n")) && (file = strsep(&rest, "\n"));) {
         char *colon = strrchr(file, ':');
         unsigned line = colon ? (unsigned)strtoul(colon + 1, NULL, 10) : 0;
