@@ -140,6 +140,9 @@ static void read_declarator(struct smf_ptx_module *module, struct smf_ptx_statem
     }
     if (variable.storage == SMF_SIZED_EXTERN && !variable.size && declared.element_size)
         variable.storage = SMF_DYNAMIC;
+    /* A variable of a C++ template or inline function is weak, but the same in every unit. */
+    if (declared.name.length > 3 && memcmp(declared.name.start, "_ZZ", 3) == 0)
+        variable.replaceable = false;
     if (!lexer->error)
         add_variable(module, declared, variable);
 }
