@@ -137,18 +137,22 @@ static uint32_t compute(const struct smf_exchange *exchange, const uint64_t *val
     return result ? group : 0;
 }
 
-/* A result is marked where it differs between two fillings of the marked bits. */
+/* A result is marked where it differs between fillings of the marked bits. A sum, a minimum or a
+ * maximum is one number, which is marked whole. */
 static void compute_marks(struct smf_exchange *exchange, uint32_t group) {
-    uint64_t values[2][SMF_LANES] = {0};
+    static const uint64_t fillings[] = {0, UINT64_MAX, 0x7f7fffff, 0x80000000, 0xff7fffff};
+    uint64_t values[SMF_LANES] = {0};
     uint32_t results[2][SMF_LANES] = {0};
-    bool is_shuffle = (exchange->modes[smf_first_lane(group)] & KIND_BITS) <= SHUFFLE_INDEX;
+    uint32_t kind = exchange->modes[smf_first_lane(group)] & KIND_BITS;
+    bool is_shuffle = kind <= SHUFFLE_INDEX;
+    bool is_number = kind >= REDUCE_ADD && kind <= REDUCE_MAX;
     exchange->made_up_results &= ~group;
     if ((exchange->made_up & group) == group) {
         exchange->made_up_results |= group;
     } else if (exchange->made_up & group) {
         SMF_EACH_LANE (lane, group)
-            values[0][lane] = exchange->made_up >> lane & 1;
-        compute(exchange, values[0], group, results[0]);
+            values[lane] = exchange->made_up >> lane & 1;
+        compute(exchange, values, group, results[0]);
         SMF_EACH_LANE (lane, group)
             exchange->made_up_results |= (is_shuffle ? results[0][lane] : 1) << lane;
     }
@@ -156,15 +160,18 @@ static void compute_marks(struct smf_exchange *exchange, uint32_t group) {
     if (!(exchange->unwritten & group))
         return;
     exchange->unsure_results |= group;
-    SMF_EACH_LANE (lane, group) {
-        uint64_t bits = exchange->unwritten >> lane & 1 ? exchange->unwritten_values[lane] : 0;
-        values[0][lane] = exchange->values[lane] & ~bits;
-        values[1][lane] = exchange->values[lane] | bits;
+    for (size_t i = 0; i < (is_number ? SMF_COUNT(fillings) : 2); i++) {
+        SMF_EACH_LANE (lane, group) {
+            uint64_t bits = exchange->unwritten >> lane & 1 ? exchange->unwritten_values[lane] : 0;
+            values[lane] = (exchange->values[lane] & ~bits) | (fillings[i] & bits);
+        }
+        compute(exchange, values, group, results[i > 0]);
+        SMF_EACH_LANE (lane, group) {
+            uint32_t bits =
+                i ? exchange->unwritten_results[lane] | (results[0][lane] ^ results[1][lane]) : 0;
+            exchange->unwritten_results[lane] = bits && is_number ? UINT32_MAX : bits;
+        }
     }
-    for (size_t i = 0; i < 2; i++)
-        compute(exchange, values[i], group, results[i]);
-    SMF_EACH_LANE (lane, group)
-        exchange->unwritten_results[lane] = results[0][lane] ^ results[1][lane];
 }
 
 static void deposit(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes) {
@@ -237,6 +244,7 @@ static void collect(struct smf_warp *warp, const struct smf_op *op, uint32_t lan
     if (!warp->has_marks)
         return;
     smf_mark_made_up(warp, op->slots[RESULT], exchange->made_up_results & lanes);
+    smf_clear_unwritten(warp, op->slots[RESULT], lanes);
     SMF_EACH_LANE (lane, lanes & exchange->unsure_results)
         smf_mark_unwritten(warp, op->slots[RESULT], lane, exchange->unwritten_results[lane],
                            exchange->origin, false);
@@ -349,6 +357,11 @@ static bool take_operands(struct smf_binder *binder, enum smf_scalar result, enu
             smf_implied_source(binder, SMF_B32, 0);
     }
     smf_source(binder, SMF_B32);
+    /* A value that is exchanged in place must keep its marks until the handler has seen them. */
+    struct smf_slot *slots = binder->slots.items;
+    if (!binder->has_failed && slots[VALUE].bank == SMF_REGISTERS &&
+        slots[VALUE].offset == slots[RESULT].offset)
+        slots[RESULT].roles |= SMF_SOURCE;
     return smf_take(binder, "sync");
 }
 

@@ -199,6 +199,8 @@ struct smf_payload {
     uint8_t
         *unwritten_bits; /* laid out alike; set only for the lanes in `unwritten`. May be NULL */
     uint32_t unwritten, made_up;
+    uint32_t numbers; /* as in smf_marks, for elements of `number_size` bytes */
+    uint32_t number_size;
     struct smf_origin origin;
     bool is_raw;
 };

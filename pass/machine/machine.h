@@ -30,6 +30,7 @@ struct smf_origin {
 struct smf_marks {
     uint32_t made_up;
     uint32_t unwritten; /* the frame's `unwritten_bits` tells which of their bits */
+    uint32_t numbers;   /* of those, the lanes whose value was computed as one number */
     struct smf_origin origin;
     bool is_raw; /* the unwritten bits have only been copied, as a struct's padding is */
 };

@@ -7,8 +7,8 @@
 
 enum { WIDEST = 2 * SMF_SLOT_BYTES };
 
-/* Zero and NaN, the extremes of floats, and those of integers. */
-static const uint8_t patterns[] = {0x00, 0xff, 0x7f, 0xfe, 0x80};
+/* Zero and NaN, the extremes of floats, those of integers, and those of halves. */
+static const uint8_t patterns[] = {0x00, 0xff, 0x7f, 0xfe, 0x80, 0x7b, 0xfb};
 
 static const struct smf_marks *marks_at(const struct smf_warp *warp, struct smf_slot slot) {
     static const struct smf_marks none = {0};
@@ -69,6 +69,7 @@ void smf_mark_unwritten(struct smf_warp *warp, struct smf_slot slot, unsigned la
     struct smf_marks *marks = own_marks(warp, slot);
     marks->is_raw = is_raw && (marks->is_raw || !marks->unwritten);
     marks->unwritten |= 1U << lane;
+    marks->numbers &= ~(1U << lane);
     marks->origin = origin;
     if (!frame->unwritten_bits)
         frame->unwritten_bits =
@@ -179,12 +180,43 @@ static uint64_t spoil_numbers(const struct smf_form *form, uint64_t bits) {
     return bits;
 }
 
+static uint32_t numbers_at(const struct smf_warp *warp, struct smf_slot slot) {
+    return marks_at(warp, slot)->numbers & marks_at(warp, slot)->unwritten;
+}
+
+/* The lanes in which the result is one number, and no set of fields. A register keeps its exact
+ * bits even so, since sums and selects also build masks. */
+static uint32_t lanes_with_numbers(const struct smf_warp *warp, const struct smf_op *op) {
+    enum smf_operation operation = op->form->operation;
+    switch (op->form->action) {
+    case SMF_DO_INTEGER:
+        if (operation == SMF_INT_SHL || operation == SMF_INT_SHR)
+            return numbers_at(warp, op->slots[1]);
+        return operation <= SMF_INT_MAX || operation == SMF_INT_NEG || operation == SMF_INT_ABS ||
+                       (operation >= SMF_INT_MUL24 && operation <= SMF_INT_BFIND_SHIFT)
+                   ? SMF_ALL_LANES
+                   : 0;
+    case SMF_DO_SELECT: {
+        uint32_t chooses_first = *smf_predicate(warp, op, 3);
+        return (numbers_at(warp, op->slots[1]) & chooses_first) |
+               (numbers_at(warp, op->slots[2]) & ~chooses_first) |
+               marks_at(warp, op->slots[3])->unwritten;
+    }
+    case SMF_DO_MOVE:
+    case SMF_DO_CONVERT:
+        return op->slot_count == 2 ? numbers_at(warp, op->slots[1]) : 0;
+    default:
+        return 0;
+    }
+}
+
 static void run_with_unwritten(struct smf_warp *warp, const struct smf_op *op, uint32_t lanes,
                                struct smf_marks sources) {
     uint8_t *differences =
         smf_buffer_of(warp->cluster, &warp->cluster->trial, (size_t)3 * op->slot_count * WIDEST);
     try_patterns(warp, op, lanes, differences);
     uint32_t compared = lanes_that_compare(warp, op);
+    uint32_t numbers = op->form->type.kind == SMF_TYPE_OTHER ? 0 : lanes_with_numbers(warp, op);
     op->run(warp, op, lanes);
     reset_results(warp, op, lanes, sources.made_up);
     bool is_raw =
@@ -197,6 +229,8 @@ static void run_with_unwritten(struct smf_warp *warp, const struct smf_op *op, u
             smf_mark_unwritten(warp, op->slots[i], lane, compared >> lane & 1 ? UINT64_MAX : bits,
                                sources.origin, is_raw);
         }
+    if (numbers && (op->slots[0].roles & SMF_RESULT))
+        own_marks(warp, op->slots[0])->numbers |= numbers & lanes;
 }
 
 /* selp d, a, b, p takes nothing from the side that it does not choose. */

@@ -137,6 +137,15 @@ static void remember_copy(const struct smf_access *access, uint32_t lanes,
     cluster->copies[cluster->copy_count++ % SMF_COUNT(cluster->copies)] = copy;
 }
 
+/* A number that hangs on unwritten bits is stored as unwritten whole, or a copy of it would pass
+ * for padding. */
+static void spoil_stored_numbers(const struct smf_payload *payload, uint32_t lanes, size_t size) {
+    SMF_EACH_LANE (lane, lanes & payload->numbers)
+        for (size_t at = lane * size; at < (lane + 1) * size; at += payload->number_size)
+            if (has_any(payload->unwritten_bits, at, payload->number_size))
+                memset(payload->unwritten_bits + at, UINT8_MAX, payload->number_size);
+}
+
 /* For written values. The plane of made-up bytes is there, and any words are whole. */
 SMF_INLINE void mark_lanes(const struct smf_access *access, uint32_t made_up, size_t size) {
     const struct smf_memory memory = *access->memory;
@@ -166,6 +175,7 @@ void smf_access_write(const struct smf_access *access, const struct smf_payload 
     } else if (memory->kind == SMF_LOCAL_MEMORY && unwritten) {
         warp->stack_origin = payload->origin;
     } else if (unwritten && payload->origin.op) {
+        spoil_stored_numbers(payload, unwritten, size);
         remember_copy(access, unwritten, payload->origin);
     }
     if (!size || (!((payload->made_up | unwritten) & access->lanes) &&
@@ -257,6 +267,8 @@ void smf_payload_from_slots(struct smf_payload *payload, const struct smf_warp *
     size_t size = width * count;
     payload->made_up = warp->steered;
     payload->unwritten = 0;
+    payload->numbers = lanes;
+    payload->number_size = (uint32_t)width;
     payload->is_raw = true;
     for (size_t i = 0; i < count; i++) {
         struct smf_slot slot = op->slots[first + i];
@@ -266,10 +278,12 @@ void smf_payload_from_slots(struct smf_payload *payload, const struct smf_warp *
         payload->made_up |= marks.made_up;
         if (marks.unwritten & lanes) {
             payload->unwritten |= marks.unwritten & lanes;
+            payload->numbers &= marks.numbers | ~marks.unwritten;
             payload->origin = marks.origin;
             payload->is_raw &= marks.is_raw;
         }
     }
+    payload->numbers &= payload->unwritten;
     SMF_EACH_LANE (lane, payload->unwritten_bits ? payload->unwritten : 0)
         for (size_t i = 0; i < count; i++) {
             uint64_t bits = smf_unwritten_bits(warp, op->slots[first + i], lane);

@@ -66,6 +66,40 @@ KERNEL(largest_in_place) {
     data[T] = row[T % 32];
 }
 
+KERNEL(integer_summed_in_place) {
+    FILL(int);
+    if (T < 32)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads row[6{{[0-3]}}], {{.*}}[uninitialized]
+        row[T] = row[T + 32] + 7;
+    __syncthreads();
+    data[T] = row[T % 32];
+}
+
+KERNEL(flagged_in_place) {
+    FILL(int);
+    if (T < 32)
+        // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads row[6{{[0-3]}}], {{.*}}[uninitialized]
+        row[T] = row[T + 32] > 3 ? 9 : 5;
+    __syncthreads();
+    data[T] = row[T % 32];
+}
+
+KERNEL(largest_of_halves) {
+    FILL(unsigned short);
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads row[63], {{.*}}[uninitialized]
+    unsigned short most = row[63 - T];
+    asm("max.f16 %0, %0, %1;" : "+h"(most) : "h"((unsigned short)0x3c00));
+    data[T] = most;
+}
+
+KERNEL(largest_in_a_warp) {
+    FILL(int);
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads row[6{{[0-3]}}], {{.*}}[uninitialized]
+    int most = row[63 - T];
+    asm volatile("redux.sync.max.s32 %0, %0, -1;" : "+r"(most));
+    data[T] = most;
+}
+
 KERNEL(counted_up_from_nothing) {
     __shared__ unsigned total;
     REPAIR(if (T == 0) total = 0; __syncthreads());
