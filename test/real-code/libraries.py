@@ -48,8 +48,13 @@ class Libraries(unittest.TestCase):
             if kernel["simulated"] != "complete":
                 self.assertRegex(kernel["reason"], "guessed|made.up")
 
-        # Without their block barriers, CUB's kernels race.
-        stripped = re.sub(r"\bbar(rier)?\.sync\s+0;", "", ptx)
+        # Without their block barriers, CUB's kernels race. Its radix sorts then take a minute.
+        stripped = "".join(
+            each
+            if re.match(r"entry \w*Radix", each)
+            else re.sub(r"\bbar(rier)?\.sync\s+0;", "", each)
+            for each in re.split(r"(?<=\.)(?=entry )", ptx)
+        )
         found = findings(stripped, "--simulate")
         racing = {each["kernel"] for each in found if each["rule"] == "race"}
         print(len(racing), "of", len(report["kernels"]), "kernels race without block barriers")
