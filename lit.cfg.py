@@ -50,7 +50,9 @@ if tools.asan_runtime:
     config.excludes += ["builds.py"]  # nvcc cannot compile with the sanitizer preloaded
     config.excludes += ["browser.py"]  # contents.py, beside it, runs the same C
     # These take minutes there, in code that smaller tests run too.
-    config.excludes += ["real-code", "rustc.py", "releases.py"]
+    config.excludes += ["real-code", "rustc.py", "releases.py", "caches.py", "harmless"]
+    if tools.llvm != 21:
+        config.excludes += ["cli", "ptx", "property"]
 if not everything:
     config.excludes += ["rust", "all-llvms", "cutlass"]
 

@@ -104,29 +104,34 @@ static uint32_t lanes_between(uint64_t first, uint64_t last) {
     return SMF_ALL_LANES << first & SMF_ALL_LANES >> (SMF_LANES - 1 - last);
 }
 
+/* It is filled in place, since a copy of what was just written stalls the processor. */
+static struct smf_piece *new_piece(struct smf_arena *arena, smf_touch_pieces *pieces) {
+    if (pieces->count == pieces->capacity)
+        pieces->items = smf_grow(arena, pieces->items, &pieces->capacity, sizeof *pieces->items);
+    return &pieces->items[pieces->count++];
+}
+
 static void cut_regular(struct smf_arena *arena, const struct smf_touch *touch,
                         smf_touch_pieces *pieces) {
     bool is_contiguous = touch->shape == SMF_CONTIGUOUS;
     bool needs_parts = is_contiguous && !(touch->flags & SMF_COLLECTIVE && touch->kind == SMF_READ);
+    bool is_by_lane = is_contiguous && !(touch->flags & SMF_COLLECTIVE);
     uint64_t end = touch->low + ((uint64_t)touch->size * (is_contiguous ? SMF_LANES : 1));
     for (uint64_t at = touch->low, next; at < end; at = next) {
-        next = (at | (SMF_LINE_BYTES - 1)) + 1;
-        next = next < end ? next : end;
-        struct smf_piece piece = {smf_bytes(at % SMF_LINE_BYTES, (unsigned)(next - at)),
-                                  at >> SMF_LINE_SHIFT,
-                                  touch->moment.lanes,
-                                  touch->lanes,
-                                  0,
-                                  0};
-        if (needs_parts && next - at != end - touch->low)
-            piece.parts = lanes_between((uint32_t)(at - touch->low) / touch->size,
-                                        (uint32_t)(next - 1 - touch->low) / touch->size);
-        if (is_contiguous && !(touch->flags & SMF_COLLECTIVE)) {
-            piece.lanes = piece.parts;
-            piece.origin = (int32_t)(int64_t)(touch->low - (piece.line << SMF_LINE_SHIFT));
-            piece.stride = touch->size;
-        }
-        SMF_PUSH(arena, *pieces, piece);
+        uint64_t start = at / SMF_LINE_BYTES * SMF_LINE_BYTES;
+        next = SMF_MIN(start + SMF_LINE_BYTES, end);
+        struct smf_piece *piece = new_piece(arena, pieces);
+        piece->mask = next - at == SMF_LINE_BYTES
+                          ? ~(smf_byte_mask)0
+                          : smf_bytes(at % SMF_LINE_BYTES, (unsigned)(next - at));
+        piece->line = at >> SMF_LINE_SHIFT;
+        piece->parts = needs_parts && next - at != end - touch->low
+                           ? lanes_between((uint32_t)(at - touch->low) / touch->size,
+                                           (uint32_t)(next - 1 - touch->low) / touch->size)
+                           : touch->lanes;
+        piece->lanes = is_by_lane ? piece->parts : touch->moment.lanes;
+        piece->origin = is_by_lane ? (int32_t)(int64_t)(touch->low - start) : 0;
+        piece->stride = is_by_lane ? touch->size : 0;
     }
 }
 
@@ -158,8 +163,12 @@ static void add_part(struct smf_arena *arena, const struct smf_touch *touch,
     unsigned byte = at % SMF_LINE_BYTES;
     bool is_collective = touch->flags & SMF_COLLECTIVE;
     size_t stop = pieces->count > LOOK_BACK ? pieces->count - LOOK_BACK : 0;
-    if (is_collective && size == SMF_LINE_BYTES) /* a row of a box, which no other shares */
-        stop = pieces->count;
+    if (is_collective && size == SMF_LINE_BYTES) { /* a row of a box, which no other shares */
+        SMF_PUSH(
+            arena, *pieces,
+            (struct smf_piece){~(smf_byte_mask)0, line, touch->moment.lanes, 1U << lane, 0, 0});
+        return;
+    }
     for (size_t i = pieces->count; i-- > stop;) {
         struct smf_piece *piece = &pieces->items[i];
         if (piece->line != line)
@@ -172,18 +181,18 @@ static void add_part(struct smf_arena *arena, const struct smf_touch *touch,
         if (size == touch->size && joins(piece, lane, byte, size))
             return;
     }
-    SMF_PUSH(arena, *pieces,
-             (struct smf_piece){smf_bytes(byte, size), line,
-                                is_collective ? touch->moment.lanes : 1U << lane, 1U << lane, 0,
-                                0});
+    *new_piece(arena, pieces) = (struct smf_piece){smf_bytes(byte, size),
+                                                   line,
+                                                   is_collective ? touch->moment.lanes : 1U << lane,
+                                                   1U << lane,
+                                                   0,
+                                                   0};
 }
 
 /* The rows of a matrix or a box, where each lies in a later line than the last. Returns the lanes
  * that are left. */
 static uint32_t cut_rows(struct smf_arena *arena, const struct smf_touch *touch,
                          const uint32_t *steps, smf_touch_pieces *pieces) {
-    while (pieces->capacity < SMF_LANES)
-        pieces->items = smf_grow(arena, pieces->items, &pieces->capacity, sizeof *pieces->items);
     smf_byte_mask row = smf_bytes(0, touch->size);
     uint64_t free_line = 0;
     uint32_t left = touch->lanes;
@@ -193,7 +202,7 @@ static uint32_t cut_rows(struct smf_arena *arena, const struct smf_touch *touch,
             (at % SMF_LINE_BYTES) + touch->size > SMF_LINE_BYTES)
             break;
         free_line = (at >> SMF_LINE_SHIFT) + 1;
-        pieces->items[pieces->count++] = (struct smf_piece){
+        *new_piece(arena, pieces) = (struct smf_piece){
             row << at % SMF_LINE_BYTES, free_line - 1, touch->moment.lanes, left & -left, 0, 0};
     }
     return left;
