@@ -79,7 +79,13 @@ SMF_INLINE bool place_in_allocation(struct smf_access *access, uint64_t address,
     access->memory = &allocation->memory;
     access->low = offset;
     access->high = offset + span;
-    return offset <= allocation->mapping.size && span <= allocation->mapping.size - offset;
+    if (offset > allocation->mapping.size || span > allocation->mapping.size - offset)
+        return false;
+    /* The next warp or block tends to go on from here, too late for the processor to notice. */
+    for (uint64_t at = access->high; at < access->high + 128 && at < allocation->mapping.size;
+         at += 64)
+        __builtin_prefetch(allocation->memory.bytes + at);
+    return true;
 }
 
 SMF_INLINE struct smf_access *smf_find_access_body(struct smf_warp *warp, const struct smf_op *op,

@@ -31,6 +31,15 @@ SMF_AVX512 static inline void smf_permute_avx512(uint32_t *result, const uint8_t
                                                  const uint32_t *steps, uint32_t words) {
     uint64_t present = _bzhi_u64(UINT64_MAX, words);
     __m512i parts[4];
+    /* A load waits for its cache line even if its mask is empty. */
+    if (words <= 16) {
+        parts[0] = _mm512_maskz_loadu_epi32((__mmask16)present, from);
+        for (unsigned i = 0; i < SMF_LANES; i += 16)
+            _mm512_storeu_si512(result + i,
+                                _mm512_permutexvar_epi32(
+                                    _mm512_srli_epi32(_mm512_loadu_si512(steps + i), 2), parts[0]));
+        return;
+    }
     for (unsigned i = 0; i < 4; i++)
         parts[i] = _mm512_maskz_loadu_epi32((__mmask16)(present >> 16 * i), from + (64 * i));
     for (unsigned i = 0; i < SMF_LANES; i += 16) {
@@ -89,7 +98,7 @@ SMF_AVX512 static inline uint64_t smf_rising_words_avx512(const uint32_t *steps,
 SMF_AVX512 static inline void smf_spread_avx512(uint8_t *to, const uint32_t *values, uint32_t lanes,
                                                 uint64_t words) {
     struct smf_packed_lanes packed = smf_pack_avx512(values, lanes);
-    for (unsigned i = 0; i < 4; i++) {
+    for (unsigned i = 0; i < 4 && words >> 16 * i; i++) {
         __mmask16 part = (__mmask16)(words >> 16 * i);
         __m512i ranks = _mm512_maskz_expand_epi32(
             part, smf_count_from_avx512(__builtin_popcountll(_bzhi_u64(words, 16 * i))));

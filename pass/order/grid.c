@@ -162,7 +162,7 @@ static struct smf_covered_line *covered_slot(const struct smf_grid_user *user, u
 static bool is_covered(const struct smf_grid_user *user, const struct smf_touch *touch,
                        const struct smf_piece *piece, uint32_t site) {
     const struct smf_covered_line *slot =
-        user->covered ? covered_slot(user, piece->line, site) : NULL;
+        user->covered_sites >> site % 64 & 1 ? covered_slot(user, piece->line, site) : NULL;
     return slot && slot->line == piece->line && slot->site == site && slot->flags == touch->flags &&
            touch->kind == SMF_READ && !(piece->mask & ~slot->bytes);
 }
@@ -170,9 +170,11 @@ static bool is_covered(const struct smf_grid_user *user, const struct smf_touch 
 static void note_covered(struct smf_grid_user *user, const struct smf_grid_visit *visit) {
     if (!user->covered && ++user->covered_count == COVERED_UNNOTED)
         user->covered = smf_alloc(user->order->arena, COVERED_LINES, sizeof *user->covered);
-    if (user->covered)
-        *covered_slot(user, visit->piece->line, visit->site) = (struct smf_covered_line){
-            visit->covered, visit->piece->line, visit->site, visit->touch->flags};
+    if (!user->covered)
+        return;
+    user->covered_sites |= (uint64_t)1 << visit->site % 64;
+    *covered_slot(user, visit->piece->line, visit->site) = (struct smf_covered_line){
+        visit->covered, visit->piece->line, visit->site, visit->touch->flags};
 }
 
 void smf_grid_check(struct smf_grid_user *user, struct smf_grid_allocation *allocation,

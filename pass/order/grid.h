@@ -29,6 +29,7 @@ struct smf_grid_user {
     SMF_VECTOR(struct smf_conflict) found; /* under the current lock */
     struct smf_covered_line *covered;      /* see grid.c; NULL until it pays */
     uint32_t covered_count;
+    uint64_t covered_sites;        /* a bit for each that is there, by a hash */
     struct smf_names observations; /* by line */
     struct smf_names race_index;
     SMF_VECTOR(struct smf_grid_race *) races;

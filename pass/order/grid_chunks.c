@@ -269,14 +269,17 @@ static void add(struct smf_grid_visit *visit) {
         record = user->spare;
         user->spare = record->next;
         user->credit -= chunk->count >= LOOK_BACK;
-        *record = (struct smf_grid_record){
-            .next = chunk->records[visit->kind],
-            .op = visit->touch->op,
-            .user = user,
-            .cluster = visit->cluster,
-            .moment = {visit->touch->moment.actor, 0, visit->touch->moment.time},
-            .site = visit->site,
-            .flags = visit->flags};
+        /* A compound literal is cleared by a slow string instruction. */
+        for (unsigned i = 0; i < SMF_CHUNK_LINES; i++)
+            record->masks[i] = 0;
+        record->next = chunk->records[visit->kind];
+        record->op = visit->touch->op;
+        record->user = user;
+        record->cluster = visit->cluster;
+        record->moment =
+            (struct smf_moment){visit->touch->moment.actor, 0, visit->touch->moment.time};
+        record->site = visit->site;
+        record->flags = visit->flags;
         chunk->records[visit->kind] = record;
         chunk->count++;
     }
