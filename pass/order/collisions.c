@@ -33,9 +33,11 @@ bool smf_collisions_hold(struct smf_collisions *collisions, struct smf_order *or
             continue;
         if (is_across_warps(conflict) > is_across_warps(held))
             *held = *conflict;
+        collisions->held.items[number - 1].is_in_warp |= !is_across_warps(conflict);
         return !collisions->held.items[number - 1].was_read;
     }
-    SMF_PUSH(order->arena, collisions->held, (struct smf_collision){*conflict, *slot, false});
+    SMF_PUSH(order->arena, collisions->held,
+             (struct smf_collision){*conflict, *slot, false, !is_across_warps(conflict)});
     *slot = (uint32_t)collisions->held.count;
     struct smf_range *range = &collisions->range;
     uint64_t word = conflict->offset / 4 * 4;
@@ -57,6 +59,18 @@ void smf_collisions_read(struct smf_collisions *collisions, const struct smf_acc
                 number = held->next;
             }
         }
+    }
+}
+
+void smf_collisions_blame(struct smf_collisions *collisions, const struct smf_memory *memory,
+                          struct smf_range range, const struct smf_conflict_handler *handler) {
+    SMF_EACH (held, collisions->held) {
+        const struct smf_conflict *conflict = &held->conflict;
+        if (held->was_read || held->is_in_warp || conflict->memory != memory ||
+            conflict->offset < range.low || conflict->offset >= range.high)
+            continue;
+        held->was_read = true;
+        handler->found(handler->context, conflict);
     }
 }
 

@@ -14,6 +14,7 @@ struct smf_collisions {
         struct smf_conflict conflict;
         uint32_t next;
         bool was_read;
+        bool is_in_warp; /* too, as with a spare element */
     })
     held;
 };
@@ -30,6 +31,9 @@ static inline bool smf_collisions_may_meet(const struct smf_collisions *collisio
 /* Tells of those whose bytes an access to shared memory reads. */
 void smf_collisions_read(struct smf_collisions *collisions, const struct smf_access *access,
                          const struct smf_conflict_handler *handler);
+/* Nothing wrote some of these bytes, so warps that collide among them were meant to be apart. */
+void smf_collisions_blame(struct smf_collisions *collisions, const struct smf_memory *memory,
+                          struct smf_range range, const struct smf_conflict_handler *handler);
 /* Excuses the others. */
 void smf_collisions_end(struct smf_collisions *collisions, struct smf_order *order);
 

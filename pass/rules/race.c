@@ -325,11 +325,29 @@ static void finish(void *shared) {
            sizeof detection->excuses.counts);
 }
 
+static void blame_collisions(void *state, const struct smf_exposure *exposure) {
+    struct races *races = state;
+    const struct smf_unwritten_read *read =
+        smf_find_unwritten_read(races->cluster, exposure->origin);
+    if (exposure->sink != SMF_INTO_GLOBAL || !read || read->memory->kind != SMF_SHARED_MEMORY)
+        return;
+    const struct smf_run *run = races->cluster->run;
+    const struct smf_place *place =
+        smf_place_at(run->kernel, read->offsets[smf_first_lane(read->lanes)]);
+    if (place)
+        smf_collisions_blame(&races->detector.collisions, read->memory,
+                             (struct smf_range){place->offset, place->is_dynamic
+                                                                   ? run->window_bytes
+                                                                   : place->offset + place->size},
+                             &(struct smf_conflict_handler){found_conflict, races});
+}
+
 const struct smf_listener smf_listener_race = {.start = start,
                                                .attach = attach,
                                                .begin = smf_detector_begin,
                                                .end = smf_detector_end,
                                                .access = smf_detector_access,
                                                .sync = smf_detector_sync,
+                                               .exposure = blame_collisions,
                                                .detach = smf_detector_detach,
                                                .finish = finish};

@@ -14,10 +14,15 @@ from pathlib import Path
 
 from harness import fresh_folder, main, run, tools
 
+CMAKE_PROJECT = (
+    'smemfix run -- sh -c \'cmake -B build -DCMAKE_CUDA_FLAGS="-lineinfo -g"'
+    " && cmake --build build && ctest --test-dir build'"
+)
 # These build or install, so the tests named here run them.
 RUN_ELSEWHERE = {
     "tools/dev run fix examples/rust-cuda.ll": ("test/packaging/clone.py", '"run", "fix", EXAMPLE'),
     "pip install .": ("test/packaging/clone.py", 'f"git+{url}"'),
+    CMAKE_PROJECT: ("test/run/builds.py", "ctest"),
     "tools/dev test": (".ci/run", "tools/dev test"),
 }
 

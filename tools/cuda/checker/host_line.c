@@ -165,9 +165,8 @@ smemfix_related note_of_launch(struct smf_arena *arena, const struct call_stack 
     while (first + 1 < SMF_COUNT(stack->frames) && is_cuda(stack->frames[first]))
         first++;
     void *const *frames = &stack->frames[first];
-    smemfix_related unknown = {
-        .file = file_that_holds(*frames),
-        .message = "launched at an unknown line (build with -g to see it)"};
+    smemfix_related unknown = {.file = file_that_holds(*frames),
+                               .message = "launched at an unknown line (build with -g to see it)"};
     if (!object_at(*frames))
         return unknown;
     char *rest = look_up(arena, frames, SMF_COUNT(stack->frames) - first);
