@@ -164,9 +164,8 @@ static void add_part(struct smf_arena *arena, const struct smf_touch *touch,
     bool is_collective = touch->flags & SMF_COLLECTIVE;
     size_t stop = pieces->count > LOOK_BACK ? pieces->count - LOOK_BACK : 0;
     if (is_collective && size == SMF_LINE_BYTES) { /* a row of a box, which no other shares */
-        SMF_PUSH(
-            arena, *pieces,
-            (struct smf_piece){~(smf_byte_mask)0, line, touch->moment.lanes, 1U << lane, 0, 0});
+        *new_piece(arena, pieces) =
+            (struct smf_piece){~(smf_byte_mask)0, line, touch->moment.lanes, 1U << lane, 0, 0};
         return;
     }
     for (size_t i = pieces->count; i-- > stop;) {
