@@ -1,3 +1,4 @@
+# REQUIRES: all
 # RUN: %python %s %t
 """The stand-ins have the numbers, layouts, names and exports of NVIDIA's libraries."""
 
